@@ -1,0 +1,17 @@
+# Builds the generator and runs it on isa/. It rewrites only the files whose text changes.
+file(GLOB isagen_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/isagen/*.cpp)
+file(GLOB isa_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/isa/*.isa)
+add_executable(isagen ${isagen_sources})
+target_compile_options(isagen PRIVATE -O1)
+
+set(WAVESMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
+set(isa_outputs features.hpp processors.inc)
+list(TRANSFORM isa_outputs PREPEND ${WAVESMITH_GENERATED}/isa/)
+add_custom_command(
+  OUTPUT ${WAVESMITH_GENERATED}/stamp
+  BYPRODUCTS ${isa_outputs}
+  COMMAND isagen ${PROJECT_SOURCE_DIR}/isa ${WAVESMITH_GENERATED}/isa
+  COMMAND ${CMAKE_COMMAND} -E touch ${WAVESMITH_GENERATED}/stamp
+  DEPENDS isagen ${isa_files}
+  COMMENT "Generating tables from isa/")
+add_custom_target(wavesmith_isa_tables DEPENDS ${WAVESMITH_GENERATED}/stamp)

@@ -1,0 +1,12 @@
+# Everything under src/ but the command line.
+find_package(fmt REQUIRED)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
+add_library(wavesmith_core STATIC ${library_sources})
+add_dependencies(wavesmith_core wavesmith_isa_tables)
+target_include_directories(wavesmith_core PUBLIC
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${WAVESMITH_GENERATED})
+
+# Debian has no static fmt, so base/format.cpp compiles its one source file.
+target_include_directories(wavesmith_core SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)

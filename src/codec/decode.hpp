@@ -1,0 +1,16 @@
+// Bytes to an instruction.
+#pragma once
+
+#include "codec/instruction.hpp"
+#include "isa/target.hpp"
+
+namespace wavesmith::core {
+
+/// Decodes the instruction at the start of `code`, or returns false if there is none.
+/// The instruction keeps its bytes as they are, even bits that nothing reads.
+bool decode(Bytes code, const Target& target, Instruction& instruction);
+
+/// Clears the bits that no operand explains, which gives the encoding that LLVM shows for decoded bytes.
+Instruction canonical(const Instruction& instruction, const Target& target);
+
+}  // namespace wavesmith::core

@@ -1,0 +1,74 @@
+// Processors, and the choices that turn one into a target.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/features.hpp"
+
+namespace wavesmith::core {
+
+/// A row of isa/processors.isa. It holds no pointers, so the table needs no relocations.
+struct Processor {
+  char name[16];
+  char generation[8];
+  char other_names[32];  // each followed by a space
+  std::uint8_t elf_machine;
+  std::uint8_t major, minor, stepping;
+  std::array<bool, feature_count> features;
+  std::array<std::int32_t, property_count> properties;
+};
+
+extern const Processor processor_table[processor_count];
+extern const char feature_names[feature_count][48];
+
+/// A part of a target ID, numbered as in the ELF header.
+enum class Setting : std::uint8_t { unsupported, any, off, on };
+
+enum class Os : std::uint8_t { none, amdhsa, amdpal, mesa3d };
+
+struct Target {
+  std::uint8_t processor = 0;  // index into processor_table
+  bool wave32 = false;
+  bool true16 = false;  // 16-bit operands are spelled v1.l and v1.h
+  bool cumode = false;
+  bool tgsplit = false;
+  Setting xnack = Setting::unsupported;
+  Setting sramecc = Setting::unsupported;
+  Os os = Os::amdhsa;
+  std::uint8_t code_object_version = 6;
+
+  bool operator==(const Target&) const = default;
+};
+
+inline const Processor& processor_of(const Target& target) { return processor_table[target.processor]; }
+inline std::string_view processor_name(const Target& target) { return processor_of(target).name; }
+inline bool has(const Target& target, Feature feature) { return processor_of(target).features[unsigned(feature)]; }
+inline int value_of(const Target& target, Property property) {
+  return processor_of(target).properties[unsigned(property)];
+}
+
+std::vector<std::string_view> other_names(const Processor& processor);
+
+/// A processor with LLVM's defaults.
+Target default_target(unsigned processor);
+
+/// By any of its names.
+std::optional<Target> find_processor(std::string_view name);
+std::optional<Target> find_processor_by_elf_machine(unsigned machine);
+
+/// `gfx90a` or `gfx90a:sramecc+:xnack-`. Throws an Error that suggests the right spelling.
+Target parse_target_id(std::string_view id);
+std::string target_id(const Target& target);
+
+/// Applies a list in the style of `-mattr`, such as `+wavefrontsize64,-xnack`. Throws for an unknown name.
+void apply_attributes(Target& target, std::string_view attributes);
+
+/// Names a set of processors (one bit for each index) briefly: "gfx8, gfx900 to gfx906 and gfx10".
+std::string describe_processors(std::uint64_t set);
+
+}  // namespace wavesmith::core
