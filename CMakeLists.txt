@@ -16,6 +16,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 include(cmake/IsaTables.cmake)
 include(cmake/Library.cmake)
+include(cmake/Program.cmake)
 
 if(WAVESMITH_TESTS)
   enable_testing()

@@ -105,6 +105,27 @@ std::string target_id(const Target& target) {
   return id;
 }
 
+Os parse_triple(std::string_view triple) {
+  std::string_view rest = triple;
+  if (next_part(rest, '-') != "amdgcn") throw_error("unsupported triple '{}': the architecture must be amdgcn", triple);
+  while (!rest.empty()) {
+    const std::string_view part = next_part(rest, '-');
+    if (part.starts_with("amdhsa")) return Os::amdhsa;
+    if (part.starts_with("amdpal")) return Os::amdpal;
+    if (part.starts_with("mesa3d")) return Os::mesa3d;
+  }
+  return Os::none;
+}
+
+std::string_view triple_name(Os os) {
+  switch (os) {
+    case Os::amdhsa: return "amdgcn-amd-amdhsa";
+    case Os::amdpal: return "amdgcn-amd-amdpal";
+    case Os::mesa3d: return "amdgcn-mesa-mesa3d";
+    default: return "amdgcn--";
+  }
+}
+
 void apply_attributes(Target& target, std::string_view attributes) {
   while (!attributes.empty()) {
     std::string_view name = next_part(attributes, ',');

@@ -65,6 +65,10 @@ std::optional<Target> find_processor_by_elf_machine(unsigned machine);
 Target parse_target_id(std::string_view id);
 std::string target_id(const Target& target);
 
+/// The OS that a triple such as `amdgcn-amd-amdhsa` or `amdgcn` names. Throws for another architecture.
+Os parse_triple(std::string_view triple);
+std::string_view triple_name(Os os);
+
 /// Applies a list in the style of `-mattr`, such as `+wavefrontsize64,-xnack`. Throws for an unknown name.
 void apply_attributes(Target& target, std::string_view attributes);
 

@@ -1,0 +1,63 @@
+// What code is built for: a processor, and the choices that go with it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavesmith/diagnostic.hpp"
+
+namespace wavesmith {
+
+/// Choices that override what a source or a binary says about its target. An empty member overrides nothing.
+struct TargetOptions {
+  std::string mcpu;                  ///< A processor or target ID: `gfx1100`, `gfx90a:xnack-`.
+  std::string triple;                ///< `amdgcn-amd-amdhsa`, `amdgcn-amd-amdpal` or `amdgcn-mesa-mesa3d`.
+  std::string attributes;            ///< As for LLVM's `-mattr`: `+wavefrontsize64,-real-true16`.
+  unsigned wave_size = 0;            ///< 32 or 64.
+  unsigned code_object_version = 0;  ///< 4, 5 or 6.
+};
+
+/// A small value, cheap to copy. Whatever takes a name throws an Error for one that it doesn't know.
+class Target {
+ public:
+  /// A processor or target ID, for the HSA runtime and with the processor's usual wave size.
+  explicit Target(std::string_view id);
+  explicit Target(const TargetOptions& options);
+
+  /// This target with some choices overridden.
+  [[nodiscard]] Target with(const TargetOptions& options) const;
+
+  [[nodiscard]] std::string_view processor() const;   ///< `gfx90a`
+  [[nodiscard]] std::string_view generation() const;  ///< `gfx9`
+  [[nodiscard]] std::string id() const;               ///< `gfx90a:xnack-`
+  [[nodiscard]] std::string_view triple() const;      ///< `amdgcn-amd-amdhsa`
+  [[nodiscard]] std::vector<std::string_view> other_names() const;
+  [[nodiscard]] unsigned wave_size() const;
+  [[nodiscard]] unsigned code_object_version() const;
+
+  /// What the processor has, such as `wave32`, `agprs` and `xnack`.
+  [[nodiscard]] std::vector<std::string_view> features() const;
+  [[nodiscard]] bool has(std::string_view feature) const;
+
+  /// How many registers of each kind a wave can use.
+  [[nodiscard]] unsigned sgpr_count() const;
+  [[nodiscard]] unsigned vgpr_count() const;
+  [[nodiscard]] unsigned agpr_count() const;
+
+  bool operator==(const Target&) const = default;
+
+ private:
+  friend struct TargetAccess;
+  Target() = default;
+
+  std::array<std::uint8_t, 32> state_{};
+};
+
+/// Every processor, oldest first.
+std::vector<Target> processors();
+
+}  // namespace wavesmith
