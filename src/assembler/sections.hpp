@@ -1,0 +1,85 @@
+// Sections and what goes into them. Bytes are written at once. A value that is not known yet leaves a Patch, and a
+// run of bytes whose length is not known yet leaves a Gap, which layout opens.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "assembler/expression.hpp"
+#include "base/bytes.hpp"
+
+namespace wavesmith::core {
+
+struct Gap {
+  enum class Kind : std::uint8_t { align, fill, org, uleb128, sleb128 };
+  Kind kind = Kind::align;
+  std::uint8_t unit = 1;  // bytes in the pattern
+  std::uint32_t fragment = 0;
+  std::uint64_t offset = 0;
+  Expression amount;  // the alignment, the count, the place to reach or the number
+  std::uint64_t pattern = 0;
+  std::uint64_t most = 0;  // the longest padding that an alignment may add, or 0
+  Position position;
+  std::uint64_t size = 0;
+  std::uint64_t shift = 0;  // the size of this gap and all before it
+};
+
+struct Patch {
+  enum class Kind : std::uint8_t { data, branch, literal, signed_literal };
+  Place place;
+  Position position;
+  std::uint32_t node = 0;
+  Kind kind = Kind::data;
+  std::uint8_t size = 0;
+};
+
+struct OpenSection {
+  std::string_view name;
+  std::uint32_t type = 0;   // SHT_*
+  std::uint64_t flags = 0;  // SHF_*
+  std::uint64_t entry_size = 0;
+  std::uint64_t alignment = 1;
+  std::vector<std::uint8_t> bytes;
+  std::uint64_t zeros = 0;  // the length of a section without contents
+  std::vector<Gap> gaps;
+  std::uint32_t fragments = 0;
+  SymbolId start = 0;  // the section's own symbol
+  SymbolId group = 0;
+  SymbolId linked_to = 0;
+  bool comdat = false;
+  bool has_instructions = false;
+  SectionId parent = 0;  // of a subsection
+  std::uint32_t subsection = 0;
+};
+
+/// Finds the section, or makes it with the given type and flags. References into Assembler::sections do not
+/// survive this.
+SectionId section_named(Assembler& as, std::string_view name, std::uint32_t type, std::uint64_t flags,
+                        std::uint64_t entry_size = 0);
+
+/// Sets where output goes, without changing what `.previous` returns to.
+void switch_section(Assembler& as, SectionId id);
+
+Place here(Assembler& as);
+
+/// After layout: the offset in its section.
+std::uint64_t offset_of(const Assembler& as, Place place);
+
+void emit_bytes(Assembler& as, Bytes bytes);
+void emit_text(Assembler& as, std::string_view text);
+void emit_integer(Assembler& as, std::uint64_t value, unsigned size);
+void emit_zeros(Assembler& as, std::uint64_t count);
+void emit_leb128(Assembler& as, std::int64_t value, bool is_signed);
+
+/// Emits 1, 2, 4 or 8 bytes. What is not constant is worked out after layout, or becomes a relocation:
+/// `a - b` with `b` in the current section gives a PC-relative one.
+void emit_value(Assembler& as, Expression value, unsigned size, Position position);
+
+/// Pads with zeros, and raises the section's alignment.
+void emit_alignment(Assembler& as, std::uint64_t alignment);
+
+/// After layout: replaces bytes that were emitted earlier.
+void overwrite(Assembler& as, Place place, Bytes bytes);
+
+}  // namespace wavesmith::core
