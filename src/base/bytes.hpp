@@ -28,6 +28,11 @@ constexpr std::int64_t sign_extend(std::uint64_t value, unsigned bits) {
   return static_cast<std::int64_t>(value << (64 - bits)) >> (64 - bits);
 }
 
+/// `alignment` is a power of two.
+constexpr std::uint64_t align_up(std::uint64_t value, std::uint64_t alignment) {
+  return (value + alignment - 1) & ~(alignment - 1);
+}
+
 constexpr bool fits_signed(std::int64_t value, unsigned bits) { return sign_extend(value, bits) == value; }
 constexpr bool fits_unsigned(std::int64_t value, unsigned bits) { return std::uint64_t(value) >> bits == 0; }
 constexpr bool fits_either(std::int64_t value, unsigned bits) {

@@ -58,6 +58,16 @@ struct ElfIdentity {
   bool operator==(const ElfIdentity&) const = default;
 };
 
+inline constexpr std::uint32_t machine_mask = 0xff, xnack_shift = 8, sramecc_shift = 10;
+
+/// From code object v4 on, the flags hold a Setting at each shift.
+inline bool has_two_bit_settings(const ElfIdentity& identity) {
+  return identity.osabi == osabi_amdhsa && identity.abi_version >= 2;
+}
+
+/// A header that has no tables yet.
+Elf64_Ehdr make_elf_header(std::uint16_t type, const ElfIdentity& identity);
+
 ElfIdentity elf_identity(const Target& target);
 /// Nothing if the processor is unknown. A header does not give the wave size, which stays at its default.
 std::optional<Target> target_of(const ElfIdentity& identity);

@@ -37,6 +37,21 @@ struct Symbol {
   std::uint8_t other = STV_DEFAULT;  // the visibility is in the low two bits
 };
 
+/// What an ELF symbol holds for a section that is not a real one.
+constexpr std::uint16_t special_section_number(SectionIndex index) {
+  switch (index) {
+    case absolute_section: return SHN_ABS;
+    case common_section: return SHN_COMMON;
+    case lds_section: return section_index_lds;
+    default: return SHN_UNDEF;
+  }
+}
+
+inline Elf64_Sym make_elf_symbol(const Symbol& symbol, std::uint32_t name, std::uint16_t section) {
+  return {name,       std::uint8_t(ELF64_ST_INFO(symbol.binding, symbol.type)), symbol.other, section, symbol.value,
+          symbol.size};
+}
+
 struct Relocation {
   std::uint64_t offset = 0;
   RelocationType type = RelocationType::none;
@@ -72,6 +87,7 @@ struct Object {
   std::vector<Section> sections;
   std::vector<Group> groups;
   std::vector<Symbol> symbols;  // exactly those to be written; the writer puts the local ones first, keeping the order
+  std::optional<std::vector<SymbolIndex>> address_significant;  // for .llvm_addrsig, which the writer adds
 };
 
 inline ElfIdentity identity_of(const Object& object) {

@@ -73,8 +73,9 @@ class ElfFile {
  private:
   Bytes bytes_;
   Elf64_Ehdr header_{};
-  std::vector<ElfSection> sections_;
   std::vector<Elf64_Phdr> segments_;
+  std::vector<ElfSection> sections_;
+  std::vector<std::uint32_t> by_address_;  // the loaded sections
 };
 
 /// A relocatable file as the linker takes it. The result views `bytes` and `name`; messages start with `name`.

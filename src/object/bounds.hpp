@@ -1,0 +1,37 @@
+// Checked access to bytes from a file that nobody vouches for.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/bytes.hpp"
+#include "base/format.hpp"
+
+namespace wavesmith::core {
+
+inline bool holds(Bytes bytes, std::uint64_t offset, std::uint64_t size) {
+  return offset <= bytes.size() && size <= bytes.size() - offset;
+}
+
+/// Throws unless the range lies within `bytes`. The names are for the message.
+inline Bytes slice(Bytes bytes, std::uint64_t offset, std::uint64_t size, std::string_view part,
+                   std::string_view whole = "the file") {
+  if (!holds(bytes, offset, size)) {
+    throw_error("{} ({} bytes at offset {:#x}) runs past the end of {}, which has {} bytes", part, size, offset, whole,
+                bytes.size());
+  }
+  return bytes.subspan(offset, size);
+}
+
+template <typename T>
+T load_checked(Bytes bytes, std::uint64_t offset, std::string_view part, std::string_view whole = "the file") {
+  return load<T>(slice(bytes, offset, sizeof(T), part, whole).data());
+}
+
+/// The size of a table, or an impossibly large one if the product overflows.
+inline std::uint64_t table_size(std::uint64_t count, std::uint64_t entry_size) {
+  std::uint64_t size = 0;
+  return __builtin_mul_overflow(count, entry_size, &size) ? UINT64_MAX : size;
+}
+
+}  // namespace wavesmith::core
