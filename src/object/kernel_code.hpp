@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,8 +22,8 @@ struct KernelCodeField {
   std::uint8_t byte;
   std::uint8_t bit;
   std::uint8_t width;
-  bool symbolic = false;  // its value may be known only later
-  bool printed = true;    // false if it overlaps other fields
+  bool symbolic = false;         // its value may be known only later
+  std::optional<Feature> needs;  // to be other than 0
 };
 
 std::span<const KernelCodeField> kernel_code_fields();
