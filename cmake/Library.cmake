@@ -10,3 +10,10 @@ target_include_directories(wavesmith_core PUBLIC
 
 # Debian has no static fmt, so base/format.cpp compiles its one source file.
 target_include_directories(wavesmith_core SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+
+# Of msgpack-c only the writer is used, which is all in its headers.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(YAML REQUIRED yaml-0.1)
+pkg_search_module(MSGPACK REQUIRED msgpack-c msgpack)
+target_include_directories(wavesmith_core SYSTEM PRIVATE ${YAML_INCLUDE_DIRS} ${MSGPACK_INCLUDE_DIRS})
+target_link_libraries(wavesmith_core PRIVATE ${YAML_LDFLAGS})

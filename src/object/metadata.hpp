@@ -16,7 +16,7 @@ enum class MetadataKind : std::uint8_t { hsa, pal };
 
 struct MetadataLimits {
   std::uint32_t depth = 64;
-  std::uint64_t alias_growth = std::uint64_t(1) << 24;  // values and bytes of text that aliases may add
+  std::uint64_t alias_growth = 1'000'000;  // values and bytes of text that aliases may copy; 0 refuses them
 };
 
 /// A fault in YAML. The place counts from 0 within the text that was given.

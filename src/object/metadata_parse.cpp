@@ -150,7 +150,7 @@ class Parser {
     check_depth(std::uint64_t(depth) + found->second.height);
     growth_ += found->second.weight;
     if (growth_ > limits_.alias_growth) {
-      refuse(place, format("aliases add more than {} bytes to the metadata (the limit metadata_alias_bytes)",
+      refuse(place, format("aliases copy more than {} values and bytes (the limit metadata_aliases)",
                            limits_.alias_growth));
     }
     return found->second;
