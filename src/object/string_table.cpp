@@ -1,7 +1,9 @@
 #include "object/string_table.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <bit>
+#include <utility>
 
 #include "base/bytes.hpp"
 #include "base/format.hpp"
@@ -22,47 +24,94 @@ std::uint64_t key_of(std::string_view text, std::size_t skipped) {
   return key;
 }
 
-// Sorts by eight bytes at a time, going further only within runs that tie.
-void sort_by_ends(std::span<Entry> entries, std::span<const std::string_view> strings) {
+// A radix sort from the strings' ends, which passes over the bytes that a whole run shares. Compilers give each
+// function ten symbols with long common suffixes, and comparing those would cost as much as assembling the code.
+class Sorter {
+ public:
+  Sorter(std::span<Entry> entries, std::span<const std::string_view> strings)
+      : strings_(strings), spare_(entries.size()) {
+    for (pending_.push_back({entries, 0}); !pending_.empty();) {
+      const Run run = pending_.back();
+      pending_.pop_back();
+      if (run.entries.size() <= small_run) {
+        sort_small(run);
+      } else {
+        split(run);
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t small_run = 24;
+
   struct Run {
     std::span<Entry> entries;
     std::size_t skipped;
   };
-  for (std::vector<Run> pending{{entries, 0}}; !pending.empty();) {
-    const auto [run, skipped] = pending.back();
-    pending.pop_back();
-    for (Entry& entry : run) entry.key = key_of(strings[entry.index], skipped);
-    const auto descending = [](const Entry& a, const Entry& b) { return a.key > b.key; };
-    if (!std::is_sorted(run.begin(), run.end(), descending)) std::sort(run.begin(), run.end(), descending);
-    for (std::size_t first = 0, end = 0; first < run.size(); first = end) {
-      while (end < run.size() && run[end].key == run[first].key) ++end;
-      if (end - first > 1 && (run[first].key & 0xff) != 0)
-        pending.push_back({run.subspan(first, end - first), skipped + 8});
+
+  // For a run whose keys are all equal.
+  void go_deeper(Run run) {
+    if (run.entries.size() < 2 || (run.entries[0].key & 0xff) == 0) return;
+    run.skipped += 8;
+    for (Entry& entry : run.entries) entry.key = key_of(strings_[entry.index], run.skipped);
+    pending_.push_back(run);
+  }
+
+  void sort_small(const Run& run) {
+    const std::span<Entry> entries = run.entries;
+    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.key > b.key; });
+    for (std::size_t first = 0, end = 0; first < entries.size(); first = end) {
+      while (end < entries.size() && entries[end].key == entries[first].key) ++end;
+      go_deeper({entries.subspan(first, end - first), run.skipped});
     }
   }
-}
+
+  void split(const Run& run) {
+    std::uint64_t differing = 0;
+    for (const Entry& entry : run.entries) differing |= entry.key ^ run.entries[0].key;
+    if (differing == 0) return go_deeper(run);
+    const unsigned shift = (63U - std::countl_zero(differing)) & ~7U;
+    const auto digit = [&](const Entry& entry) { return std::uint8_t(~entry.key >> shift); };
+
+    std::array<std::uint32_t, 256> places{};
+    for (const Entry& entry : run.entries) ++places[digit(entry)];
+    std::uint32_t start = 0;
+    for (std::uint32_t& place : places) {
+      if (place > 1) pending_.push_back({run.entries.subspan(start, place), run.skipped});
+      start += std::exchange(place, start);
+    }
+    for (const Entry& entry : run.entries) spare_[places[digit(entry)]++] = entry;
+    std::copy_n(spare_.begin(), run.entries.size(), run.entries.begin());
+  }
+
+  std::span<const std::string_view> strings_;
+  std::vector<Entry> spare_;
+  std::vector<Run> pending_;
+};
 
 }  // namespace
 
 StringTable make_string_table(std::span<const std::string_view> strings) {
   std::vector<Entry> entries;
   entries.reserve(strings.size());
-  std::size_t most = 1;
   for (std::uint32_t i = 0; i < strings.size(); ++i) {
-    if (!strings[i].empty()) entries.push_back({0, i});
-    most += strings[i].size() + 1;
+    if (!strings[i].empty()) entries.push_back({key_of(strings[i], 0), i});
   }
-  if (most > UINT32_MAX) throw_error("the names of the symbols and sections take more than ELF's limit of 4 GiB");
-  sort_by_ends(entries, strings);
+  const Sorter sorter(entries, strings);
 
-  StringTable table{std::string(1, '\0'), std::vector<std::uint32_t>(strings.size())};
-  table.bytes.reserve(most);
+  StringTable table{.offsets = std::vector<std::uint32_t>(strings.size())};
+  table.stored.reserve(entries.size());
   std::string_view previous;
   for (const Entry& entry : entries) {
     const std::string_view text = strings[entry.index];
-    if (!previous.ends_with(text)) table.bytes.append(previous = text).push_back('\0');
-    table.offsets[entry.index] = std::uint32_t(table.bytes.size() - 1 - text.size());
+    if (!previous.ends_with(text)) {
+      previous = text;
+      table.stored.push_back(entry.index);
+      table.size += text.size() + 1;
+    }
+    table.offsets[entry.index] = std::uint32_t(table.size - 1 - text.size());
   }
+  if (table.size > UINT32_MAX) throw_error("the names of the symbols and sections take more than ELF's limit of 4 GiB");
   return table;
 }
 

@@ -3,14 +3,14 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
 namespace wavesmith::core {
 
 struct StringTable {
-  std::string bytes;
+  std::vector<std::uint32_t> stored;  // the strings to write after a first zero, each with its terminator
+  std::uint64_t size = 1;
   std::vector<std::uint32_t> offsets;  // one for each string
 };
 

@@ -23,7 +23,10 @@ class Stream {
   }
   template <typename T>
   void write_value(const T& value) {
-    write({reinterpret_cast<const std::uint8_t*>(&value), sizeof value});
+    char* out = buffer_.reserve(sizeof value);
+    store(out, value);
+    buffer_.commit(out + sizeof value);
+    position_ += sizeof value;
   }
   void pad_to(std::uint64_t offset) {
     while (position_ < offset) {
@@ -66,7 +69,11 @@ class Writer {
     write_symbols(out);
     for (std::size_t i = 0; i < object_.sections.size(); ++i) write_relocations(out, i);
     if (addrsig_ != 0) seek(out, addrsig_).write(bytes_of(significant_));
-    seek(out, strtab).write(bytes_of(strings_.bytes));
+    seek(out, strtab).write_value('\0');
+    for (const std::uint32_t index : strings_.stored) {
+      out.write(bytes_of(names_[index]));
+      out.write_value('\0');
+    }
     out.pad_to(headers_offset_);
     for (const Elf64_Shdr& header : headers_) out.write_value(header);
     out.flush();
@@ -213,7 +220,7 @@ class Writer {
     for (const Symbol& symbol : object_.symbols) names_.push_back(symbol.type == STT_SECTION ? "" : symbol.name);
     strings_ = make_string_table(names_);
     for (std::size_t i = 0; i < headers_.size(); ++i) headers_[i].sh_name = strings_.offsets[i];
-    headers_[strtab].sh_size = strings_.bytes.size();
+    headers_[strtab].sh_size = strings_.size;
   }
 
   // In the order in which `write` visits them.

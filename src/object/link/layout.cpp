@@ -161,8 +161,9 @@ void assign_addresses(Link& link, std::span<const Span> spans, std::uint64_t add
     Elf64_Shdr& header = output.header;
     if (starts_segment(output, spans)) address = align_up(address, page_size) + address % page_size;
     header.sh_addr = align_up(address, header.sh_addralign);
-    if (output.first == link.tables.relro_padding) header.sh_size = align_up(address, page_size) - address;
     address = header.sh_addr + header.sh_size;
+    // The padding fills the rest of the page, which the next segment skips anyway.
+    if (output.first == link.tables.relro_padding) header.sh_size = align_up(address, page_size) - address;
     check_address(link, output, address);
   }
 }
