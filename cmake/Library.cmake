@@ -14,9 +14,10 @@ target_include_directories(wavesmith_core SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::f
 # Of msgpack-c only the writer is used, which is all in its headers.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAML REQUIRED yaml-0.1)
+pkg_check_modules(MD REQUIRED libmd)
 pkg_search_module(MSGPACK REQUIRED msgpack-c msgpack)
-target_include_directories(wavesmith_core SYSTEM PRIVATE ${YAML_INCLUDE_DIRS} ${MSGPACK_INCLUDE_DIRS})
-target_link_libraries(wavesmith_core PRIVATE ${YAML_LDFLAGS})
+target_include_directories(wavesmith_core SYSTEM PRIVATE ${YAML_INCLUDE_DIRS} ${MD_INCLUDE_DIRS} ${MSGPACK_INCLUDE_DIRS})
+target_link_libraries(wavesmith_core PRIVATE ${YAML_LDFLAGS} ${MD_LDFLAGS})
 # The linker needs xxHash, and compressed offload bundles need zlib and zstd.
 find_package(tsl-robin-map REQUIRED)
 target_link_libraries(wavesmith_core PUBLIC tsl::robin_map xxhash z zstd)

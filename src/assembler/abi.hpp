@@ -1,0 +1,47 @@
+// The directives that describe kernels to a runtime, and what their files share.
+#pragma once
+
+#include <string_view>
+
+#include "assembler/state.hpp"
+#include "syntax/cursor.hpp"
+
+namespace wavesmith::core {
+
+// TODO: connect these two to the assembler's text output.
+inline bool prints_text(const Assembler& /*as*/) { return false; }
+inline void print_text(Assembler& /*as*/, std::string_view /*lines*/) {}
+
+void amdhsa_kernel(Assembler& as);
+void amd_kernel_code(Assembler& as);
+void amdgpu_metadata(Assembler& as);
+void pal_metadata(Assembler& as);
+void pal_register_pairs(Assembler& as);
+void isa_name_note(Assembler& as);
+
+/// Fails unless the target is (or is not) for the HSA runtime. A block is passed over up to `last` first, so that its
+/// lines bring no further errors.
+void require_hsa(Assembler& as, bool wanted, std::string_view last = {});
+
+/// Calls `read_line(name)` for each statement up to `last`, and goes on after a line that fails. Returns whether none
+/// did.
+template <typename ReadLine>
+bool read_block(Assembler& as, std::string_view last, ReadLine read_line) {
+  const Position start = position_of(as, as.directive);
+  bool clean = true;
+  while (next_statement(as)) {
+    const std::string_view name = word_at(as.at);
+    as.at += name.size();
+    if (name == last) return clean;
+    try {
+      read_line(name);
+      expect_end(as);
+    } catch (const AbandonStatement&) {
+      clean = false;
+    }
+  }
+  report(as, Severity::error, start, std::string("this block lacks its ").append(last));
+  return false;
+}
+
+}  // namespace wavesmith::core
