@@ -1,0 +1,35 @@
+# shellcheck shell=bash disable=SC2034
+# What the other scripts share: the Debian packages that each job needs, and the Release build.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+
+build_packages=(
+  g++ cmake ninja-build pkgconf
+  libfmt-dev libmd-dev libmsgpack-dev libxxhash-dev libyaml-dev libzstd-dev rapidjson-dev robin-map-dev zlib1g-dev
+)
+test_packages=(libgtest-dev libgmock-dev libamd-comgr-dev llvm-22 lld-22 clang-22 python3)
+lint_packages=(clang-format-22 clang-tidy-22 git python3-venv shellcheck)
+
+# Installs those of the named packages that are missing. Without apt, that is left to the user.
+install_packages() {
+  command -v apt-get >/dev/null || return 0
+  local installed package missing=() as_root=()
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq </dev/null
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" </dev/null
+}
+
+# Configures build/ with the given options. A build that exists keeps its generator.
+configure() {
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$root/build" --log-level=WARNING "$@"
+}
+
+build() {
+  cmake --build "$root/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"
+}
