@@ -53,9 +53,10 @@ std::vector<std::string> read_words(std::FILE* file) {
     in_word = true;
     if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
       quote ^= letter;
-    } else if (letter != '\\' || (letter = std::getc(file)) != EOF) {
-      words.back() += char(letter);
+      continue;
     }
+    const int meant = letter == '\\' ? std::getc(file) : letter;
+    if (meant != EOF) words.back() += char(meant);
   }
   return words;
 }
