@@ -18,6 +18,7 @@ pkg_check_modules(MD REQUIRED libmd)
 pkg_search_module(MSGPACK REQUIRED msgpack-c msgpack)
 target_include_directories(wavesmith_core SYSTEM PRIVATE ${YAML_INCLUDE_DIRS} ${MD_INCLUDE_DIRS} ${MSGPACK_INCLUDE_DIRS})
 target_link_libraries(wavesmith_core PRIVATE ${YAML_LDFLAGS} ${MD_LDFLAGS})
-# The linker needs xxHash, and compressed offload bundles need zlib and zstd.
+
+# The linker needs xxHash, compressed offload bundles zlib and zstd, and demangling libiberty.
 find_package(tsl-robin-map REQUIRED)
-target_link_libraries(wavesmith_core PUBLIC tsl::robin_map xxhash z zstd)
+target_link_libraries(wavesmith_core PUBLIC tsl::robin_map xxhash z zstd iberty)

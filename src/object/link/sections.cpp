@@ -159,7 +159,10 @@ void gather_sections(Link& link) {
   };
   std::map<std::tuple<std::string_view, std::uint64_t, std::uint64_t, std::uint64_t>, Pool> pools;
 
-  for (std::uint32_t i = 0, inputs = std::uint32_t(link.chunks.size()); i < inputs; ++i) {
+  // The chunks after the objects' own are common symbols, which go first.
+  const auto inputs = std::uint32_t(link.first_chunk.back() + link.objects.back().sections.size());
+  for (std::uint32_t i = inputs; i < link.chunks.size(); ++i) place(link, i, ".bss");
+  for (std::uint32_t i = 0; i < inputs; ++i) {
     const Chunk& chunk = link.chunks[i];
     if (chunk.discarded || is_eh_frame(chunk)) continue;
     const std::string_view name = output_name(chunk.name);

@@ -59,6 +59,17 @@ void allocate_common(Link& link, LinkSymbol& symbol) {
   symbol.value = 0;
 }
 
+// In the order in which the objects that have common symbols mention them.
+void allocate_commons(Link& link) {
+  for (std::uint32_t object = 0; object < link.objects.size(); ++object) {
+    const std::vector<Symbol>& own = link.objects[object].symbols;
+    if (std::none_of(own.begin(), own.end(), [](const Symbol& s) { return s.section == common_section; })) continue;
+    for (const std::uint32_t index : std::span(link.resolved).subspan(link.first_symbol[object], own.size())) {
+      if (link.symbols[index].section == common_section) allocate_common(link, link.symbols[index]);
+    }
+  }
+}
+
 struct KnownMarker {
   char name[24];
   Marker::Place place;
@@ -95,7 +106,11 @@ void define_marker(Link& link, std::uint32_t index, Marker::Place place, unsigne
   symbol.type = STT_NOTYPE;
   symbol.value = symbol.size = 0;
   narrow_visibility(symbol, visibility);
-  link.markers.push_back({index, place, output});
+  if (output == ".bss" && find(link.output_index, output) == none) {
+    symbol.section = absolute_section;
+  } else {
+    link.markers.push_back({index, place, output});
+  }
 }
 
 bool is_c_identifier(std::string_view name) {
@@ -174,9 +189,7 @@ void resolve_symbols(Link& link) {
   }
   add({{.name = "_DYNAMIC", .binding = STB_GLOBAL}});
 
-  for (const std::uint32_t index : link.resolved) {
-    if (link.symbols[index].section == common_section) allocate_common(link, link.symbols[index]);
-  }
+  allocate_commons(link);
 }
 
 void define_markers(Link& link) {

@@ -1,0 +1,19 @@
+// Names from a file, made safe to show.
+#pragma once
+
+#include <string>
+
+#include "base/format.hpp"
+
+namespace wavesmith::core {
+
+/// Control characters and bytes that are not UTF-8 become escapes such as `\x1b`.
+inline std::string printable(std::string text) {
+  unsigned unusual = 0;  // no early exit, so that the loop is vectorised
+  for (const char letter : text) unusual |= unsigned(static_cast<unsigned char>(letter - ' ') > '~' - ' ');
+  if (unusual == 0) return text;
+  const std::string quoted = format("{:?}", text);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+}  // namespace wavesmith::core
