@@ -13,4 +13,7 @@ namespace wavesmith::cli {
 
 std::span<const Command* const> all_commands();
 
+/// Throws a UsageError with a suggestion.
+const Command& command_named(std::string_view name);
+
 }  // namespace wavesmith::cli

@@ -1,6 +1,8 @@
 #include "cli/help.hpp"
 
 #include "base/format.hpp"
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
 
 namespace wavesmith::cli {
 namespace {
@@ -22,7 +24,31 @@ std::string row(std::string_view term, std::size_t column, std::string_view text
   return format("{}{}\n", lines, text);
 }
 
+constexpr Option options[] = {
+    {"--manual", "", "Print the manual page, in roff"},
+    {"--completions", "bash|zsh|fish", "Print a script that completes commands and options"},
+};
+
+int run(const Arguments& arguments) {
+  arguments.allow_one_of({"--manual", "--completions"});
+  if (!arguments.operands().empty()) {
+    if (arguments.has("--manual") || arguments.has("--completions")) {
+      throw UsageError("the manual page and the completions are for all commands at once");
+    }
+    print(command_help(command_named(arguments.operands()[0])));
+  } else if (arguments.has("--manual")) {
+    print(manual_page(all_commands()));
+  } else if (arguments.has("--completions")) {
+    print(completion_script(all_commands(), arguments.value("--completions")));
+  } else {
+    print(program_help(all_commands()));
+  }
+  return 0;
+}
+
 }  // namespace
+
+constexpr Command help_command{"help", "Show help for the program or a command", "[COMMAND]", options, run};
 
 std::string synopsis(const Option& option) {
   std::string text;

@@ -1,4 +1,4 @@
-// Help, written from the commands' declarations.
+// Help, the manual page and shell completions, all written from the commands' declarations.
 #pragma once
 
 #include <span>
@@ -13,5 +13,11 @@ std::string synopsis(const Option& option);
 
 std::string program_help(std::span<const Command* const> commands);
 std::string command_help(const Command& command);
+
+/// wavesmith(1), in roff.
+std::string manual_page(std::span<const Command* const> commands);
+
+/// For `bash`, `zsh` or `fish`.
+std::string completion_script(std::span<const Command* const> commands, std::string_view shell);
 
 }  // namespace wavesmith::cli

@@ -2,7 +2,6 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <iterator>
 #include <new>
 
 #include "base/format.hpp"
@@ -23,17 +22,8 @@ constexpr std::string_view version_line = "wavesmith " WAVESMITH_VERSION "\n";
 #define COMMAND(name) &name##_command,
 constexpr const Command* command_table[] = {
 #include "cli/commands.def"
-    nullptr};
+};
 #undef COMMAND
-
-const Command& command_named(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const Command* command : all_commands()) {
-    if (command->name == name) return *command;
-    names.push_back(command->name);
-  }
-  throw UsageError(format("unknown command '{}'{}", name, core::suggestion(name, names)));
-}
 
 // A link may be called mc, llvm-mc-22, wavesmith-objdump, clang, amdclang++ and so on.
 const Command* command_of_link(std::string_view path) {
@@ -73,17 +63,24 @@ int run(std::span<const std::string> words) {
   }
   if (words[1] == "--version") {
     print(version_line);
-  } else if (words[1] == "--help" || words[1] == "-h" || words[1] == "help") {
-    print(words.size() > 2 ? command_help(command_named(words[2])) : program_help(all_commands()));
-  } else {
-    return run_command(command_named(words[1]), words.subspan(2));
+    return 0;
   }
-  return 0;
+  return run_command(words[1] == "--help" || words[1] == "-h" ? help_command : command_named(words[1]),
+                     words.subspan(2));
 }
 
 }  // namespace
 
-std::span<const Command* const> all_commands() { return {command_table, std::size(command_table) - 1}; }
+std::span<const Command* const> all_commands() { return command_table; }
+
+const Command& command_named(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Command* command : all_commands()) {
+    if (command->name == name) return *command;
+    names.push_back(command->name);
+  }
+  throw UsageError(format("unknown command '{}'{}", name, core::suggestion(name, names)));
+}
 
 }  // namespace wavesmith::cli
 

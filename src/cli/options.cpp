@@ -1,12 +1,13 @@
 // One parser for the native commands and for those that stand in for LLVM's tools. Names are never abbreviated.
 #include "cli/options.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cstdio>
-#include <memory>
 
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/spelling.hpp"
 
@@ -40,12 +41,13 @@ bool needs_value(const Option& option) { return !option.value.empty() && option.
 bool is_joined(std::string_view name) { return name.ends_with('=') || name.ends_with(',') || name.ends_with('*'); }
 
 // Splits a response file at white space, with quotes and backslashes as in a shell.
-std::vector<std::string> read_words(std::FILE* file) {
+std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words;
   bool in_word = false;
-  int quote = 0;
-  for (int letter = 0; (letter = std::getc(file)) != EOF;) {
-    if (quote == 0 && std::isspace(letter) != 0) {
+  char quote = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
       in_word = false;
       continue;
     }
@@ -53,25 +55,24 @@ std::vector<std::string> read_words(std::FILE* file) {
     in_word = true;
     if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
       quote ^= letter;
-      continue;
+    } else {
+      words.back() += letter == '\\' && at + 1 < text.size() ? text[++at] : letter;
     }
-    const int meant = letter == '\\' ? std::getc(file) : letter;
-    if (meant != EOF) words.back() += char(meant);
   }
   return words;
 }
 
 void expand(std::span<const std::string> words, std::vector<std::string>& expanded, int& files_left) {
+  constexpr std::size_t longest_stream = 1 << 24;
   for (const std::string& word : words) {
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
-        word.starts_with('@') ? std::fopen(word.c_str() + 1, "r") : nullptr, std::fclose);
-    if (file == nullptr) {  // as with other toolchains, it may be a file's own name
+    // As with other toolchains, what names no response file may be a file's own name.
+    if (!word.starts_with('@') || access(word.c_str() + 1, F_OK) != 0) {
       expanded.push_back(word);
       continue;
     }
-    if (--files_left < 0)
-      throw UsageError(format("too many response files; does '{}' include itself?", word.substr(1)));
-    expand(read_words(file.get()), expanded, files_left);
+    const std::string path = word.substr(1);
+    if (--files_left < 0) throw UsageError(format("too many response files; does '{}' include itself?", path));
+    expand(split_words(core::InputFile::binary(path, longest_stream).text()), expanded, files_left);
   }
 }
 
@@ -91,6 +92,11 @@ std::vector<const Option*> options_of(const Command& command) {
 }
 
 std::vector<std::string_view> spellings(const Option& option) { return split(option.names, ' '); }
+
+std::vector<std::string_view> choices(const Option& option) {
+  if (option.value.find('|') == option.value.npos) return {};
+  return split(needs_value(option) ? option.value : option.value.substr(1, option.value.size() - 2), '|');
+}
 
 Arguments::Arguments(const Command& command, std::span<const std::string> words)
     : dialect_(command.dialect), options_(options_of(command)) {
@@ -135,9 +141,8 @@ void Arguments::refuse(std::string_view name) const {
 }
 
 void Arguments::add(const Option& option, std::string_view name, std::string_view value) {
-  const bool optional = !needs_value(option);
-  const auto choices = split(optional ? option.value.substr(1, option.value.size() - 2) : option.value, '|');
-  if (choices.size() > 1 && std::find(choices.begin(), choices.end(), value) == choices.end()) {
+  const auto allowed = choices(option);
+  if (!allowed.empty() && std::find(allowed.begin(), allowed.end(), value) == allowed.end()) {
     throw UsageError(format("{} takes {}, not '{}'", name, option.value, value));
   }
   given_.push_back({&option, std::string(value)});

@@ -56,6 +56,8 @@ extern const std::span<const Option> target_option_list;
 /// Every option that a command takes, the shared ones too.
 std::vector<const Option*> options_of(const Command& command);
 std::vector<std::string_view> spellings(const Option& option);
+/// The only values that it takes, if there are such.
+std::vector<std::string_view> choices(const Option& option);
 
 /// A parsed command line. Options are asked for by any of their declared spellings.
 class Arguments {

@@ -29,6 +29,20 @@ TEST_F(Frame, VersionAndHelpGoToStandardOutput) {
   EXPECT_EQ(run("wavesmith help as").out, run("wavesmith as -h").out);
 }
 
+TEST_F(Frame, TheManualAndCompletionsComeFromTheDeclarations) {
+  EXPECT_THAT(run("wavesmith help --manual").out, HasSubstr(".TP\n.B \\-\\-wave 32|64\n"));
+  EXPECT_THAT(run("wavesmith help --completions fish").out, HasSubstr(" -l wave -x -a '32 64' "));
+  const auto completions = [&](const std::string& words) {
+    write("try", "source <(wavesmith help --completions bash); COMP_WORDS=(wavesmith " + words +
+                     "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _wavesmith; echo ${COMPREPLY[@]}");
+    return run("bash try").out;
+  };
+  EXPECT_EQ(completions("he"), "help\n");
+  EXPECT_EQ(completions("as --wa"), "--wave\n");
+  EXPECT_EQ(completions("as --mcpu gfx120"), "gfx1200 gfx1201\n");
+  EXPECT_EQ(completions("as --wave = 3"), "32\n");
+}
+
 TEST_F(Frame, BadUsageIsNamedAndExitsWithTwo) {
   EXPECT_THAT(usage_error(""), HasSubstr("Usage:"));
   EXPECT_THAT(usage_error("extrcat"), HasSubstr("unknown command 'extrcat'; did you mean 'extract'?"));
