@@ -13,3 +13,8 @@ foreach(folder ${folders})
   target_compile_definitions(${folder}_test PRIVATE WAVESMITH_BUILD_DIR="${PROJECT_BINARY_DIR}")
   add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# A real client of code objects.
+target_link_libraries(object_test PRIVATE amd_comgr)
+add_dependencies(object_test wavesmith_program)
+target_compile_definitions(object_test PRIVATE WAVESMITH_PROGRAM="$<TARGET_FILE:wavesmith_program>")

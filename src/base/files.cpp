@@ -40,6 +40,11 @@ std::string folder_of(const std::string& path) {
   return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
 }
 
+// Whoever opened such a file goes on using it, so it must not be replaced.
+bool names_open_file(std::string_view path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+}
+
 // Renaming onto a symbolic link would replace the link, not the file behind it.
 std::string follow_links(std::string path) {
   std::array<char, PATH_MAX> target;
@@ -152,12 +157,14 @@ OutputFile::OutputFile(std::string path, bool executable) : path_(std::move(path
   struct stat status{};
   const bool exists = ::stat(path_.c_str(), &status) == 0;
   if (!exists && errno != ENOENT) fail();
-  if (exists && (!S_ISREG(status.st_mode) || status.st_nlink == 0)) {
-    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  if (exists && (!S_ISREG(status.st_mode) || names_open_file(path_))) {
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
     const mode_t mode = executable ? 0777 : 0666;
     destination_ = follow_links(path_);
-    descriptor_ = ::open(folder_of(destination_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    if (::access("/proc/self/fd", F_OK) == 0) {  // the only way to name a nameless file later
+      descriptor_ = ::open(folder_of(destination_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    }
     if (descriptor_ < 0) {  // NFS, for one, has no nameless files
       temporary_ = claim_temporary_name(destination_, [&](const char* name) {
         descriptor_ = ::open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <unordered_map>
+#include <utility>
 
 #include "base/printable.hpp"
 #include "cli/commands.hpp"
@@ -15,6 +17,22 @@ namespace wavesmith::cli {
 namespace {
 
 using core::printable;
+
+// A library has the same kernels for each target, and demangling them would take half of the time.
+class Demangler {
+ public:
+  const std::string& operator()(const std::string& name) {
+    constexpr std::size_t most_bytes = 1 << 24;
+    if (bytes_ > most_bytes) *this = {};
+    const auto [entry, is_new] = known_.try_emplace(name);
+    if (is_new) bytes_ += name.size() + (entry->second = demangle(name)).size();
+    return entry->second;
+  }
+
+ private:
+  std::unordered_map<std::string, std::string> known_;
+  std::size_t bytes_ = 0;
+};
 
 // One object of the file, or why it can't be read.
 struct Listing {
@@ -57,7 +75,7 @@ void add_argument(std::string& text, const KernelArgument& argument) {
   text += '\n';
 }
 
-std::string table_of(const CodeObject& object, std::span<const Kernel> kernels, bool mangled) {
+std::string table_of(const CodeObject& object, std::span<const Kernel> kernels, Demangler* demangler) {
   std::string text =
       core::format("{}: {}, {}, {}, {} bytes, {} kernel{}\n", printable(object.name()), object.target().id(),
                    format_of(object.target()), object.is_linked() ? "linked" : "relocatable", object.bytes().size(),
@@ -66,7 +84,7 @@ std::string table_of(const CodeObject& object, std::span<const Kernel> kernels, 
   for (const Kernel& kernel : kernels) {
     text += core::format("{:8} {:5} {:5} {:5} {:7} {:8}{}{:5}  {}\n", kernel.code_size, kernel.sgprs, kernel.vgprs,
                          kernel.agprs, kernel.lds_size, kernel.scratch_size, kernel.uses_dynamic_stack ? '+' : ' ',
-                         kernel.wave_size, printable(mangled ? kernel.name : demangle(kernel.name)));
+                         kernel.wave_size, printable(demangler == nullptr ? kernel.name : (*demangler)(kernel.name)));
     for (const KernelArgument& argument : kernel.arguments) add_argument(text, argument);
   }
   return text;
@@ -138,7 +156,7 @@ class JsonReport {
 
   void members(const Kernel& kernel) {
     text("name", kernel.name);
-    text("demangled", demangle(kernel.name));
+    text("demangled", demangler_(kernel.name));
     number("address", kernel.address);
     number("code_size", kernel.code_size);
     number("wave_size", kernel.wave_size);
@@ -166,6 +184,7 @@ class JsonReport {
   }
 
   bool with_arguments_;
+  Demangler demangler_;
   rapidjson::StringBuffer buffer_;
   rapidjson::Writer<rapidjson::StringBuffer> writer_;
 };
@@ -178,6 +197,7 @@ int run(const Arguments& arguments) {
   std::optional<JsonReport> json;
   if (arguments.has("--json")) json.emplace(with_arguments);
 
+  Demangler demangler;
   int status = 0;
   const char* separator = "";
   for (const std::size_t index : binary.find(selection)) {
@@ -186,7 +206,7 @@ int run(const Arguments& arguments) {
       json->add(listing);
     } else if (listing.object) {
       print(std::exchange(separator, "\n"));
-      print(table_of(*listing.object, listing.kernels, arguments.has("--mangled")));
+      print(table_of(*listing.object, listing.kernels, arguments.has("--mangled") ? nullptr : &demangler));
     }
     if (!listing.object) {
       print_error(listing.problem);

@@ -121,6 +121,7 @@ class Scanner {
     for (std::size_t at = 0; (at = text.find_first_not_of('\0', at)) != std::string_view::npos;) {
       const Bytes rest = bytes.subspan(at);
       ++bundle_;
+      const std::size_t damaged_before = damaged_;
       try {
         if (!is_bundle(rest)) throw_error("no offload bundle starts here");
         at += text[at] == bundle_magic[0] ? read_table(rest, rest.size(), Member::stored) : read_compressed(rest);
@@ -129,8 +130,9 @@ class Scanner {
         add().problem = format("at offset {:#x}: {}{}", offset_of(rest), error.what(),
                                last ? "; too much is damaged to go on" : "");
         if (last) return;
-        for (++at; at < text.size() && !is_bundle(bytes.subspan(at));) ++at;
+        ++at;
       }
+      while (damaged_ != damaged_before && at < text.size() && !is_bundle(bytes.subspan(at))) ++at;
     }
   }
 
@@ -156,6 +158,7 @@ class Scanner {
       at += id_size;
       if (length == 0) continue;
       if (offset > size || length > size - offset) {
+        ++damaged_;
         add(id).problem =
             format("its {} bytes at offset {:#x} run past the end of the bundle, which has {}", length, offset, size);
         continue;

@@ -1,0 +1,268 @@
+// Containers, through the public interface and through `ls` and `extract`.
+#include "wavesmith/binary.hpp"
+
+#include <zlib.h>
+#include <zstd.h>
+
+#include <random>
+
+#include "object/workshop.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr std::string_view mangled = "_ZN4math5scaleIfEEvPT_";
+
+void append(File& file, Bytes bytes) { file.insert(file.end(), bytes.begin(), bytes.end()); }
+void append_number(File& file, std::uint64_t value, std::size_t width) {
+  append(file, {reinterpret_cast<const std::uint8_t*>(&value), width});
+}
+
+File compressed(const File& bundle, int version, int method) {
+  File packed(2 * bundle.size());
+  uLongf size = packed.size();
+  if (method == 0) compress(packed.data(), &size, bundle.data(), bundle.size());
+  if (method == 1) size = ZSTD_compress(packed.data(), packed.size(), bundle.data(), bundle.size(), 3);
+  const std::size_t width = version == 3 ? 8 : 4;
+  File file = {'C', 'C', 'O', 'B', std::uint8_t(version), 0, std::uint8_t(method), 0};
+  if (version > 1) append_number(file, 16 + 2 * width + size, width);
+  append_number(file, bundle.size(), width);
+  append_number(file, 0, 8);
+  append(file, Bytes(packed).first(size));
+  return file;
+}
+
+// For each object its target, or "bad".
+std::vector<std::string> targets_of(const Binary& binary) {
+  std::vector<std::string> targets;
+  for (std::size_t i = 0; i < binary.size(); ++i) {
+    try {
+      const CodeObject object = binary.object(i);
+      (void)object.kernels(true);
+      targets.push_back(object.target().id());
+    } catch (const Error&) {
+      targets.emplace_back("bad");
+    }
+  }
+  return targets;
+}
+
+class Containers : public Workshop {
+ protected:
+  File code_object(std::string_view source, std::string_view flags = "gfx900", std::string_view name = "a.hsaco") {
+    llvm_mc(source, format("-triple=amdgcn-amd-amdhsa -mcpu={}", flags));
+    return lld("a.o", name);
+  }
+
+  // For gfx900 with xnack on and off, and for gfx1030.
+  File bundle(std::string_view kernel = mangled, std::string_view flags = "") {
+    code_object(kernel_source(kernel), "gfx900 -mattr=+xnack", "on.hsaco");
+    code_object(kernel_source(kernel), "gfx900 -mattr=-xnack", "off.hsaco");
+    code_object(kernel_source(kernel, false), "gfx1030", "rdna.hsaco");
+    run(
+        format("clang-offload-bundler-22 -type=o {0} -output=bundle -input=/dev/null -input=on.hsaco -input=off.hsaco "
+               "-input=rdna.hsaco -targets=host-x86_64-unknown-linux-gnu,{1}gfx900:xnack+,{1}gfx900:xnack-,{1}gfx1030",
+               flags, "hipv4-amdgcn-amd-amdhsa--"));
+    return get("bundle");
+  }
+
+  File host_object(const File& first, const File& second) {
+    put("first", first);
+    put("second", second);
+    return llvm_mc(".section .hip_fatbin,\"a\"\n.incbin \"first\"\n.p2align 12\n.incbin \"second\"\n.byte 0\n",
+                   "-triple=x86_64-linux-gnu", "a_long_name_for_a_member.o");
+  }
+
+  [[nodiscard]] int wavesmith(std::string_view words) const {
+    return status_of(format("'{}' {} >out 2>err", WAVESMITH_PROGRAM, words));
+  }
+
+  const std::vector<std::string> three_{"gfx900:xnack+", "gfx900:xnack-", "gfx1030"};
+};
+
+TEST_F(Containers, KernelsAreDescribedInLinkedAndRelocatableObjects) {
+  code_object(kernel_source("k"));
+  run("llvm-objcopy-22 --strip-sections a.hsaco bare.hsaco");
+  for (const char* name : {"a.o", "a.hsaco", "bare.hsaco"}) {
+    SCOPED_TRACE(name);
+    const CodeObject object = Binary::open(path(name)).select();
+    const Kernel kernel = object.kernel("k.kd");
+    EXPECT_EQ(std::tie(kernel.name, kernel.code_size, kernel.sgprs, kernel.vgprs, kernel.lds_size, kernel.wave_size),
+              std::tuple("k", 8U, 11U, 7U, 512U, 64U));
+    EXPECT_EQ(kernel.arguments.at(0).name, "out");
+    EXPECT_EQ(text_of(object.code("k")), std::string_view("\0\0\x80\xbf\0\0\x81\xbf", 8));
+    EXPECT_EQ(object.descriptor("k").at(0).value, 512);
+    EXPECT_THAT(object.metadata(), HasSubstr("amdhsa.kernels:"));
+  }
+}
+
+TEST_F(Containers, WithoutMetadataTheDescriptorSpeaks) {
+  const Kernel kernel = Binary::from_bytes(code_object(kernel_source("k", false), "gfx1030")).select().kernel("k");
+  EXPECT_EQ(std::tie(kernel.vgprs, kernel.lds_size, kernel.wave_size), std::tuple(8U, 512U, 32U));
+}
+
+TEST_F(Containers, MesaAndPalKernelsAreFound) {
+  llvm_mc(".amdgpu_hsa_kernel k\nk:\n.amd_kernel_code_t\nworkitem_vgpr_count = 9\n.end_amd_kernel_code_t\ns_endpgm\n",
+          "-triple=amdgcn-mesa-mesa3d -mcpu=gfx803");
+  const Kernel mesa = Binary::open(path("a.o")).select().kernel("k");
+  EXPECT_EQ(std::tie(mesa.address, mesa.code_size, mesa.vgprs), std::tuple(256U, 4U, 9U));
+  llvm_mc(
+      ".globl k\n.type k,@function\nk: s_endpgm\n.amdgpu_pal_metadata\n"
+      "amdpal.pipelines: [{.hardware_stages: {.cs: {.entry_point_symbol: k, .vgpr_count: "
+      "5}}}]\n.end_amdgpu_pal_metadata\n",
+      "-triple=amdgcn-amd-amdpal -mcpu=gfx1100");
+  EXPECT_EQ(Binary::open(path("a.o")).select().kernel("k").vgprs, 5);
+}
+
+TEST_F(Containers, EveryKindOfBundleGivesItsObjectsBack) {
+  std::vector<File> files = {bundle(mangled, "-compress"), bundle()};
+  ASSERT_TRUE(text_of(files[0]).starts_with("CCOB"));
+  for (const int version : {1, 2, 3}) {
+    for (const int method : {0, 1}) files.push_back(compressed(files[1], version, method));
+  }
+  for (const File& file : files) {
+    EXPECT_EQ(targets_of(Binary::view(file)), three_);
+    EXPECT_TRUE(Binary::view(file).extract(2) == get("rdna.hsaco"));
+    const Binary host = Binary::from_bytes(host_object(file, file));
+    ASSERT_EQ(host.size(), 6);
+    EXPECT_TRUE(host.extract(4) == get("off.hsaco"));
+  }
+}
+
+TEST_F(Containers, ArchivesAreSearched) {
+  const File plain = bundle();
+  host_object(plain, {});
+  put("notes.txt", bytes_of("odd"));
+  run("llvm-ar-22 rc lib.a notes.txt a_long_name_for_a_member.o a.o");
+  const Binary binary = Binary::from_bytes(get("lib.a"), "lib.a");
+  ASSERT_EQ(binary.size(), 4);
+  EXPECT_EQ(binary.object(1).name(), "lib.a(a_long_name_for_a_member.o)(0:gfx900:xnack-)");
+  EXPECT_EQ(binary.object(3).name(), "lib.a(a.o)");
+}
+
+TEST_F(Containers, ChoicesNarrowAndAmbiguityListsTheCandidates) {
+  const File other = bundle("other");
+  const Binary binary = Binary::from_bytes(host_object(bundle(), other), "lib");
+  EXPECT_THAT(binary.find({.mcpu = "gfx900"}), ElementsAre(0, 1, 3, 4));
+  EXPECT_THAT(binary.find({.mcpu = "gfx900:xnack-"}), ElementsAre(1, 4));
+  for (const char* name : {mangled.data(), "scale", "math::scale", "scale<float>", "void math::scale<float>(float*)"}) {
+    EXPECT_EQ(binary.select({"gfx1030", name}).name(), "lib(0:gfx1030)") << name;
+  }
+  const auto message = [&](const Selection& selection) { return error_of([&] { (void)binary.select(selection); }); };
+  EXPECT_THAT(message({"gfx900", "other"}), HasSubstr("--mcpu:\n  lib(1:gfx900:xnack+)\n  lib(1:gfx900:xnack-)"));
+  EXPECT_THAT(message({"gfx1030"}), HasSubstr("--kernel"));
+  EXPECT_THAT(message({"gfx942"}), HasSubstr("it has code for:\n  gfx1030\n"));
+  EXPECT_THAT(message({"", "ohter"}), HasSubstr("did you mean 'other'?"));
+  EXPECT_THAT(message({"", "cale"}), HasSubstr("no kernel 'cale'"));
+}
+
+TEST_F(Containers, DamageNeverHidesTheRest) {
+  const File good = bundle();
+  File bad_object = good;
+  bad_object[text_of(good).find("\177ELF") + 47] = 0x7f;
+  EXPECT_THAT(targets_of(Binary::view(bad_object)), ElementsAre("bad", three_[1], three_[2]));
+  EXPECT_THAT(targets_of(Binary::view(Bytes(good).first(good.size() - 1))), ElementsAre(three_[0], three_[1], "bad"));
+
+  File bad_table = good;
+  bad_table[30] = 0x7f;
+  File bad_stream = compressed(good, 3, 1);
+  bad_stream[33] ^= 0xff;
+  for (const File& bad : {bad_table, bad_stream}) {
+    const Binary binary = Binary::from_bytes(host_object(bad, good));
+    EXPECT_THAT(targets_of(binary), ElementsAre("bad", three_[0], three_[1], three_[2]));
+    EXPECT_EQ(binary.select({.mcpu = "gfx1030"}).target().id(), "gfx1030");
+  }
+  const File packed = compressed(good, 2, 0);
+  EXPECT_THAT(error_of([&] { (void)Binary::view(packed, "b", {.decompressed_size = 100}).select(); }),
+              HasSubstr("decompressed size limit of 100"));
+}
+
+TEST_F(Containers, RandomDamageGivesOnlyErrors) {
+  const File plain = bundle();
+  run("llvm-objcopy-22 --strip-sections on.hsaco bare.hsaco && llvm-ar-22 rc lib.a a.o");
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  for (const File& good : {plain, compressed(plain, 1, 0), compressed(plain, 3, 1), get("bare.hsaco"), get("lib.a")}) {
+    int damaged = 0;
+    for (int round = 0; round < 1000; ++round) {
+      File file = good;
+      for (int i = 0; i < 4; ++i) file[random() % file.size()] = std::uint8_t(random());
+      try {
+        const std::vector<std::string> targets = targets_of(Binary::view(file, "b", {.decompressed_size = 1 << 20}));
+        damaged += int(std::count(targets.begin(), targets.end(), "bad"));
+      } catch (const Error&) {
+        ++damaged;
+      }
+    }
+    EXPECT_GT(damaged, 0);
+  }
+}
+
+TEST(Binary, OtherFilesAreNamedForWhatTheyAre) {
+  const auto message = [](std::string_view text) { return error_of([&] { Binary::view(bytes_of(text), "f"); }); };
+  EXPECT_EQ(message(""), "f: the file is empty");
+  EXPECT_THAT(message("\ts_endpgm\n"), HasSubstr("assembly source"));
+  EXPECT_THAT(message("BC\xc0\xde"), HasSubstr("bitcode"));
+  EXPECT_THAT(message("\177ELF\2\1"), HasSubstr("the ELF header"));
+}
+
+TEST(Binary, DemanglingGivesUpOnANameThatExplodes) {
+  EXPECT_EQ(demangle("_Z1kPDF16_"), "k(_Float16*)");
+  std::string name = "_Z1f1AI1BS0_E";
+  for (const char previous : std::string_view("123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+    name += format("S_IS{0}_S{0}_E", previous);
+  EXPECT_EQ(demangle(name.substr(0, 23)), "f(A<B, B>, A<A<B, B>, A<B, B> >)");
+  EXPECT_EQ(demangle(name), name);
+}
+
+TEST_F(Containers, LsPrintsATableAndJson) {
+  bundle();
+  ASSERT_EQ(wavesmith("ls bundle --mcpu gfx900:xnack+ --args"), 0);
+  EXPECT_THAT(get_text("out"),
+              AllOf(HasSubstr("bundle(0:gfx900:xnack+): gfx900:xnack+, code object v4, linked"),
+                    HasSubstr("       8    11     7     0     512        0    64  void math::scale<float>(float*)\n"),
+                    HasSubstr("+0    8 bytes  global_buffer  out\n"), Not(HasSubstr("gfx1030"))));
+  ASSERT_EQ(wavesmith("ls --json - <bundle"), 0);
+  EXPECT_EQ(status_of(format("python3 -c \"import json; last = json.load(open('out'))['objects'][2]; "
+                             "assert (last['target'], last['kernels'][0]['name']) == ('gfx1030', '{}')\"",
+                             mangled)),
+            0);
+}
+
+TEST_F(Containers, NamesFromTheFileStayText) {
+  File file = bundle("evil_name");
+  const auto replace = [&](std::string_view from, std::string_view to) {
+    for (std::size_t at = 0; (at = text_of(file).find(from)) != std::string_view::npos;)
+      std::copy(to.begin(), to.end(), &file[at]);
+  };
+  replace("evil_name", "\x1b[2J\xff\"\n\xc2\x9b");
+  replace("gfx900:xnack+", "gfx/../../../");
+  put("bundle", file);
+  ASSERT_EQ(wavesmith("ls bundle"), 0);
+  EXPECT_THAT(get_text("out"), AllOf(HasSubstr("\\x1b[2J"), Not(HasSubstr("\x1b")), Not(HasSubstr("\x9b"))));
+  ASSERT_EQ(wavesmith("ls bundle --json"), 0);
+  EXPECT_EQ(status_of("python3 -m json.tool out >/dev/null"), 0);
+  ASSERT_EQ(wavesmith("extract bundle -o new/folder"), 0);
+  EXPECT_EQ(get_text("out"),
+            "new/folder/bundle-0-gfx__________.hsaco\nnew/folder/bundle-1-gfx900_xnack-.hsaco\nnew/folder/"
+            "bundle-2-gfx1030.hsaco\n");
+}
+
+TEST_F(Containers, CommandsGoOnPastDamageAndThenFail) {
+  File file = bundle();
+  file.pop_back();
+  put("cut", file);
+  EXPECT_EQ(wavesmith("ls cut"), 1);
+  EXPECT_THAT(get_text("out"), HasSubstr("gfx900:xnack-"));
+  EXPECT_THAT(get_text("err"), HasSubstr("cut(0:gfx1030): its "));
+  EXPECT_EQ(wavesmith("extract cut -o objects"), 1);
+  EXPECT_TRUE(get("objects/cut-1-gfx900_xnack-.hsaco") == get("off.hsaco"));
+  EXPECT_EQ(wavesmith("extract cut"), 2);
+}
+
+}  // namespace
+}  // namespace wavesmith::core
