@@ -190,6 +190,11 @@ TEST_F(Linker, RarerFeaturesLoadAsLldsDo) {
   expect_as_lld("--build-id=0x0102030405", {.build_id = parse_build_id("0x0102030405")});
 }
 
+TEST_F(Linker, UnusedDeclarationsAndEmptyTablesAreAsLlds) {
+  add(".hidden a\n.protected b\n.globl c\n.weak d\n.long _GLOBAL_OFFSET_TABLE_@rel32@lo\n");
+  expect_as_lld();
+}
+
 TEST_F(Linker, BuildIdsHaveLldsLengthsAndFollowTheContents) {
   const auto id = [&](std::string_view style) {
     const File image = linked({.build_id = parse_build_id(style)});

@@ -43,7 +43,7 @@ std::uint32_t choose_exports(Link& link) {
   link.exports.reserve(link.globals.size());
   for (const std::uint32_t index : link.globals) {
     const LinkSymbol& symbol = link.symbols[index];
-    if (!symbol.is_exported()) continue;
+    if (!symbol.is_exported() || (!symbol.is_defined() && !symbol.is_preemptible())) continue;
     link.exports.push_back({index, name, gnu_hash(symbol.name), 0});
     name += std::uint32_t(symbol.name.size() + 1);
   }
@@ -158,7 +158,7 @@ void add_dynamic_tables(Link& link) {
                                     .entry_size = sizeof(Elf64_Dyn),
                                     .size = tags * sizeof(Elf64_Dyn),
                                     .link = tables.dynstr});
-  if (link.got_slots != 0) {
+  if (link.got_slots != 0 || link.global_index.contains("_GLOBAL_OFFSET_TABLE_")) {
     tables.got =
         add_table(link, {.name = ".got", .flags = writable, .alignment = 8, .size = std::uint64_t(8) * link.got_slots});
   }

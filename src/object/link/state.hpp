@@ -145,7 +145,7 @@ inline std::uint8_t* bytes_in_image(Link& link, const Chunk& chunk) {
 
 /// The chunk that a split one has gone into, or else itself.
 inline const Chunk& holder_of(const Link& link, const Chunk& chunk) {
-  return chunk.pool == none ? chunk : link.chunks[chunk.pool];
+  return link.chunks[chunk.pool == none ? &chunk - link.chunks.data() : chunk.pool];
 }
 
 /// Null for a relocation without a symbol.

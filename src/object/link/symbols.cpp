@@ -179,7 +179,8 @@ void resolve_symbols(Link& link) {
     link.first_symbol.push_back(std::uint32_t(link.symbols.size()));
     for (const Symbol& input : link.objects[object].symbols) {
       LinkSymbol symbol{input, object};
-      if (is_real_section(symbol.section) && link.chunks[symbol.section += link.first_chunk[object]].discarded) {
+      if (is_real_section(symbol.section)) symbol.section += link.first_chunk[object];
+      if (is_real_section(symbol.section) && link.chunks[symbol.section].discarded) {
         if (symbol.type == STT_SECTION) symbol.name = link.chunks[symbol.section].name;
         symbol.section = undefined_section;
         symbol.lost_its_section = true;
