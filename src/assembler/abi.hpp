@@ -8,9 +8,13 @@
 
 namespace wavesmith::core {
 
-// TODO: connect these two to the assembler's text output.
-inline bool prints_text(const Assembler& /*as*/) { return false; }
-inline void print_text(Assembler& /*as*/, std::string_view /*lines*/) {}
+inline bool prints_text(const Assembler& as) { return as.listing != nullptr; }
+
+/// Shows these lines in assembly output, in place of the directive as it was written.
+inline void print_text(Assembler& as, std::string_view lines) {
+  if (as.listing != nullptr) as.listing->append(lines);
+  as.directive_listed = true;
+}
 
 void amdhsa_kernel(Assembler& as);
 void amd_kernel_code(Assembler& as);

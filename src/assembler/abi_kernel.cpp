@@ -161,11 +161,11 @@ SymbolId define_descriptor(Assembler& as, std::string_view name, SymbolId code) 
   const SymbolId id = symbol_named(as, keep(as, std::string(name) + ".kd"));
   define_label(as, id, name);
   const std::uint32_t size = node_of(as, constant(descriptor_size));
-  Symbol& entry = as.symbols[code];
-  Symbol& descriptor = as.symbols[id];
-  descriptor.binding = entry.binding_set                       ? entry.binding
-                       : entry.kind == Symbol::Kind::undefined ? STB_GLOBAL
-                                                               : STB_LOCAL;
+  SourceSymbol& entry = as.symbols[code];
+  SourceSymbol& descriptor = as.symbols[id];
+  descriptor.binding = entry.binding_set                             ? entry.binding
+                       : entry.kind == SourceSymbol::Kind::undefined ? STB_GLOBAL
+                                                                     : STB_LOCAL;
   descriptor.binding_set = true;
   descriptor.visibility = entry.visibility;
   descriptor.type = STT_OBJECT;

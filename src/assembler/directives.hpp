@@ -17,6 +17,25 @@ struct Directive {
 
 using Directives = std::span<const Directive>;
 
+struct KnownDirective {
+  const Directive* directive = nullptr;
+  bool moves_on = false;  // it may leave the statement, so it checks the end itself
+  bool echoes = false;    // assembly output shows it as it was written
+};
+
+void register_directives(Assembler& as);
+
+/// Carries out the directive with that name, in any case. Assembler::at is after the name.
+void run_directive(Assembler& as, std::string_view name);
+
+/// Carries out `name = ...`, with Assembler::at at the expression.
+void read_assignment(Assembler& as, std::string_view name, bool assignable);
+
+void define_target_symbols(Assembler& as);
+
+/// The triple and the target ID in `amdgcn-amd-amdhsa--gfx90a:xnack-`. Throws an Error for anything else.
+std::pair<std::string_view, std::string_view> split_target(std::string_view id);
+
 Directives conditional_directives();
 Directives macro_directives();
 Directives control_directives();

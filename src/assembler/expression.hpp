@@ -2,6 +2,7 @@
 // not yet defined builds nodes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -33,8 +34,9 @@ enum class Specifier : std::uint8_t {
 
 enum class Function : std::uint8_t { max, bitwise_or, extrasgprs, totalnumvgprs, alignto, occupancy };
 
+/// A `distance` is a constant that came from labels, which an instruction therefore takes as a literal.
 struct Node {
-  enum class Kind : std::uint8_t { constant, symbol, unary, binary, call, argument };
+  enum class Kind : std::uint8_t { constant, distance, symbol, unary, binary, call, argument };
   Kind kind = Kind::constant;
   std::uint8_t code = 0;  // a Specifier, Operator or Function
   std::uint16_t depth = 1;
@@ -47,8 +49,40 @@ struct Value {
   std::int64_t constant = 0;
   SymbolId plus = 0;
   SymbolId minus = 0;
+  SymbolId alias = 0;  // the variable through which the expression named `plus`, if any
   Specifier specifier = Specifier::none;
+
+  [[nodiscard]] bool is_constant() const { return plus == 0 && minus == 0; }
 };
+
+inline constexpr std::array<std::string_view, 10> specifier_names = {
+    "", "gotpcrel", "gotpcrel32@lo", "gotpcrel32@hi", "rel32@lo", "rel32@hi", "rel64", "abs32@lo", "abs32@hi", "abs64"};
+inline constexpr std::array<std::string_view, 6> function_names = {"max",           "or",      "extrasgprs",
+                                                                   "totalnumvgprs", "alignto", "occupancy"};
+
+/// As ExpressionReader::read.
+bool parse_expression(Assembler& as, const char*& at, bool primary, Expression& value, SyntaxError& error);
+
+/// Nothing if a function has no value for these arguments.
+std::optional<std::int64_t> apply(const Target& target, Function function, std::span<const std::int64_t> arguments);
+
+/// Nothing if no relocation could express it, at least for now.
+std::optional<Value> evaluate(Assembler& as, std::uint32_t node);
+
+/// Why an expression is not a constant, or not even a Value.
+std::string obstacle(Assembler& as, std::uint32_t node);
+
+/// "x is not defined", with a guess at what was meant.
+std::string describe_undefined(const Assembler& as, SymbolId id);
+
+/// Turns a variable into a constant, if the symbols that it waited for are constants by now.
+void fold_variable(Assembler& as, SymbolId id);
+
+/// An equal expression that does not go through a long chain of variables.
+std::uint32_t shortened(Assembler& as, std::uint32_t node);
+
+/// Whether, as an instruction's literal, it counts from the literal's own address.
+bool is_pc_relative(const Assembler& as, std::uint32_t id);
 
 inline Expression constant(std::int64_t value) { return {.constant = value}; }
 Expression reference(Assembler& as, SymbolId id, Specifier specifier = Specifier::none);

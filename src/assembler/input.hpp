@@ -24,8 +24,16 @@ struct Position {
 struct Source {
   std::string name;
   std::string_view text;
-  const char* origin = nullptr;            // for a macro that an expansion defined: where its first line came from
-  std::vector<std::uint32_t> line_starts;  // filled when first needed
+  const char* origin = nullptr;          // for a macro that an expansion defined: where its first line came from
+  std::vector<std::size_t> line_starts;  // filled when first needed
+
+  /// A line such as `# 12 "kernel.S"`, which a preprocessor leaves.
+  struct Marker {
+    const char* at;
+    std::uint32_t next_line;
+    std::string_view file;
+  };
+  std::vector<Marker> markers;
 };
 
 /// One link in the chain that leads to a position.

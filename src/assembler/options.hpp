@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -38,6 +39,12 @@ struct DebugOptions {
   std::vector<std::pair<std::string, std::string>> prefix_map;
 };
 
+/// Whether a kernel's waves have 32 lanes, by the kernel's name.
+using WaveSizes = std::map<std::string, bool, std::less<>>;
+
+/// A run may only look for the directive that names the target.
+enum class Seeking : std::uint8_t { no, until_code, everywhere };
+
 struct AssemblerOptions {
   Target target;
   std::string triple = "amdgcn-amd-amdhsa-";  // with all four parts, as `.amdgcn_target` spells it
@@ -50,14 +57,17 @@ struct AssemblerOptions {
   bool no_warnings = false;
   bool keep_temporaries = false;
 
-  /// Which undefined symbols are errors at the line that uses them.
-  enum class Undefined : std::uint8_t { none, undeclared };
-  Undefined refuse_undefined = Undefined::none;
+  bool version_given = false;  // so that the source does not choose the code object's
+  bool raw = false;            // no linker follows, so nothing may be left to one
+  bool show_encoding = false;
 
   std::vector<std::pair<std::string, std::int64_t>> symbols;
   std::vector<std::string> include_directories;
   std::function<std::optional<std::string>(std::string_view name)> read_include;  // asked before the file system
   bool file_access = true;
+
+  Seeking seeking_target = Seeking::no;
+  WaveSizes kernel_waves;  // from an earlier run, if the kernels differ
 
   DebugOptions debug;
   Limits limits;

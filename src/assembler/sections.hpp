@@ -7,13 +7,15 @@
 #include <vector>
 
 #include "assembler/expression.hpp"
+#include "base/byte_buffer.hpp"
 #include "base/bytes.hpp"
 
 namespace wavesmith::core {
 
 struct Gap {
-  enum class Kind : std::uint8_t { align, fill, org, uleb128, sleb128 };
+  enum class Kind : std::uint8_t { align, fill, org, uleb128, sleb128, branch_padding };
   Kind kind = Kind::align;
+  bool code = false;      // pad with instructions that do nothing
   std::uint8_t unit = 1;  // bytes in the pattern
   std::uint32_t fragment = 0;
   std::uint64_t offset = 0;
@@ -26,12 +28,12 @@ struct Gap {
 };
 
 struct Patch {
-  enum class Kind : std::uint8_t { data, branch, literal, signed_literal };
+  enum class Kind : std::uint8_t { data, branch, literal, signed_literal, relocation };
   Place place;
   Position position;
   std::uint32_t node = 0;
   Kind kind = Kind::data;
-  std::uint8_t size = 0;
+  std::uint8_t size = 0;  // or the RelocationType that `.reloc` names
 };
 
 struct OpenSection {
@@ -40,18 +42,39 @@ struct OpenSection {
   std::uint64_t flags = 0;  // SHF_*
   std::uint64_t entry_size = 0;
   std::uint64_t alignment = 1;
-  std::vector<std::uint8_t> bytes;
+  ByteBuffer bytes;
   std::uint64_t zeros = 0;  // the length of a section without contents
   std::vector<Gap> gaps;
   std::uint32_t fragments = 0;
   SymbolId start = 0;  // the section's own symbol
   SymbolId group = 0;
   SymbolId linked_to = 0;
+  std::uint32_t unique = ~0U;
   bool comdat = false;
   bool has_instructions = false;
   SectionId parent = 0;  // of a subsection
   std::uint32_t subsection = 0;
+  Place base;  // where layout put a subsection in its parent
+
+  [[nodiscard]] std::uint64_t size() const { return bytes.size() + zeros; }
 };
+
+/// What tells sections apart.
+struct SectionKey {
+  std::string_view name;
+  SymbolId group = 0;
+  SymbolId linked_to = 0;
+  std::uint32_t unique = ~0U;
+
+  auto operator<=>(const SectionKey&) const = default;
+};
+
+SectionId section_with_key(Assembler& as, SectionKey key, std::uint32_t type, std::uint64_t flags,
+                           std::uint64_t entry_size);
+SectionId subsection_of(Assembler& as, SectionId section, std::uint32_t number);
+
+/// The section that a subsection is part of, or else the section itself.
+SectionId whole_section(const Assembler& as, SectionId id);
 
 /// Finds the section, or makes it with the given type and flags. References into Assembler::sections do not
 /// survive this.
@@ -78,6 +101,25 @@ void emit_value(Assembler& as, Expression value, unsigned size, Position positio
 
 /// Pads with zeros, and raises the section's alignment.
 void emit_alignment(Assembler& as, std::uint64_t alignment);
+
+/// Emits the low `unit` bytes of `pattern`, `count` times.
+void emit_fill(Assembler& as, std::uint64_t count, std::uint64_t pattern, unsigned unit);
+
+/// Emits a gap's bytes at once if their number is known, and otherwise leaves it to layout.
+void emit_gap(Assembler& as, Gap gap);
+
+/// Counts output against the limit.
+void charge_output(Assembler& as, std::uint64_t size, Position position = {});
+
+/// The padding that an alignment needs at `offset`.
+std::uint64_t padding_at(const Gap& gap, std::uint64_t offset);
+
+/// Writes the `gap.size` bytes of a gap. `amount` is the value of its expression.
+void fill_gap(Assembler& as, const Gap& gap, std::int64_t amount, std::uint8_t* out);
+unsigned leb128_size(std::int64_t value, bool is_signed);
+
+/// Joins subsections, sizes and opens the gaps, and gives each label its final offset.
+void lay_out(Assembler& as);
 
 /// After layout: replaces bytes that were emitted earlier.
 void overwrite(Assembler& as, Place place, Bytes bytes);

@@ -2,17 +2,23 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <memory_resource>
 #include <string>
 #include <vector>
 
+#include "assembler/directives.hpp"
 #include "assembler/expression.hpp"
+#include "assembler/frames.hpp"
 #include "assembler/input.hpp"
 #include "assembler/options.hpp"
 #include "assembler/sections.hpp"
 #include "assembler/statement.hpp"
 #include "assembler/symbols.hpp"
+#include "base/files.hpp"
+#include "base/name_table.hpp"
+#include "base/text_buffer.hpp"
 #include "isa/target.hpp"
 
 namespace wavesmith::core {
@@ -35,10 +41,30 @@ class Extension {
   virtual void after_layout(Assembler& /*as*/) {}
 };
 
-struct Assembler {
-  explicit Assembler(const AssemblerOptions& given) : options(given), target(given.target) {}
+struct Conditional {
+  Position position;
+  bool taken = false;  // one of its branches has been chosen, or none may be
+  bool in_else = false;
+  bool outer_skipping = false;
+};
 
-  const AssemblerOptions& options;
+/// The symbols that instructions raise to the number of registers in use. Those that the target lacks are 0.
+struct RegisterCounts {
+  SymbolId sgprs = 0, vgprs = 0, agprs = 0;
+  std::int64_t plain_vgprs = 0;  // where the symbol for VGPRs counts the AGPRs too
+};
+
+/// Where a symbol got a value or a size that only the end can check.
+struct Definition {
+  SymbolId symbol = 0;
+  bool of_size = false;
+  Position position;
+};
+
+struct Assembler {
+  explicit Assembler(AssemblerOptions given) : options(std::move(given)), target(options.target) {}
+
+  const AssemblerOptions options;
   Target target;
 
   // Input.
@@ -47,13 +73,63 @@ struct Assembler {
   std::string_view directive;  // the name of the one being carried out
   std::deque<Source> sources;  // the first is the main file
   std::vector<Call> calls;
+  const char* statement = nullptr;  // the start of the one being read
+  std::vector<InputFile> files;
+  std::map<std::string, std::size_t, std::less<>> included;  // index into `sources`, by the name as written
+  std::map<std::string, std::string_view> included_bytes;
+  std::map<const char*, std::size_t> source_starts;
+  std::vector<std::string> dependencies;       // the paths of the files that were read
+  std::vector<std::unique_ptr<Frame>> frames;  // those from `depth` on wait to be used again
+  std::uint32_t depth = 0;
+  std::uint32_t expansion_depth = 0;  // the frames that are no files
+  std::uint64_t expanded_statements = 0, expanded_bytes = 0;
+  bool stopped = false;
+
+  // Macros and conditionals.
+  std::deque<Macro> macros;
+  NameTable macro_names;  // to one more than the index
+  std::uint64_t macro_calls = 0;
+  bool altmacro = false;
+  bool macros_enabled = true;
+  std::vector<Conditional> conditionals;
+  bool skipping = false;
+
+  // Names.
+  std::pmr::monotonic_buffer_resource arena{4096};
+  NameTable symbol_names{256};
+  NameTable directive_names{512};  // to one more than the index
+  std::vector<KnownDirective> directives;
+  std::map<std::uint64_t, std::pair<SymbolId, SymbolId>> numbered_labels;  // the last and the next of each number
+  std::uint32_t temporaries = 0;
+  SymbolId dot = 0;  // the label for `.` in this statement, if it has one yet
+  RegisterCounts register_counts;
+
+  // The target.
+  std::string named_target;
+  SymbolId wave_size_symbol = 0;
+  bool wave_size_stated = false;
+  WaveSizes declared_waves;
 
   // Output.
-  std::vector<Symbol> symbols;
+  std::vector<SourceSymbol> symbols;
   std::vector<Node> nodes;
   std::vector<OpenSection> sections;
   std::vector<Patch> patches;
+  std::vector<Definition> definitions;
   SectionId section = 0;
+  SectionId previous_section = 0;
+  std::vector<std::pair<SectionId, SectionId>> section_stack;
+  std::map<SectionKey, SectionId> section_names;
+  std::map<std::pair<SectionId, std::uint32_t>, SectionId> subsections;
+  std::uint64_t output_size = 0;
+  bool is_laying_out = false;
+  bool is_laid_out = false;
+  bool lists_significant_addresses = false;  // `.addrsig`
+  std::vector<SymbolId> significant_addresses;
+  std::string printed;            // by `.print`
+  TextBuffer* listing = nullptr;  // for assembly output
+  bool directive_listed = false;
+  bool section_listed = false;
   std::vector<std::string_view> file_symbols;  // from `.file "name"`
   std::vector<Diagnostic> diagnostics;
   std::uint32_t error_count = 0;
@@ -75,6 +151,12 @@ T& extension(Assembler& as) {
 
 /// Starts the register counts of a kernel again, as `.amdgpu_hsa_kernel` does.
 void start_kernel_scope(Assembler& as);
+
+/// Raises the register counts to those of an instruction.
+void count_registers(Assembler& as, const ParsedInstruction& parsed, std::string_view where);
+
+/// Follows an assignment to Assembler::wave_size_symbol.
+void state_wave_size(Assembler& as, Operand size);
 
 /// With native options, takes the wave size for the code at `kernel` from its descriptor.
 void declare_wave_size(Assembler& as, SymbolId kernel, bool wave32);

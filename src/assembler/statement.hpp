@@ -20,6 +20,7 @@ struct AbandonAssembly {};
 void report(Assembler& as, Severity severity, Position position, std::string message);
 void report(Assembler& as, Severity severity, std::string_view where, std::string message);
 [[noreturn]] void fail(Assembler& as, std::string_view where, std::string message);
+[[noreturn]] void fail(Assembler& as, SyntaxError error);
 
 /// "expected X", at the next token.
 [[noreturn]] void fail_expected(Assembler& as, std::string_view what);
@@ -68,6 +69,9 @@ bool next_statement(Assembler& as);
 /// The lines from the next one up to the line that starts with the word `last`, as they stand in the text being
 /// read, comments included. Moves past `last`.
 std::string_view read_lines_until(Assembler& as, std::string_view last);
+
+/// Pads up to an offset in the current section, as `.org` and `. =` do.
+void move_to(Assembler& as, Operand place, std::uint8_t pattern);
 
 /// A copy that lives as long as the assembler.
 std::string_view keep(Assembler& as, std::string_view text);

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "syntax/parse.hpp"
+
 namespace wavesmith::core {
 
 struct Assembler;
@@ -19,7 +21,10 @@ struct Place {
   std::uint64_t offset = 0;
 };
 
-struct Symbol {
+/// The fragment of a place whose offset is final.
+inline constexpr std::uint32_t laid_out = ~0U;
+
+struct SourceSymbol {
   enum class Kind : std::uint8_t { undefined, label, constant, variable, common, lds };
 
   std::string_view name;
@@ -32,13 +37,14 @@ struct Symbol {
   std::uint8_t binding = 0;     // STB_*, if `binding_set`
   std::uint8_t visibility = 0;  // STV_*
   bool binding_set : 1 = false;
-  bool listed : 1 = false;      // the source defines, declares or uses it, so the object may list it
-  bool temporary : 1 = false;   // listed only if a relocation needs it
-  bool assignable : 1 = false;  // `.set` may give it another value
-  bool captured : 1 = false;    // an expression node names it
-  bool weak_alias : 1 = false;  // made by `.weakref`
-  bool relocated : 1 = false;   // a relocation names it
-  bool visiting : 1 = false;    // its expression is being evaluated
+  bool listed : 1 = false;       // the source defines, declares or uses it, so the object may list it
+  bool temporary : 1 = false;    // listed only if a relocation needs it
+  bool assignable : 1 = false;   // `.set` may give it another value
+  bool captured : 1 = false;     // an expression node names it
+  bool weak_alias : 1 = false;   // made by `.weakref`
+  bool weak_target : 1 = false;  // `.weakref` gives it another name
+  bool relocated : 1 = false;    // a relocation names it
+  bool visiting : 1 = false;     // its expression is being evaluated
 };
 
 /// 0 if nothing has named it yet.
@@ -56,6 +62,19 @@ void define_label(Assembler& as, SymbolId id, std::string_view where);
 /// A new temporary label at the current place.
 SymbolId label_here(Assembler& as);
 
-inline Place place_of(const Symbol& label) { return {label.section, label.link, std::uint64_t(label.value)}; }
+/// Whether nothing has given it a value or storage.
+inline bool is_undefined(const SourceSymbol& symbol) { return symbol.kind == SourceSymbol::Kind::undefined; }
+
+/// `name = value`. Only a symbol that was made `assignable` can be assigned again.
+SymbolId assign(Assembler& as, std::string_view name, ExpressionValue value, bool assignable);
+
+/// The label that `1b` or `1f` means; 0 if there is no `1:` to look back to.
+SymbolId numbered_label(Assembler& as, std::uint64_t number, bool forward);
+SymbolId define_numbered_label(Assembler& as, std::uint64_t number);
+
+/// The STT_* of a symbol that is given both.
+std::uint8_t stronger_type(std::uint8_t a, std::uint8_t b);
+
+inline Place place_of(const SourceSymbol& label) { return {label.section, label.link, std::uint64_t(label.value)}; }
 
 }  // namespace wavesmith::core

@@ -1,0 +1,105 @@
+// Assembling and linking.
+//
+//   const wavesmith::Assembly kernel = wavesmith::assemble(text, {.target = {.mcpu = "gfx942"}});
+//   for (const auto& diagnostic : kernel.diagnostics) std::cerr << wavesmith::render(diagnostic);
+//   if (kernel.ok) load(kernel.bytes);
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "wavesmith/diagnostic.hpp"
+#include "wavesmith/limits.hpp"
+#include "wavesmith/target.hpp"
+
+namespace wavesmith {
+
+enum class Output : std::uint8_t {
+  code_object,  ///< Linked, for a runtime to load.
+  object,       ///< Relocatable.
+  raw,          ///< The bytes of `.text` alone.
+  text,         ///< The source with its macros expanded, in LLVM's spelling.
+};
+
+/// DWARF for the assembly source itself.
+struct DebugInfoOptions {
+  bool generate = false;
+  unsigned dwarf_version = 4;
+  bool dwarf64 = false;
+  std::string directory;                                        ///< Where the source was assembled.
+  std::string main_file_name;                                   ///< In place of the source's name.
+  std::vector<std::pair<std::string, std::string>> prefix_map;  ///< Replaces the start of paths.
+};
+
+/// For standing in for LLVM's tools.
+struct LlvmOptions {
+  /// Accept, refuse and emit exactly what LLVM 22 does. The target then comes from the options alone.
+  bool exact = false;
+  bool old_altmacro = false;   ///< Under `.altmacro` a parameter still needs its backslash, as up to LLVM 18.
+  bool show_encoding = false;  ///< In text output.
+  bool no_initial_section = false;
+  bool no_exec_stack = false;
+  bool keep_temporary_labels = false;
+};
+
+struct LinkerOptions {
+  std::string build_id = "none";  ///< Or fast, md5, sha1, uuid or 0xHEX.
+  bool no_undefined = false;      ///< Refuse even declared symbols that no input defines.
+  bool strip_debug = false;
+  bool strip_all = false;
+};
+
+enum class Warnings : std::uint8_t { report, ignore, as_errors };
+
+struct AssembleOptions {
+  TargetOptions target;  ///< By default, what the source says.
+  Output output = Output::code_object;
+  std::vector<std::pair<std::string, std::int64_t>> symbols;  ///< Defined before the first line.
+  std::vector<std::string> include_directories;
+
+  /// Asked first for each file that `.include` or `.incbin` names, perhaps more than once.
+  std::function<std::optional<std::string>(std::string_view name)> read_include;
+  bool file_access = true;  ///< If false, a source reaches only what `read_include` gives it.
+
+  /// If set, takes the output in pieces, and Assembly::bytes stays empty. Only text can come before an error.
+  std::function<void(std::span<const std::uint8_t> bytes)> write;
+
+  unsigned threads = 1;  ///< For several inputs. The output does not depend on it.
+  Warnings warnings = Warnings::report;
+  DebugInfoOptions debug_info;
+  LinkerOptions linker;
+  LlvmOptions llvm;
+  Limits limits;
+};
+
+struct Assembly {
+  bool ok = false;  ///< No diagnostic is an error.
+  std::vector<std::uint8_t> bytes;
+  std::vector<Diagnostic> diagnostics;
+  std::vector<std::string> files;  ///< Every file that was read, for a build system.
+  std::string printed;             ///< The lines of `.print`.
+};
+
+/// A source, or a relocatable object to link.
+struct AssemblyInput {
+  std::string name;
+  std::optional<std::string_view> contents;  ///< If there are none, `name` is a path, or `-` for standard input.
+};
+
+/// Faults in a source come back as diagnostics. Bad options and unreadable inputs throw an Error.
+Assembly assemble(std::string_view source, const AssembleOptions& options = {});
+
+/// Only a code object can be made from several inputs.
+Assembly assemble(std::span<const AssemblyInput> inputs, const AssembleOptions& options = {});
+
+/// Turns bytes that are written as text into instructions, as `llvm-mc -disassemble` does: `0x00 0x00 0x81 0xbf`,
+/// or with `plain_hex` `000081bf`. No instruction crosses a bracket. Uses `target`, `write` and `llvm.show_encoding`.
+Assembly disassemble_byte_text(const AssemblyInput& input, bool plain_hex, const AssembleOptions& options);
+
+}  // namespace wavesmith

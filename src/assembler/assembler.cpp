@@ -1,0 +1,129 @@
+#include "assembler/assembler.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+
+namespace wavesmith::core {
+namespace {
+
+// Room that is reserved and never touched costs nothing, but growing would copy and touch everything twice.
+void reserve_tables(Assembler& as, std::size_t source_size) {
+  const std::size_t guess = 64 + source_size / 128;
+  as.symbols.reserve(guess);
+  as.nodes.reserve(guess);
+  as.patches.reserve(guess / 2);
+  as.sections.reserve(8);
+  as.symbols.emplace_back();
+  as.nodes.emplace_back();
+  as.sections.emplace_back();
+  as.calls.emplace_back();
+}
+
+void start(Assembler& as, const std::string& name, std::string_view text) {
+  reserve_tables(as, text.size());
+  enter_source(as, as.sources[add_source(as, name, text, {})], {});
+  register_directives(as);
+  if (as.options.no_exec_stack) section_named(as, ".note.GNU-stack", SHT_PROGBITS, 0);
+  if (!as.options.no_initial_section) {
+    as.section = section_named(as, ".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR);
+    as.sections[as.section].alignment = 4;
+  }
+  define_target_symbols(as);
+  for (const auto& [symbol, value] : as.options.symbols) {
+    const SymbolId id = symbol_named(as, symbol);
+    as.symbols[id].assignable = true;
+    assign(as, symbol, constant(value), true);
+  }
+  if (as.options.debug.generate) start_source_debug_info(as);
+}
+
+// A hook may make another extension, so the list can grow.
+void run_hooks(Assembler& as, void (Extension::*hook)(Assembler&)) {
+  for (std::size_t i = 0; i < as.extensions.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    (*as.extensions[i].second.*hook)(as);
+  }
+}
+
+void finish(Unit& unit) {
+  Assembler& as = *unit.as;
+  as.statement = nullptr;
+  as.depth = 1;
+  if (!as.conditionals.empty() && !as.stopped) {
+    const Position position = as.conditionals.back().position;
+    report(as, Severity::error, position,
+           position.at != nullptr ? "this conditional has no .endif" : "a conditional in a macro has no .endif");
+  }
+  if (as.error_count != 0 || as.listing != nullptr) return;
+  run_hooks(as, &Extension::before_layout);
+  lay_out(as);
+  if (as.error_count != 0) return;
+  run_hooks(as, &Extension::after_layout);
+  unit.object = build_object(as);
+}
+
+Unit run(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
+  Unit unit{std::make_unique<Assembler>(std::move(options))};
+  unit.as->listing = listing;
+  try {
+    start(*unit.as, name, text);
+    run_statements(*unit.as);
+    if (unit.as->options.seeking_target == Seeking::no) finish(unit);
+  } catch (const AbandonAssembly&) {   // NOLINT(bugprone-empty-catch): the error is among the diagnostics
+  } catch (const AbandonStatement&) {  // NOLINT(bugprone-empty-catch): likewise
+  }
+  return unit;
+}
+
+bool declares(const Unit& unit, bool wave32) {
+  return std::ranges::any_of(unit.as->declared_waves, [&](const auto& kernel) { return kernel.second == wave32; });
+}
+
+// A descriptor follows its kernel's code, so only a whole run can tell which wave size that code needed.
+Unit run_with_declared_waves(const std::string& name, std::string_view text, AssemblerOptions options) {
+  Unit unit = run(name, text, options, nullptr);
+  const bool other = !options.target.wave32;
+  if (unit.as->wave_size_stated) return unit;
+  if (unit.as->declared_waves.empty() && unit.as->error_count > options.limits.errors) {
+    // The wrong size may be why the run never got to a descriptor.
+    AssemblerOptions guess = options;
+    guess.target.wave32 = other;
+    if (Unit second = run(name, text, std::move(guess), nullptr); declares(second, other)) unit = std::move(second);
+  }
+  if (!declares(unit, other)) return unit;
+  if (declares(unit, !other)) {
+    options.kernel_waves = unit.as->declared_waves;
+  } else {
+    options.target.wave32 = other;
+  }
+  unit = {};
+  return run(name, text, std::move(options), nullptr);
+}
+
+}  // namespace
+
+Unit assemble_source(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
+  const bool free_choice = options.native && !options.wave_size_given && listing == nullptr &&
+                           has(options.target, Feature::wave32) && has(options.target, Feature::wave64);
+  // Only the last run is for the observer to see.
+  InstructionObserver* observer = free_choice ? std::exchange(options.observer, nullptr) : nullptr;
+  Unit unit = free_choice ? run_with_declared_waves(name, text, std::move(options))
+                          : run(name, text, std::move(options), listing);
+  if (observer != nullptr && unit.as->error_count == 0) {
+    AssemblerOptions settled = unit.as->options;
+    settled.observer = observer;
+    unit = run(name, text, std::move(settled), nullptr);
+  }
+  Assembler& as = *unit.as;
+  if (as.options.observer != nullptr && as.error_count == 0 && listing == nullptr) as.options.observer->finished(as);
+  return unit;
+}
+
+Unit seek_target(const std::string& name, std::string_view text, AssemblerOptions options, Seeking how_far) {
+  options.seeking_target = how_far;
+  options.observer = nullptr;
+  options.debug.generate = false;
+  return run(name, text, std::move(options), nullptr);
+}
+
+}  // namespace wavesmith::core

@@ -1,0 +1,270 @@
+// From the assembler's tables to an Object: patches become bytes or relocations, and symbols get their final values.
+#include <algorithm>
+
+#include "assembler/assembler.hpp"
+#include "base/format.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+using Kind = SourceSymbol::Kind;
+
+constexpr std::array<RelocationType, specifier_names.size()> specifier_relocations = {
+    RelocationType::none,     RelocationType::gotpcrel, RelocationType::gotpcrel32_lo, RelocationType::gotpcrel32_hi,
+    RelocationType::rel32_lo, RelocationType::rel32_hi, RelocationType::rel64,         RelocationType::abs32_lo,
+    RelocationType::abs32_hi, RelocationType::abs64};
+
+bool is_local(const SourceSymbol& symbol) { return !symbol.binding_set || symbol.binding == STB_LOCAL; }
+bool is_high_half(Specifier specifier) { return specifier == Specifier::rel32_hi || specifier == Specifier::abs32_hi; }
+
+// The compiler's names for the halves of the scratch buffer's address, which a driver patches.
+bool is_scratch_resource(std::string_view name) {
+  return name == "SCRATCH_RSRC_DWORD0" || name == "SCRATCH_RSRC_DWORD1";
+}
+
+class Builder {
+ public:
+  explicit Builder(Assembler& as) : as_(as), indices_(as.sections.size(), undefined_section) {}
+
+  Object build() {
+    object_.name = as_.sources[0].name;
+    object_.target = as_.target;
+    add_sections();
+    check_definitions();
+    if (as_.error_count != 0) return {};
+    for (const Patch& patch : as_.patches) resolve(patch);
+    add_symbols();
+    return std::move(object_);
+  }
+
+ private:
+  void complain(const Patch& patch, std::string message) {
+    report(as_, Severity::error, patch.position, std::move(message));
+  }
+
+  void add_sections() {
+    std::map<SymbolId, std::uint32_t> groups;
+    for (SectionId id = 1; id < as_.sections.size(); ++id) {
+      const OpenSection& from = as_.sections[id];
+      if (from.parent != 0) continue;
+      indices_[id] = SectionIndex(object_.sections.size());
+      Section& section = object_.sections.emplace_back(Section{from.name,
+                                                               from.type,
+                                                               from.flags,
+                                                               from.alignment,
+                                                               from.entry_size,
+                                                               {from.bytes.data(), from.bytes.size()},
+                                                               from.zeros});
+      if (from.linked_to != 0) section.link = indices_[as_.symbols[from.linked_to].section];
+      if (from.group == 0) continue;
+      const auto [group, is_new] = groups.try_emplace(from.group, object_.groups.size());
+      if (is_new) object_.groups.push_back({from.group, from.comdat});
+      section.group = group->second;
+      SourceSymbol& signature = as_.symbols[from.group];
+      signature.binding_set |= !signature.listed;
+      signature.relocated = true;
+    }
+  }
+
+  void check_definitions() {
+    for (const auto& [id, of_size, position] : as_.definitions) {
+      const SourceSymbol& symbol = as_.symbols[id];
+      if (of_size && symbol.listed && !symbol.temporary) required_value(as_, {.deferred = symbol.size}, position);
+      if (of_size || symbol.kind != Kind::variable || symbol.temporary) continue;
+      const auto value = evaluate(as_, symbol.link);
+      if (!value || value->minus != 0) {
+        report(as_, Severity::error, position, obstacle(as_, symbol.link));
+        // The rest of a cycle would say the same.
+        as_.symbols[id].kind = Kind::constant;
+      } else if (as_.symbols[value->plus].kind == Kind::common) {
+        report(as_, Severity::error, position, "a common symbol cannot have another name");
+      }
+    }
+  }
+
+  void resolve(const Patch& patch) {
+    const SectionId section = whole_section(as_, patch.place.section);
+    const std::uint64_t offset = offset_of(as_, patch.place);
+    auto value = evaluate(as_, patch.node);
+    if (!value) return complain(patch, obstacle(as_, patch.node));
+    bool relative =
+        patch.kind == Patch::Kind::branch ||
+        (patch.kind != Patch::Kind::data && patch.kind != Patch::Kind::relocation && is_pc_relative(as_, patch.node));
+    if (value->minus != 0) {
+      const SourceSymbol& base = as_.symbols[value->minus];
+      if (base.kind != Kind::label || base.section != section || relative)
+        return complain(patch, obstacle(as_, patch.node));
+      value->constant = apply(Operator::add, value->constant, std::int64_t(offset) - base.value);
+      relative = true;
+    } else if (patch.kind != Patch::Kind::relocation) {
+      if (const auto number = final_value(patch, *value, section, offset, relative))
+        return write(patch, section, offset, *number);
+    }
+    relocate(patch, *value, section, offset, relative);
+  }
+
+  // What to write, unless that is for the linker to say.
+  std::optional<std::int64_t> final_value(const Patch& patch, const Value& value, SectionId section,
+                                          std::uint64_t offset, bool relative) {
+    // LLVM makes a symbol that becomes a constant later PC-relative, which no one can have meant.
+    if (value.plus == 0) {
+      const bool meant = !relative || (as_.options.native && patch.kind != Patch::Kind::branch);
+      return meant ? std::optional(value.constant) : std::nullopt;
+    }
+    const SourceSymbol& symbol = as_.symbols[value.plus];
+    const unsigned shift = is_high_half(value.specifier) ? 32 : 0;
+    const auto half = [&](std::int64_t whole) {
+      return value.specifier == Specifier::none || patch.size == 8 ? whole : std::int32_t(whole >> shift);
+    };
+    if (symbol.kind == Kind::constant && value.specifier >= Specifier::abs32_lo &&
+        (is_local(symbol) || as_.options.raw)) {
+      return half(apply(Operator::add, symbol.value, value.constant));
+    }
+    if (symbol.kind != Kind::label || symbol.section != section) return std::nullopt;
+    const bool settled =
+        value.specifier == Specifier::none
+            ? relative && (as_.options.raw || is_local(as_.symbols[value.alias != 0 ? value.alias : value.plus]))
+            : as_.options.raw && value.specifier >= Specifier::rel32_lo && value.specifier <= Specifier::rel64;
+    if (!settled) return std::nullopt;
+    return half(apply(Operator::add, value.constant, symbol.value - std::int64_t(offset)));
+  }
+
+  void write(const Patch& patch, SectionId section, std::uint64_t offset, std::int64_t number) {
+    if (patch.kind == Patch::Kind::branch) {
+      if (number % 4 != 0 && as_.options.native)
+        complain(patch, "the target of this branch is not a multiple of 4 bytes away");
+      number = apply(Operator::subtract, number, 4) / 4;
+      if (!fits_signed(number, 16))
+        complain(patch, format("the target is {} words away, but a branch reaches from -32768 to 32767", number));
+    } else if (as_.options.native && patch.size < 8 && !fits_either(number, 8U * patch.size)) {
+      complain(patch, format("{} does not fit in {} bits", number, 8 * patch.size));
+    }
+    store_bytes(section, offset, number, patch.size);
+  }
+
+  void store_bytes(SectionId section, std::uint64_t offset, std::int64_t number, unsigned size) {
+    std::memcpy(as_.sections[section].bytes.data() + offset, &number, size);
+  }
+
+  [[nodiscard]] std::optional<RelocationType> relocation_type(const Patch& patch, const Value& value,
+                                                              bool relative) const {
+    if (patch.kind == Patch::Kind::relocation) return RelocationType(patch.size);
+    if (is_scratch_resource(as_.symbols[value.plus].name)) return RelocationType::abs32_lo;
+    if (value.specifier != Specifier::none) return specifier_relocations[std::size_t(value.specifier)];
+    if (patch.kind == Patch::Kind::branch) return value.plus != 0 ? std::optional(RelocationType::rel16) : std::nullopt;
+    if (patch.size == 4) return relative ? RelocationType::rel32 : RelocationType::abs32;
+    if (patch.size == 8) return relative ? RelocationType::rel64 : RelocationType::abs64;
+    return std::nullopt;
+  }
+
+  // An undefined symbol that nothing declares is natively taken for a slip.
+  [[nodiscard]] bool must_be_defined(const Patch& patch, const Value& value) const {
+    const SourceSymbol& symbol = as_.symbols[value.plus];
+    if (symbol.temporary || patch.kind == Patch::Kind::branch || as_.options.raw) return true;
+    return as_.options.native && value.specifier == Specifier::none && is_local(symbol) && symbol.listed &&
+           patch.kind != Patch::Kind::relocation && !is_scratch_resource(symbol.name);
+  }
+
+  void relocate(const Patch& patch, Value value, SectionId section, std::uint64_t offset, bool relative) {
+    if (value.plus != 0 && is_undefined(as_.symbols[value.plus]) && must_be_defined(patch, value)) {
+      return complain(patch, describe_undefined(as_, value.plus));
+    }
+    const auto type = relocation_type(patch, value, relative);
+    if (!type && patch.kind == Patch::Kind::branch)
+      return complain(patch, "a branch needs a label, or a number that is defined before it");
+    if (!type) return complain(patch, format("an address does not fit in {} bits", 8 * patch.size));
+    if (as_.options.raw) return complain(patch, "only a linker could fill this in, and raw code is not linked");
+    if (offset > as_.sections[section].size()) return complain(patch, "the relocation lies outside its section");
+    choose_symbol(value);
+    as_.symbols[value.plus].relocated = true;
+    object_.sections[indices_[section]].relocations.push_back({offset, *type, value.plus, value.constant});
+    if (!has_explicit_addends(as_.target) && patch.kind != Patch::Kind::relocation && value.constant != 0) {
+      store_bytes(section, offset, patch.kind == Patch::Kind::branch ? (value.constant - 4) / 4 : value.constant,
+                  patch.size);
+    }
+  }
+
+  // A local label is named by its section, unless the linker needs to know which label it was.
+  void choose_symbol(Value& value) {
+    const SourceSymbol& label = as_.symbols[value.plus];
+    if (label.kind != Kind::label) return;
+    const std::int64_t address = apply(Operator::add, value.constant, label.value);
+    const OpenSection& home = as_.sections[label.section];
+    if (value.alias != 0) {
+      value.constant = apply(Operator::subtract, value.constant,
+                             evaluate(as_, as_.symbols[value.alias].link).value_or(Value()).constant);
+      value.plus = value.alias;
+    }
+    if (!is_local(as_.symbols[value.plus]) || (home.flags & SHF_TLS) != 0 ||
+        ((home.flags & SHF_MERGE) != 0 && value.constant != 0))
+      return;
+    value.plus = home.start;
+    value.constant = address;
+  }
+
+  // False if the symbol is only another name for an undefined one.
+  bool locate(const SourceSymbol& from, Symbol& symbol) {
+    std::uint32_t size = from.size;
+    symbol.value = std::uint64_t(from.value);
+    switch (from.kind) {
+      case Kind::undefined: break;
+      case Kind::constant: symbol.section = absolute_section; break;
+      case Kind::common: symbol.section = common_section; break;
+      case Kind::lds: symbol.section = lds_section; break;
+      case Kind::label: symbol.section = indices_[from.section]; break;
+      case Kind::variable: {
+        const Value value = evaluate(as_, from.link).value_or(Value());
+        const SourceSymbol& base = as_.symbols[value.plus];
+        if (value.plus != 0 && base.kind != Kind::label) return false;
+        symbol.section = value.plus != 0 ? indices_[base.section] : absolute_section;
+        symbol.value = std::uint64_t(base.value) + std::uint64_t(value.constant);
+        if (base.type != STT_SECTION) symbol.type = stronger_type(base.type, symbol.type);
+        if (size == 0) size = base.size;
+      }
+    }
+    if (size != 0) symbol.size = std::uint64_t(known_value(as_, {.deferred = size}).value_or(0));
+    if (from.kind == Kind::label && from.type != STT_SECTION && (as_.sections[from.section].flags & SHF_TLS) != 0)
+      symbol.type = STT_TLS;
+    return true;
+  }
+
+  // Until now, relocations and groups have held SymbolIds.
+  void add_symbols() {
+    std::vector<SymbolIndex> places(as_.symbols.size(), no_symbol);
+    object_.symbols.reserve(as_.symbols.size());
+    for (const std::string_view file : as_.file_symbols)
+      object_.symbols.push_back({.name = file, .section = absolute_section, .type = STT_FILE});
+    for (SymbolId id = 1; id < as_.symbols.size(); ++id) {
+      const SourceSymbol& from = as_.symbols[id];
+      if (!from.relocated && (!from.listed || from.temporary)) continue;
+      Symbol symbol{.name = from.type == STT_SECTION ? "" : from.name,
+                    .binding = from.binding,
+                    .type = from.type,
+                    .other = from.visibility};
+      if (!from.binding_set && is_undefined(from))
+        symbol.binding = from.weak_target && !from.listed ? STB_WEAK : STB_GLOBAL;
+      if (!locate(from, symbol)) continue;
+      places[id] = SymbolIndex(object_.symbols.size());
+      object_.symbols.push_back(symbol);
+    }
+    for (Section& section : object_.sections) {
+      for (Relocation& relocation : section.relocations) relocation.symbol = places[relocation.symbol];
+    }
+    for (Group& group : object_.groups) group.signature = places[group.signature];
+    if (!as_.lists_significant_addresses) return;
+    object_.address_significant.emplace();
+    for (const SymbolId id : as_.significant_addresses) {
+      if (places[id] != no_symbol) object_.address_significant->push_back(places[id]);
+    }
+  }
+
+  Assembler& as_;
+  std::vector<SectionIndex> indices_;
+  Object object_;
+};
+
+}  // namespace
+
+Object build_object(Assembler& as) { return Builder(as).build(); }
+
+}  // namespace wavesmith::core

@@ -1,0 +1,314 @@
+// Directives that emit numbers, strings, padding and relocations.
+#include <elf.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "assembler/listing.hpp"
+#include "object/elf.hpp"
+#include "syntax/tokens.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+template <typename ReadOne>
+void read_list(Assembler& as, ReadOne read_one) {
+  if (at_end(as)) return;
+  do {
+    read_one();
+  } while (accept(as, ','));
+}
+
+void put_value(Assembler& as, Operand operand, unsigned size) {
+  const auto [value, where] = operand;
+  if (value.deferred == 0 && size < 8 && !fits_either(value.constant, 8 * size)) {
+    fail(as, where, format("{} does not fit in {} bits", value.constant, 8 * size));
+  }
+  emit_value(as, value, size, value.deferred != 0 ? position_of(as, where) : Position());
+  constexpr std::array<std::string_view, 4> names = {".byte", ".short", ".long", ".quad"};
+  if (as.listing != nullptr)
+    list(as, "\t{}\t{}", names[std::size_t(std::countr_zero(size))], expression_text(as, value));
+}
+
+void put_number(Assembler& as, std::uint64_t value, unsigned size) {
+  put_value(as, {constant(std::int64_t(value))}, size);
+}
+
+template <unsigned Size>
+void integers(Assembler& as) {
+  read_list(as, [&] { put_value(as, read_expression(as), Size); });
+}
+
+NumberToken read_number_token(Assembler& as) {
+  NumberToken number;
+  SyntaxError error;
+  if (!starts_number(as.at = skip_space(as.at))) fail_expected(as, "a number");
+  if (!scan_number(as.at, number, error)) fail(as, std::move(error));
+  return number;
+}
+
+void wide_integers(Assembler& as) {
+  read_list(as, [&] {
+    const char* first = skip_space(as.at);
+    const NumberToken number = read_number_token(as);
+    if (number.real) fail(as, between(first, as.at), "expected an integer");
+    put_number(as, std::uint64_t(number.value), 8);
+    put_number(as, std::uint64_t(number.value >> 64), 8);
+  });
+}
+
+// The bits of a float or a double, rounded once from the text.
+template <typename Real>
+std::uint64_t read_real(Assembler& as) {
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  const bool negative = accept(as, '-');
+  if (!negative) accept(as, '+');
+  const Bits sign = Bits(negative) << (8 * sizeof(Bits) - 1);
+  const std::string word = lower_case(word_at(as.at = skip_space(as.at)));
+  if (word == "inf" || word == "infinity" || word == "nan") {
+    as.at += word.size();
+    return sign | (word == "nan" ? ~Bits{0} >> 1 : std::bit_cast<Bits>(std::numeric_limits<Real>::infinity()));
+  }
+  const bool hex = word.starts_with("0x");
+  const char* first = as.at + (hex ? 2 : 0);
+  const NumberToken number = read_number_token(as);
+  Real value = 0;
+  const auto read = std::from_chars(first, as.at, value, hex ? std::chars_format::hex : std::chars_format::general);
+  if (read.ec == std::errc::result_out_of_range &&
+      (!number.real || std::bit_cast<double>(std::uint64_t(number.value)) > 1)) {
+    value = std::numeric_limits<Real>::infinity();
+  }
+  return sign | std::bit_cast<Bits>(value);
+}
+
+template <typename Real>
+void reals(Assembler& as) {
+  read_list(as, [&] { put_number(as, read_real<Real>(as), sizeof(Real)); });
+}
+
+void put_text(Assembler& as, std::string_view text) {
+  emit_text(as, text);
+  list_bytes(as, text);
+}
+
+template <bool Terminated>
+void strings(Assembler& as) {
+  read_list(as, [&] {
+    do {
+      put_text(as, read_string(as));
+    } while (!Terminated && peek(as) == '"');
+    if (Terminated) put_text(as, {"", 1});
+  });
+}
+
+void base64(Assembler& as) {
+  constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  do {
+    const std::string_view where = token_at(skip_space(as.at));
+    const std::string text = read_string(as);
+    const std::size_t digits = std::min(text.find_first_not_of(alphabet), text.size());
+    if (digits == 0 || text.size() % 4 != 0 || !std::string_view("==").starts_with(text.substr(digits))) {
+      fail(as, where, "this is not Base64");
+    }
+    std::string bytes;
+    for (std::size_t i = 0, bits = 0; i < digits; ++i) {
+      bits = bits << 6 | alphabet.find(text[i]);
+      if (i % 4 != 0) bytes += char(bits >> (6 - 2 * (i % 4)));
+    }
+    put_text(as, bytes);
+  } while (accept(as, ','));
+}
+
+template <bool Signed>
+void leb128(Assembler& as) {
+  read_list(as, [&] {
+    const auto [value, where] = read_expression(as);
+    if (value.deferred != 0) {
+      list(as, "\t.{}leb128 {}", Signed ? 's' : 'u', expression_text(as, value));
+      emit_gap(as, {.kind = Signed ? Gap::Kind::sleb128 : Gap::Kind::uleb128,
+                    .amount = value,
+                    .position = position_of(as, where)});
+      return;
+    }
+    const std::uint64_t start = here(as).offset;
+    emit_leb128(as, value.constant, Signed);
+    const ByteBuffer& bytes = as.sections[as.section].bytes;
+    if (!bytes.empty()) list_bytes(as, text_of({bytes.data() + start, bytes.size() - start}));
+  });
+}
+
+void fill_with(Assembler& as, Operand count, std::uint64_t pattern, unsigned unit) {
+  if (const auto known = known_value(as, count.value)) {
+    if (*known < 0) report(as, Severity::warning, count.where, "the count is negative, so nothing is emitted");
+    emit_fill(as, std::uint64_t(std::max<std::int64_t>(*known, 0)), pattern, unit);
+  } else if (unit != 0) {
+    emit_gap(as, {.kind = Gap::Kind::fill,
+                  .unit = std::uint8_t(unit),
+                  .amount = count.value,
+                  .pattern = pattern,
+                  .position = position_of(as, count.where)});
+  }
+}
+
+void space(Assembler& as) {
+  const Operand count = read_expression(as);
+  const auto byte = std::uint8_t(accept(as, ',') ? read_number(as).value : 0);
+  if (known_value(as, count.value).value_or(0) < 0) fail(as, count.where, "the count is negative");
+  if (as.listing != nullptr && (count.value.deferred != 0 || count.value.constant != 0)) {
+    list(as, "\t.zero\t{}{}", expression_text(as, count.value), byte != 0 ? format(",{}", byte) : "");
+  }
+  fill_with(as, count, byte, 1);
+}
+
+void fill(Assembler& as) {
+  const Operand count = read_expression(as);
+  Number size = accept(as, ',') ? read_number(as) : Number{1};
+  const Number pattern = accept(as, ',') ? read_number(as) : Number{};
+  if (size.value < 0 || size.value > 8) {
+    report(as, Severity::warning, size.where,
+           size.value < 0 ? "the size is negative, so nothing is emitted" : "a size above 8 counts as 8");
+    size.value = std::clamp<std::int64_t>(size.value, 0, 8);
+  }
+  if (size.value > 4 && !fits_unsigned(pattern.value, 32)) {
+    report(as, Severity::warning, pattern.where, "only the low 32 bits of the pattern are used");
+  }
+  if (as.listing != nullptr)
+    list(as, "\t.fill\t{}, {}, {:#x}", expression_text(as, count.value), size.value, std::uint32_t(pattern.value));
+  fill_with(as, count, std::uint32_t(pattern.value), unsigned(size.value));
+}
+
+// `.dcb` and `.ds`: blocks of a value, or of zeros.
+template <unsigned Size, std::uint64_t (*Read)(Assembler&) = nullptr>
+void block(Assembler& as) {
+  const Number count = read_number(as);
+  std::uint64_t pattern = 0;
+  if constexpr (Read != nullptr) {
+    expect(as, ',');
+    pattern = Read(as);
+  }
+  const std::uint64_t start = here(as).offset;
+  fill_with(as, {constant(count.value), count.where}, pattern, Size);
+  if (pattern == 0) list(as, "\t.zero\t{}", here(as).offset - start);
+  if (pattern != 0) list(as, "\t{} {}", as.directive, between(count.where.data(), as.at));
+}
+
+template <unsigned Size>
+std::uint64_t read_integer(Assembler& as) {
+  const Number number = read_number(as);
+  if (!fits_either(number.value, 8 * Size))
+    fail(as, number.where, format("{} does not fit in {} bits", number.value, 8 * Size));
+  return std::uint64_t(number.value);
+}
+
+std::uint64_t read_alignment(Assembler& as, bool exponent) {
+  const auto [value, where] = read_number(as);
+  if (exponent && std::uint64_t(value) >= 32) fail(as, where, "the exponent of an alignment is from 0 to 31");
+  if (exponent) return 1ULL << value;
+  if (!fits_unsigned(value, 32) || std::popcount(std::uint64_t(value)) > 1) {
+    fail(as, where, "an alignment must be a power of two below 2^32");
+  }
+  return std::max<std::uint64_t>(std::uint64_t(value), 1);
+}
+
+template <bool Exponent, unsigned Unit>
+void align(Assembler& as) {
+  if (Exponent && Unit == 1 && at_end(as)) {
+    report(as, Severity::warning, as.directive, "without an operand this does nothing");
+    return;
+  }
+  const std::uint64_t alignment = read_alignment(as, Exponent);
+  Gap gap{.unit = Unit, .amount = constant(std::int64_t(alignment)), .position = position_of(as, as.directive)};
+  const bool has_pattern = accept(as, ',') && peek(as) != ',';
+  const Number pattern = has_pattern ? read_number(as) : Number{};
+  gap.pattern = std::uint64_t(pattern.value) & ((1ULL << 8 * Unit) - 1);
+  if (accept(as, ',')) {
+    const Number most = read_number(as);
+    if (most.value < 1) fail(as, most.where, "the most bytes to add must be at least 1");
+    if (std::uint64_t(most.value) < alignment) gap.most = std::uint64_t(most.value);
+    if (gap.most == 0)
+      report(as, Severity::warning, most.where, "padding is always shorter than this, so it limits nothing");
+  }
+  const OpenSection& section = as.sections[here(as).section];
+  if (section.type == SHT_NOBITS && gap.pattern != 0) {
+    report(as, Severity::warning, pattern.where, "the section has no contents, so the pattern is not used");
+    gap.pattern = 0;
+  }
+  gap.code = (section.flags & SHF_EXECINSTR) != 0 && !has_pattern;
+  if (as.listing != nullptr) {
+    std::string rest = gap.code ? (gap.most != 0 ? ", " : "") : format(", {:#x}", gap.pattern);
+    if (gap.most != 0) rest += format(", {}", gap.most);
+    constexpr std::array<std::string_view, 3> names = {"\t.p2align\t", ".p2alignw ", ".p2alignl "};
+    list(as, "{}{}{}", names[gap.code ? 0 : Unit / 2], std::countr_zero(alignment), rest);
+  }
+  emit_gap(as, gap);
+}
+
+void origin(Assembler& as) {
+  const Operand place = read_expression(as);
+  move_to(as, place, std::uint8_t(accept(as, ',') ? read_number(as).value : 0));
+}
+
+Place read_relocation_place(Assembler& as, std::string& text) {
+  const Operand offset = read_expression(as);
+  text = expression_text(as, offset.value);
+  const auto value = evaluate(as, node_of(as, offset.value));
+  if (!value || value->minus != 0 || (value->plus != 0 && as.symbols[value->plus].kind != SourceSymbol::Kind::label)) {
+    fail(as, offset.where, "expected an offset, or a label that is already defined");
+  }
+  Place place = value->plus != 0 ? place_of(as.symbols[value->plus]) : Place{whole_section(as, here(as).section)};
+  place.offset += std::uint64_t(value->constant);
+  return place;
+}
+
+void relocation(Assembler& as) {
+  std::string offset;
+  const Place place = read_relocation_place(as, offset);
+  expect(as, ',');
+  const std::string_view name = read_name(as);
+  auto type = find_relocation(name);
+  if (name == "BFD_RELOC_NONE") type = RelocationType::none;
+  if (name == "BFD_RELOC_32") type = RelocationType::abs32;
+  if (name == "BFD_RELOC_64") type = RelocationType::abs64;
+  if (!type) fail(as, name, format("unknown relocation '{}'", name));
+  const bool has_value = accept(as, ',');
+  const Operand value = has_value ? read_expression(as) : Operand{.where = name};
+  list(as, "\t.reloc {}, {}{}", offset, name, has_value ? ", " + expression_text(as, value.value) : "");
+  mark_used(as, value.value);
+  as.patches.push_back(
+      {place, position_of(as, value.where), node_of(as, value.value), Patch::Kind::relocation, std::uint8_t(*type)});
+}
+
+// clang-format off
+constexpr Directive table[] = {
+    {".byte", integers<1>}, {".dc.b", integers<1>},
+    {".short", integers<2>}, {".value", integers<2>}, {".2byte", integers<2>}, {".dc", integers<2>}, {".dc.w", integers<2>},
+    {".long", integers<4>}, {".int", integers<4>}, {".4byte", integers<4>}, {".dc.l", integers<4>},
+    {".quad", integers<8>}, {".8byte", integers<8>}, {".dc.a", integers<8>}, {".octa", wide_integers},
+    {".float", reals<float>}, {".single", reals<float>}, {".dc.s", reals<float>},
+    {".double", reals<double>}, {".dc.d", reals<double>},
+    {".ascii", strings<false>}, {".asciz", strings<true>}, {".string", strings<true>}, {".base64", base64},
+    {".uleb128", leb128<false>}, {".sleb128", leb128<true>},
+    {".zero", space}, {".space", space}, {".skip", space}, {".fill", fill},
+    {".dcb.b", block<1, read_integer<1>>}, {".dcb", block<2, read_integer<2>>}, {".dcb.w", block<2, read_integer<2>>},
+    {".dcb.l", block<4, read_integer<4>>}, {".dcb.s", block<4, read_real<float>>}, {".dcb.d", block<8, read_real<double>>},
+    {".ds.b", block<1>}, {".ds", block<2>}, {".ds.w", block<2>}, {".ds.l", block<4>}, {".ds.s", block<4>},
+    {".ds.d", block<8>}, {".ds.p", block<12>}, {".ds.x", block<12>},
+    {".align", align<false, 1>}, {".align32", align<false, 4>},
+    {".balign", align<false, 1>}, {".balignw", align<false, 2>}, {".balignl", align<false, 4>},
+    {".p2align", align<true, 1>}, {".p2alignw", align<true, 2>}, {".p2alignl", align<true, 4>},
+    {".org", origin}, {".reloc", relocation},
+};
+// clang-format on
+
+}  // namespace
+
+Directives data_directives() { return table; }
+
+void move_to(Assembler& as, Operand place, std::uint8_t pattern) {
+  list(as, ".org {}, {}", expression_text(as, place.value), pattern);
+  emit_gap(
+      as,
+      {.kind = Gap::Kind::org, .amount = place.value, .pattern = pattern, .position = position_of(as, place.where)});
+}
+
+}  // namespace wavesmith::core

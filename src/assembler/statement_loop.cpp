@@ -1,0 +1,225 @@
+// The loop over statements: labels, assignments, macro calls, directives and instructions.
+#include <elf.h>
+
+#include "assembler/assembler.hpp"
+#include "assembler/listing.hpp"
+#include "base/spelling.hpp"
+#include "syntax/tokens.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+class Loop final : ExpressionReader {
+ public:
+  explicit Loop(Assembler& as)
+      : as_(as),
+        parse_options_{.native = as.options.native},
+        watched_(as.listing != nullptr || as.options.observer != nullptr),
+        pads_branches_(value_of(as.target, Property::faulty_branch_distance) != 0) {}
+
+  void run() {
+    while (!as_.stopped) {
+      if (as_.at >= as_.end) {
+        if (!continue_after_text(as_)) return;
+      } else if (as_.skipping) {
+        skip_false_branch(as_);
+      } else {
+        statement();
+      }
+    }
+  }
+
+ private:
+  bool read(const char*& at, bool primary, ExpressionValue& value, SyntaxError& error) override {
+    return parse_expression(as_, at, primary, value, error);
+  }
+
+  void statement() {
+    const char* at = as_.at;
+    // A compiler indents with one tab.
+    at = *at == '\t' && at[1] > ' ' ? at + 1 : skip_blanks(at);
+    if (*at == ';' || *at == '\n') {
+      as_.at = *at == '\n' ? at + 1 : next_line(at);
+      return;
+    }
+    const char* after = word_end(at);
+    if (after == at || is_digit(*at) || *after == '@') [[unlikely]] {
+      unusual_statement(at);
+    } else {
+      as_.statement = at;
+      named_statement(between(at, after), after);
+    }
+  }
+
+  void named_statement(std::string_view name, const char* after) {
+    as_.at = after;
+    const char* next = skip_space(after);
+    if (*next == ':') {
+      as_.at = next + 1;
+      label(name);
+    } else if (*next == '=' && next[1] != '=') {
+      as_.at = next + 1;
+      read_assignment(as_, name, true);
+    } else if (!as_.macro_names.empty() && call_macro(as_, name)) {
+      return;
+    } else if (name[0] == '.') {
+      if (as_.options.seeking_target != Seeking::no && name == ".amd_amdgpu_isa") name = ".amdgcn_target";
+      run_directive(as_, name);
+      if (as_.statement == nullptr) return;
+    } else {
+      instruction(name);
+    }
+    if (std::uint64_t(as_.at - as_.statement) > as_.options.limits.line_length) [[unlikely]]
+      check_length(as_.statement);
+    if (*as_.at == '\n') ++as_.at;
+  }
+
+  [[gnu::cold]] void check_length(const char* statement) {
+    const std::uint64_t limit = as_.options.limits.line_length;
+    if (std::uint64_t(next_line(statement) - statement) <= limit) return;
+    fail_limit(as_, position_of(as_, token_at(statement)), "this line is too long", "line_length", limit);
+  }
+
+  [[gnu::noinline]] void unusual_statement(const char* at) {
+    if (at_statement_end(at) || *at == '#') {
+      if (*at == '#') note_line_marker(as_, at);
+      as_.at = next_line(at);
+      return;
+    }
+    as_.statement = as_.at = at;
+    if (at[0] == '/' && at[1] == '*') {
+      as_.at = skip_block_comment(at);
+    } else if (is_digit(*at)) {
+      numbered_label_statement();
+    } else if (*at == '"' || continues_identifier(*at)) {
+      const std::string_view name = read_name(as_);
+      if (name.empty()) fail(as_, token_at(at), "a name cannot be empty");
+      named_statement(name, as_.at);
+    } else {
+      fail_expected(as_, "an instruction, a directive or a label");
+    }
+  }
+
+  void numbered_label_statement() {
+    NumberToken number;
+    SyntaxError error;
+    const char* first = as_.at;
+    if (!scan_number(as_.at, number, error) || number.real || !accept(as_, ':')) {
+      as_.at = first;
+      fail_expected(as_, "an instruction, a directive or a label");
+    }
+    const SymbolId id = define_numbered_label(as_, std::uint64_t(number.value));
+    if (as_.listing != nullptr) list_label(as_, id);
+  }
+
+  void label(std::string_view name) {
+    if (name == ".") fail(as_, name, "'.' is the current place, so it cannot be a label");
+    const SymbolId id = symbol_named(as_, name);
+    define_label(as_, id, name);
+    if (as_.label_hook != nullptr) as_.label_hook->at_label(as_, find_symbol(as_, name), name);
+    if (as_.listing != nullptr) list_label(as_, id);
+    if (const WaveSizes& waves = as_.options.kernel_waves; !waves.empty()) {
+      if (const auto kernel = waves.find(name); kernel != waves.end()) as_.target.wave32 = kernel->second;
+    }
+  }
+
+  void instruction(std::string_view mnemonic) {
+    if (as_.options.seeking_target != Seeking::no) [[unlikely]] {
+      as_.stopped = as_.options.seeking_target == Seeking::until_code;
+      as_.at = statement_end(as_.at);
+      return;
+    }
+    ParsedInstruction parsed;
+    if (!parse_instruction(mnemonic, as_.at, as_.target, parse_options_, this, parsed, error_)) [[unlikely]] {
+      refuse(mnemonic);
+      return;
+    }
+    if (!within(as_.register_counts.vgprs, parsed.vgpr_end) || !within(as_.register_counts.sgprs, parsed.sgpr_end) ||
+        as_.register_counts.agprs != 0) {
+      count_registers(as_, parsed, mnemonic);
+    }
+    if (as_.instruction_hook != nullptr) as_.instruction_hook->at_instruction(as_, mnemonic);
+    if (watched_) [[unlikely]]
+      show(parsed, mnemonic);
+    if (parsed.fixup.deferred != 0) {
+      emit_with_fixup(parsed);
+    } else {
+      emit(parsed.instruction);
+    }
+  }
+
+  [[nodiscard]] bool within(SymbolId count, std::int64_t end) const { return as_.symbols[count].value >= end; }
+
+  void emit(const Instruction& instruction) {
+    OpenSection& section = as_.sections[as_.section];
+    if (section.has_instructions && as_.output_size + instruction.size <= as_.options.limits.section_size) [[likely]] {
+      as_.output_size += instruction.size;
+      std::memcpy(section.bytes.extend(instruction.size), instruction.bytes.data(), instruction.bytes.size());
+    } else {
+      emit_bytes(as_, instruction.encoding());
+      as_.sections[as_.section].has_instructions = as_.sections[as_.section].type != SHT_NOBITS;
+    }
+  }
+
+  void emit_with_fixup(const ParsedInstruction& parsed) {
+    const Fixup& fixup = parsed.fixup;
+    const Expression value{.deferred = fixup.deferred};
+    const bool branch = fixup.kind == Fixup::Kind::branch;
+    Place place = here(as_);
+    place.offset += fixup.offset;
+    emit(parsed.instruction);
+    mark_used(as_, value);
+    const Patch::Kind literal = fixup.signed_operand ? Patch::Kind::signed_literal : Patch::Kind::literal;
+    const Position position = position_of(as_, fixup.where);
+    as_.patches.push_back(
+        {place, position, fixup.deferred, branch ? Patch::Kind::branch : literal, std::uint8_t(size_of(fixup))});
+    // Calls and loops have another format than the nop's, and are safe.
+    if (branch && pads_branches_ &&
+        parsed.instruction.bytes[3] == value_of(as_.target, Property::nop_upper_half) >> 8) {
+      emit_gap(as_, {.kind = Gap::Kind::branch_padding, .code = true, .amount = value, .position = position});
+    }
+  }
+
+  [[gnu::noinline]] void show(const ParsedInstruction& parsed, std::string_view mnemonic) {
+    if (as_.listing != nullptr) list_instruction(as_, parsed);
+    if (InstructionObserver* observer = as_.options.observer) {
+      observer->instruction(as_, parsed.instruction, here(as_), position_of(as_, between(mnemonic.data(), as_.at)));
+    }
+  }
+
+  [[gnu::cold]] void refuse(std::string_view mnemonic) {
+    if (error_.where.data() == mnemonic.data() && as_.macros.size() < 2000) {
+      std::vector<std::string_view> names;
+      for (const Macro& macro : as_.macros) {
+        if (macro.defined) names.push_back(macro.name);
+      }
+      const std::string_view close = closest_spelling(mnemonic, names);
+      if (!close.empty()) error_.message += format(" (there is a macro '{}')", close);
+    }
+    report(as_, Severity::error, error_.where, std::move(error_.message));
+    as_.at = skip_statement(end_of(mnemonic) - 1);
+    as_.at -= as_.at[-1] == '\n' ? 1 : 0;
+  }
+
+  Assembler& as_;
+  ParseOptions parse_options_;
+  bool watched_;
+  bool pads_branches_;
+  SyntaxError error_;
+};
+
+}  // namespace
+
+void run_statements(Assembler& as) {
+  Loop loop(as);
+  for (;;) {
+    try {
+      loop.run();
+      return;
+    } catch (const AbandonStatement&) {
+      if (as.at < as.end) as.at = next_line(statement_end(as.at));
+    }
+  }
+}
+
+}  // namespace wavesmith::core

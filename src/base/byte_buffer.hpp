@@ -1,0 +1,49 @@
+// Bytes that grow at their end. Unlike a vector it never clears new room, and a large one grows without a copy.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <utility>
+
+namespace wavesmith::core {
+
+class ByteBuffer {
+ public:
+  /// How far past the end a writer may always go.
+  static constexpr std::size_t slack = 96;
+
+  [[nodiscard]] std::uint8_t* data() const { return data_.get(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  void clear() { size_ = 0; }
+
+  /// Adds `count` bytes of no particular value, and returns the first.
+  std::uint8_t* extend(std::size_t count) {
+    if (size_ + count + slack > capacity_) [[unlikely]]
+      grow(size_ + count + slack);
+    return data() + std::exchange(size_, size_ + count);
+  }
+
+ private:
+  struct Free {
+    void operator()(std::uint8_t* bytes) const { std::free(bytes); }
+  };
+
+  [[gnu::noinline]] void grow(std::size_t least) {
+    const std::size_t capacity = std::max(least, capacity_ * 2);
+    auto* moved = static_cast<std::uint8_t*>(std::realloc(data(), capacity));
+    if (moved == nullptr) throw std::bad_alloc();
+    std::ignore = data_.release();
+    data_.reset(moved);
+    capacity_ = capacity;
+  }
+
+  std::unique_ptr<std::uint8_t, Free> data_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace wavesmith::core
