@@ -54,8 +54,9 @@ void finish(Unit& unit) {
     report(as, Severity::error, position,
            position.at != nullptr ? "this conditional has no .endif" : "a conditional in a macro has no .endif");
   }
-  if (as.error_count != 0 || as.listing != nullptr) return;
+  if (as.error_count != 0) return;
   run_hooks(as, &Extension::before_layout);
+  if (as.listing != nullptr) return;
   lay_out(as);
   if (as.error_count != 0) return;
   run_hooks(as, &Extension::after_layout);

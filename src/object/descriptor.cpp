@@ -148,7 +148,7 @@ std::optional<SettingsProblem> check_sgprs(const Target& target, const KernelSet
   }
   const std::int64_t words = settings[user_sgpr_kernarg_preload_length];
   const std::int64_t end = 4 * (words + settings[user_sgpr_kernarg_preload_offset]);
-  if (words != 0 && is_known(settings, kernarg_size) && settings[kernarg_size] != 0 && end > settings[kernarg_size]) {
+  if (words != 0 && settings[kernarg_size] != 0 && end > settings[kernarg_size]) {
     return SettingsProblem{
         user_sgpr_kernarg_preload_length,
         format("the preloaded arguments end at byte {}, but .amdhsa_kernarg_size is {}", end, settings[kernarg_size])};
