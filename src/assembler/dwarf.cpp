@@ -86,10 +86,6 @@ void write_unit_header(Assembler& as, Address abbreviations) {
 
 }  // namespace
 
-SectionId whole_section(const Assembler& as, SectionId id) {
-  return as.sections[id].parent != 0 ? as.sections[id].parent : id;
-}
-
 Address address_of(const Assembler& as, Place place) {
   return {whole_section(as, place.section), offset_of(as, place)};
 }

@@ -23,7 +23,6 @@ struct Address {
 };
 
 Address address_of(const Assembler& as, Place place);
-SectionId whole_section(const Assembler& as, SectionId id);
 std::uint64_t section_size(const Assembler& as, SectionId id);
 
 /// The version being written: the options', or 5 once `.file 0` was seen.
