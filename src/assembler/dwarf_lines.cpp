@@ -237,7 +237,8 @@ unsigned dwarf_version(Assembler& as) {
 
 void file_directive(Assembler& as) {
   if (peek(as) == '"') {
-    as.file_symbols.push_back(keep(as, read_string(as)));
+    read_string(as);  // on this target LLVM makes no file symbol of it
+    as.directive_listed = true;
     return;
   }
   const std::string_view where = word_at(as.at);

@@ -90,7 +90,7 @@ std::int64_t implied_user_sgprs(const KernelSettings& settings) {
 
 // What goes into the field's bits, before it is cut to their width.
 std::int64_t value_to_store(const Target& target, const KernelSettings& settings, KernelField field) {
-  const std::int64_t value = settings[field];
+  std::int64_t value = settings[field];
   switch (field) {
     case user_sgpr_count: return settings.is_given(field) ? value : implied_user_sgprs(settings);
     case next_free_vgpr: return blocks_for(value, vgpr_block(target, settings));
@@ -98,6 +98,9 @@ std::int64_t value_to_store(const Target& target, const KernelSettings& settings
     case next_free_sgpr:
       if (!has(target, Feature::allocated_sgprs)) return 0;
       if (const int fixed = value_of(target, Property::fixed_sgprs)) return blocks_for(fixed, 8);
+      if (settings[user_sgpr_kernarg_preload_length] != 0) {  // preloaded arguments need room, used or not
+        value = std::max(value, value_to_store(target, settings, user_sgpr_count));
+      }
       return blocks_for(std::int64_t(std::uint64_t(value) + special_sgprs(target, settings)), 8);
     default: return value;
   }

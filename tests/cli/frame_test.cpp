@@ -52,7 +52,7 @@ TEST_F(Frame, BadUsageIsNamedAndExitsWithTwo) {
   EXPECT_THAT(usage_error("as a.s --wave 16"), HasSubstr("--wave takes 32|64, not '16'"));
   EXPECT_THAT(usage_error("as a.s --raw=1"), HasSubstr("--raw takes no value"));
   EXPECT_THAT(usage_error("as"), HasSubstr("FILE is missing"));
-  EXPECT_THAT(usage_error("mc -output-asm-variant=1"), HasSubstr("unsupported option '-output-asm-variant'"));
+  EXPECT_THAT(usage_error("mc -opt-level=1"), HasSubstr("unsupported option '-opt-level'"));
   EXPECT_THAT(usage_error("as \"--$(printf '\\033')[2J\""), HasSubstr("'--\\x1b[2J'"));
 }
 
