@@ -22,6 +22,9 @@ bool is_scratch_resource(std::string_view name) {
   return name == "SCRATCH_RSRC_DWORD0" || name == "SCRATCH_RSRC_DWORD1";
 }
 
+// A branch counts words from the end of its instruction.
+std::int64_t branch_words(std::int64_t distance) { return apply(Operator::subtract, distance, 4) / 4; }
+
 class Builder {
  public:
   explicit Builder(Assembler& as) : as_(as), indices_(as.sections.size(), undefined_section) {}
@@ -133,7 +136,7 @@ class Builder {
     if (patch.kind == Patch::Kind::branch) {
       if (number % 4 != 0 && as_.options.native)
         complain(patch, "the target of this branch is not a multiple of 4 bytes away");
-      number = apply(Operator::subtract, number, 4) / 4;
+      number = branch_words(number);
       if (!fits_signed(number, 16))
         complain(patch, format("the target is {} words away, but a branch reaches from -32768 to 32767", number));
     } else if (as_.options.native && patch.size < 8 && !fits_either(number, 8U * patch.size)) {
@@ -175,13 +178,12 @@ class Builder {
     if (!type) return complain(patch, format("an address does not fit in {} bits", 8 * patch.size));
     if (as_.options.raw) return complain(patch, "only a linker could fill this in, and raw code is not linked");
     if (offset > as_.sections[section].size()) return complain(patch, "the relocation lies outside its section");
-    choose_symbol(value);
+    if (patch.kind != Patch::Kind::relocation || as_.symbols[value.plus].temporary) choose_symbol(value);
     as_.symbols[value.plus].relocated = true;
     object_.sections[indices_[section]].relocations.push_back({offset, *type, value.plus, value.constant});
-    if (!has_explicit_addends(as_.target) && patch.kind != Patch::Kind::relocation && value.constant != 0) {
-      store_bytes(section, offset, patch.kind == Patch::Kind::branch ? (value.constant - 4) / 4 : value.constant,
-                  patch.size);
-    }
+    const std::int64_t in_place = has_explicit_addends(as_.target) ? 0 : value.constant;
+    if (patch.kind == Patch::Kind::relocation) return;
+    store_bytes(section, offset, patch.kind == Patch::Kind::branch ? branch_words(in_place) : in_place, patch.size);
   }
 
   // A local label is named by its section, unless the linker needs to know which label it was.

@@ -135,6 +135,7 @@ constexpr Directive table[] = {
     {".abort", abort_assembly},
     {".end", end_source},
     {".extern", ignore},
+    {".line", ignore},
     {".lto_discard", ignore},
 };
 

@@ -248,21 +248,27 @@ void origin(Assembler& as) {
   move_to(as, place, std::uint8_t(accept(as, ',') ? read_number(as).value : 0));
 }
 
-Place read_relocation_place(Assembler& as, std::string& text) {
-  const Operand offset = read_expression(as);
-  text = expression_text(as, offset.value);
-  const auto value = evaluate(as, node_of(as, offset.value));
-  if (!value || value->minus != 0 || (value->plus != 0 && as.symbols[value->plus].kind != SourceSymbol::Kind::label)) {
-    fail(as, offset.where, "expected an offset, or a label that is already defined");
+// The offset may name a label that comes later, so these become patches after layout.
+struct StatedRelocations final : Extension {
+  std::vector<std::pair<Patch, Expression>> waiting;
+
+  void after_layout(Assembler& as) override {
+    for (auto [patch, offset] : waiting) {
+      const auto value = evaluate(as, node_of(as, offset));
+      const SourceSymbol& label = as.symbols[value ? value->plus : 0];
+      if (!value || value->minus != 0 || (value->plus != 0 && label.kind != SourceSymbol::Kind::label)) {
+        report(as, Severity::error, patch.position, "a relocation's place must be an offset or a label");
+        continue;
+      }
+      patch.place = value->plus != 0 ? place_of(label) : Place{whole_section(as, patch.place.section), laid_out};
+      patch.place.offset += std::uint64_t(value->constant);
+      as.patches.push_back(patch);
+    }
   }
-  Place place = value->plus != 0 ? place_of(as.symbols[value->plus]) : Place{whole_section(as, here(as).section)};
-  place.offset += std::uint64_t(value->constant);
-  return place;
-}
+};
 
 void relocation(Assembler& as) {
-  std::string offset;
-  const Place place = read_relocation_place(as, offset);
+  const Expression offset = read_expression(as).value;
   expect(as, ',');
   const std::string_view name = read_name(as);
   auto type = find_relocation(name);
@@ -272,10 +278,12 @@ void relocation(Assembler& as) {
   if (!type) fail(as, name, format("unknown relocation '{}'", name));
   const bool has_value = accept(as, ',');
   const Operand value = has_value ? read_expression(as) : Operand{.where = name};
-  list(as, "\t.reloc {}, {}{}", offset, name, has_value ? ", " + expression_text(as, value.value) : "");
+  list(as, "\t.reloc {}, {}{}", expression_text(as, offset), name,
+       has_value ? ", " + expression_text(as, value.value) : "");
   mark_used(as, value.value);
-  as.patches.push_back(
-      {place, position_of(as, value.where), node_of(as, value.value), Patch::Kind::relocation, std::uint8_t(*type)});
+  const Patch patch{here(as), position_of(as, value.where), node_of(as, value.value), Patch::Kind::relocation,
+                    std::uint8_t(*type)};
+  extension<StatedRelocations>(as).waiting.emplace_back(patch, offset);
 }
 
 // clang-format off

@@ -128,10 +128,7 @@ class Evaluator {
     if (plus == 0 || minus == 0 || !distances_) return;
     const SourceSymbol& a = as_.symbols[plus];
     const SourceSymbol& b = as_.symbols[minus];
-    if (a.kind != SourceSymbol::Kind::label || b.kind != SourceSymbol::Kind::label) {
-      if (plus == minus) plus = minus = 0;
-      return;
-    }
+    if (a.kind != SourceSymbol::Kind::label || b.kind != SourceSymbol::Kind::label) return;
     std::uint64_t distance = 0;
     if (as_.is_laying_out) {
       if (whole_section(as_, a.section) != whole_section(as_, b.section)) return;

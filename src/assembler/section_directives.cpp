@@ -62,6 +62,7 @@ constexpr Convention conventions[] = {
     {".fini", name, code},
     {".eh_frame", fixed, loaded},
     {".gcc_except_table", fixed, loaded},
+    {".debug_str.dwo", fixed, merged_strings | SHF_EXCLUDE, SHT_PROGBITS, 1},
     {".debug_str", fixed, merged_strings, SHT_PROGBITS, 1},
     {".debug_line_str", fixed, merged_strings, SHT_PROGBITS, 1},
 };
@@ -72,6 +73,7 @@ Convention convention_for(std::string_view section) {
     if (section.size() == known.name.size() || (known.reach == family && section[known.name.size()] == '.'))
       return known;
   }
+  if (section.starts_with(".debug_") && section.ends_with(".dwo")) return {section, fixed, SHF_EXCLUDE};
   return {section, name, 0, std::uint32_t(section.starts_with(".note") ? SHT_NOTE : SHT_PROGBITS)};
 }
 
@@ -216,6 +218,11 @@ SectionId read_section(Assembler& as, bool with_subsection) {
                            ? section_named(as, usual.name, usual.type, usual.flags, usual.entry_size)
                            : section_with_key(as, request.key, type, flags, request.entry_size);
   OpenSection& section = as.sections[id];
+  if (const SourceSymbol& namesake = as.symbols[find_symbol(as, section.name)];
+      id + 1 == as.sections.size() && namesake.kind == SourceSymbol::Kind::label && namesake.type != STT_SECTION &&
+      namesake.section != id) {
+    fail(as, request.key.name, format("'{}' is already the name of a label", section.name));
+  }
   section.comdat |= request.comdat;
   const auto check = [&](std::string_view what, std::uint64_t before, std::uint64_t now) {
     if (before == now) return;

@@ -38,6 +38,7 @@ template <std::uint8_t Binding>
 void bind(Assembler& as) {
   static constexpr std::array<std::string_view, 3> directives = {".local", ".globl", ".weak"};
   change_each(as, directives[Binding], [&](SourceSymbol& symbol, std::string_view name) {
+    if (Binding == STB_GLOBAL && symbol.temporary) fail(as, name, "a name that starts with .L is local to its file");
     if (symbol.binding_set && symbol.binding != Binding && symbol.binding < directives.size()) {
       report(as, Binding == STB_WEAK ? Severity::warning : Severity::error, name,
              format("'{}' was declared {} before", name, directives[symbol.binding]));
@@ -101,8 +102,8 @@ Number read_size(Assembler& as) {
   return size;
 }
 
-std::int64_t read_alignment(Assembler& as, std::int64_t otherwise) {
-  if (!accept(as, ',')) return otherwise;
+std::int64_t read_lds_alignment(Assembler& as) {
+  if (!accept(as, ',')) return 4;
   const auto [value, where] = read_number(as);
   if (!std::has_single_bit(std::uint64_t(value)) || !fits_unsigned(value, 31)) {
     fail(as, where, "an alignment must be a power of two below 2^31");
@@ -135,9 +136,10 @@ void reserve(Assembler& as, std::string_view name, Kind kind, std::int64_t size,
 void common(Assembler& as) {
   const std::string_view name = read_name(as);
   const Number size = read_size(as);
-  const std::int64_t alignment = read_alignment(as, 1);
-  reserve(as, name, Kind::common, size.value, alignment);
-  list(as, "\t.comm\t{},{},{}", spell_name(name), size.value, alignment);
+  const Number exponent = accept(as, ',') ? read_number(as) : Number();
+  if (!fits_unsigned(exponent.value, 5)) fail(as, exponent.where, "the exponent of an alignment is from 0 to 31");
+  reserve(as, name, Kind::common, size.value, 1LL << exponent.value);
+  list(as, "\t.comm\t{},{},{}", spell_name(name), size.value, exponent.value);
 }
 
 void local_common(Assembler& as) {
@@ -157,7 +159,7 @@ void local_data_share(Assembler& as) {
   const bool shares_two_units = has(as.target, Feature::workgroup_processors) && !as.target.cumode;
   const int most = value_of(as.target, Property::lds_symbol_bytes) * (shares_two_units ? 2 : 1);
   if (size.value > most) fail(as, size.where, format("{} has only {} bytes of LDS", processor_name(as.target), most));
-  const std::int64_t alignment = read_alignment(as, 4);
+  const std::int64_t alignment = read_lds_alignment(as);
   reserve(as, name, Kind::lds, size.value, alignment);
   list(as, "\t.amdgpu_lds {}, {}, {}", spell_name(name), size.value, alignment);
 }
@@ -186,7 +188,14 @@ void significant_addresses(Assembler& as) {
   list(as, "\t.addrsig");
 }
 
+void unsupported(Assembler& as) {
+  fail(as, as.directive,
+       format("{} is not supported, since no loader for AMD GPUs reads what it records", as.directive));
+}
+
 constexpr Directive table[] = {
+    {".symver", unsupported},
+    {".memtag", unsupported},
     {".set", set<true>},
     {".equ", set<true>},
     {".equiv", set<false>},
