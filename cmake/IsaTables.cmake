@@ -3,9 +3,10 @@ file(GLOB isagen_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/isagen/*.
 file(GLOB isa_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/isa/*.isa)
 add_executable(isagen ${isagen_sources})
 target_compile_options(isagen PRIVATE -O1)
+target_include_directories(isagen PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 set(WAVESMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
-set(isa_outputs features.hpp processors.inc)
+set(isa_outputs features.hpp processors.inc vocabulary.hpp tables.inc)
 list(TRANSFORM isa_outputs PREPEND ${WAVESMITH_GENERATED}/isa/)
 add_custom_command(
   OUTPUT ${WAVESMITH_GENERATED}/stamp

@@ -10,6 +10,9 @@ namespace wavesmith::core {
 /// The instruction keeps its bytes as they are, even bits that nothing reads.
 bool decode(Bytes code, const Target& target, Instruction& instruction);
 
+/// Whether llvm-mc warns that the encoding may be undefined, though it prints the instruction.
+bool is_doubtful(const Instruction& instruction);
+
 /// Clears the bits that no operand explains, which gives the encoding that LLVM shows for decoded bytes.
 Instruction canonical(const Instruction& instruction, const Target& target);
 

@@ -6,17 +6,27 @@
 #include <cstdint>
 
 #include "base/bytes.hpp"
+#include "isa/slot.hpp"
 
 namespace wavesmith::core {
 
 inline constexpr unsigned max_instruction_size = 20;
 
+/// How a source spelled a constant. LLVM prints some of the same bytes differently for each.
+enum class Spelling : std::uint8_t { decoded, plain, lit, lit64 };
+
 struct Instruction {
   /// The encoding, with any literal. The rest is zero, and leaves room to read any field with one load.
-  alignas(4) std::array<std::uint8_t, 24> bytes{};
+  alignas(4) std::array<std::uint8_t, 28> bytes{};
   std::uint16_t form = 0;    // 0 means no instruction
   std::uint16_t second = 0;  // the form of the other half of a dual-issue pair, or 0
   std::uint8_t size = 0;
+
+  // What a source said that the bits do not keep. Only printing reads these.
+  Spelling spelling = Spelling::decoded;
+  bool negative_literal = false;
+  SlotName shown_slot{};  // with `shown`: a number as it was written, or the size of an image's address
+  std::int32_t shown = 0;
 
   [[nodiscard]] Bytes encoding() const { return {bytes.data(), size}; }
 };

@@ -50,6 +50,9 @@ struct ParsedInstruction {
   Fixup fixup;
   /// One past the highest register of each file that the text names, or 0.
   std::uint16_t sgpr_end = 0, vgpr_end = 0, agpr_end = 0;
+  /// Part of a value was dropped, as LLVM drops it.
+  const char* warning = nullptr;
+  std::string_view warning_place;
 };
 
 struct ParseOptions {
@@ -62,5 +65,9 @@ struct ParseOptions {
 /// Without a `reader`, numbers are the only expressions.
 bool parse_instruction(std::string_view mnemonic, const char*& at, const Target& target, ParseOptions options,
                        ExpressionReader* reader, ParsedInstruction& parsed, SyntaxError& error);
+
+/// The same for text without symbols, where the reason for a failure is of no interest.
+bool try_parse_instruction(std::string_view mnemonic, const char*& at, const Target& target, ParseOptions options,
+                           ParsedInstruction& parsed);
 
 }  // namespace wavesmith::core

@@ -1,7 +1,7 @@
 // Turns the description in isa/ into tables. docs/isa-format.md is the language's manual.
 #include <iostream>
 
-#include "processors.hpp"
+#include "instructions.hpp"
 
 int main(int argc, char** argv) {
   if (argc != 3) {
@@ -10,10 +10,12 @@ int main(int argc, char** argv) {
   }
   try {
     const std::filesystem::path output = argv[2];
-    const auto statements = isagen::read_statements(argv[1]);
-    const auto processors = isagen::read_processors(statements);
-    isagen::write_if_changed(output / "features.hpp", isagen::features_header(processors));
-    isagen::write_if_changed(output / "processors.inc", isagen::processor_table(processors));
+    const auto description = isagen::read_description(argv[1]);
+    const auto instructions = isagen::generate_instructions(description);
+    isagen::write_if_changed(output / "features.hpp", isagen::features_header(description.processors));
+    isagen::write_if_changed(output / "processors.inc", isagen::processor_table(description.processors));
+    isagen::write_if_changed(output / "vocabulary.hpp", instructions.vocabulary);
+    isagen::write_if_changed(output / "tables.inc", instructions.tables);
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -56,13 +56,13 @@ void read_property(Processors& processors, const Statement& statement) {
   }
 }
 
+}  // namespace
+
 void write_enum(std::ostream& out, const std::string& type, const std::string& count, const Words& names) {
   out << "enum class " << type << " : std::uint8_t {\n";
   for (const std::string& name : names) out << "  " << name << ",\n";
   out << "};\ninline constexpr unsigned " << count << " = " << names.size() << ";\n\n";
 }
-
-}  // namespace
 
 std::optional<ProcessorSet> find_set(const Processors& processors, const std::string& name) {
   if (const auto found = processors.sets.find(name); found != processors.sets.end()) return found->second;

@@ -34,6 +34,7 @@ std::optional<ProcessorSet> find_set(const Processors& processors, const std::st
 /// Where a condition about processors alone holds.
 ProcessorSet processors_where(const Processors& processors, const Line& line, std::string_view condition);
 
+void write_enum(std::ostream& out, const std::string& type, const std::string& count, const Words& names);
 std::string features_header(const Processors& processors);
 std::string processor_table(const Processors& processors);
 

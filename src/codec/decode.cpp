@@ -1,0 +1,185 @@
+#include "codec/decode.hpp"
+
+#include <algorithm>
+
+#include "codec/constants.hpp"
+#include "codec/controls.hpp"
+#include "codec/image.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+constexpr int refused = -1;
+
+bool scalar_tuple_exists(Value value, const InstructionSet& set) {
+  if (set.special[1][value.code] != 0)
+    return value.dwords == 2 || set.value_class[value.code] == mask_of(ValueClass::null);
+  if (set.special[0][value.code] != 0) return false;
+  // LLVM ignores the low bits of a tuple's first register, and knows of 106 SGPRs and 16 trap registers everywhere.
+  const bool trap = value.code >= set.first_trap_register;
+  const unsigned first = (value.code - (trap ? set.first_trap_register : 0)) & -scalar_alignment(value.dwords);
+  return first + value.dwords <= (trap ? 16 : vcc_code);
+}
+
+// The size of the literal that the operand asks for, or `refused`.
+int check_value(const Instruction& instruction, const Slot& slot, const Target& target, const InstructionSet& set) {
+  const Value value = read_value(instruction, slot, target);
+  if (value.dwords == 0) return 0;
+  const unsigned value_class = class_of(value.code, set) & slot.decodes;
+  if (value_class == 0) return refused;
+  if (is_vector(value.code))
+    return value.dwords != invalid_width && check_vector(slot, value) == Misfit::none ? 0 : refused;
+  if ((value_class & literal_classes) != 0) return value.code == literal_code ? 4 : 8;
+  return value.dwords == 1 || (value_class & constant_classes) != 0 || scalar_tuple_exists(value, set) ? 0 : refused;
+}
+
+bool addresses_exist(const Instruction& instruction, const Slot& slot, const Target& target) {
+  const AddressList list = address_list(instruction, slot, target);
+  return list.entries != 0 &&
+         read_field(instruction, address_field(slot, list.entries - 1)) + list.last_dwords <= registers_per_file;
+}
+
+int check_slot(const Instruction& instruction, const Slot& slot, const Target& target, const InstructionSet& set) {
+  if (slot.kind == SlotKind::value) [[likely]]
+    return check_value(instruction, slot, target, set);
+  if (slot.kind == SlotKind::literal) return 4 * slot.dwords;
+  if (slot.kind == SlotKind::addresses) return addresses_exist(instruction, slot, target) ? 0 : refused;
+  if (!slot.is(SlotFlag::checked)) return 0;
+  const std::int64_t value = read_number(instruction, slot);
+  if (slot.kind == SlotKind::choice) return find_value(names_of(slot), value, target) != nullptr ? 0 : refused;
+  if (slot.kind == SlotKind::dpp_control) return is_dpp_control(slot, unsigned(value), target) ? 0 : refused;
+  return in_range(slot, value) ? 0 : refused;
+}
+
+int check_slots(const Instruction& instruction, const Pattern& pattern, const Target& target,
+                const InstructionSet& set) {
+  int literal = 0;
+  for (unsigned i = 0; i < (pattern.checks_modifiers ? pattern.slot_count : pattern.operand_count); ++i) {
+    const int wanted = check_slot(instruction, slot_of(pattern, i), target, set);
+    if (wanted == 0) continue;
+    if (wanted == refused || (literal != 0 && literal != wanted)) return refused;
+    literal = wanted;
+  }
+  return literal;
+}
+
+int check_second_half(Instruction& instruction, const Target& target, const InstructionSet& set) {
+  for (const std::uint16_t* form = form_lists + set.lists + set.second_halves; *form != 0; ++form) {
+    const Pattern& pattern = pattern_of(*form);
+    if (!has_bits_of(leading_bits(instruction), form_table[*form], pattern)) continue;
+    instruction.second = *form;
+    return check_slots(instruction, pattern, target, set);
+  }
+  return refused;
+}
+
+// A window on these bytes is a mask for any number of leading bytes.
+constexpr auto keep = [] {
+  std::array<std::uint8_t, 2 * sizeof Instruction::bytes> bytes{};
+  std::fill_n(bytes.begin(), sizeof Instruction::bytes, 0xff);
+  return bytes;
+}();
+
+void cut_to_size(Instruction& instruction) {
+  const std::uint8_t* mask = keep.data() + sizeof instruction.bytes - instruction.size;
+  for (std::size_t at = 0; at < 24; at += 8) {
+    store(&instruction.bytes[at], load<std::uint64_t>(&instruction.bytes[at]) & load<std::uint64_t>(mask + at));
+  }
+}
+
+// Writes an operand again from its meaning, which drops what the meaning does not need.
+void rewrite_operand(Instruction& result, const Instruction& instruction, const Slot& slot, const Target& target) {
+  const InstructionSet& set = instruction_set(target);
+  if (slot.kind == SlotKind::addresses) {
+    for (unsigned i = address_list(instruction, slot, target).entries; address_field(slot, i).length != 0; ++i) {
+      write_field(result, address_field(slot, i), 0);
+    }
+  }
+  if (slot.kind != SlotKind::value || slot.is(SlotFlag::echo)) return;
+  Value value = read_value(instruction, slot, target);
+  const unsigned value_class = class_of(value.code, set);
+  ConstantOptions options;
+  if (value.dwords == 0) {
+    write_field(result, slot.pieces[0], slot.preset);
+  } else if ((value_class & literal_classes) != 0) {
+    Constant constant{literal_bits(instruction, slot.type), slot.type == DataType::f64,
+                      decoded_spelling(instruction, slot.type, set)};
+    if (slot.type == DataType::f16 || slot.type == DataType::bf16) constant.bits &= 0xffff;
+    if (literal_size(result) != 0 || place_constant(result, slot, constant, value, set, options) != Misfit::none) {
+      place_literal(result, read_literal(instruction), literal_size(instruction));
+    }
+  } else if (value_class == mask_of(ValueClass::constant)) {
+    // LLVM reads a real constant in a 16-bit integer operand as its half-precision bits.
+    if (slot.type == DataType::b16 && value.code >= first_real_code) {
+      write_field(result, slot.pieces[0], literal_code);
+      if (slot.takes(ValueClass::literal)) place_literal(result, inline_bits(value.code, DataType::f16), 4);
+    }
+  } else if (value_class == mask_of(ValueClass::sgpr) && set.special[1][value.code] == 0 && value.dwords > 1) {
+    value.code &= -scalar_alignment(value.dwords);
+    write_value(result, slot, value);
+  }
+}
+
+}  // namespace
+
+bool decode(Bytes code, const Target& target, Instruction& instruction) {
+  instruction = {};
+  if (code.size() >= max_instruction_size) [[likely]] {
+    std::memcpy(instruction.bytes.data(), code.data(), max_instruction_size);
+  } else {
+    std::copy(code.begin(), code.end(), instruction.bytes.begin());
+  }
+  const InstructionSet& set = instruction_set(target);
+  const Bits128 bits = leading_bits(instruction);
+  const OpcodeWindow window = set.windows[std::uint32_t(bits[0]) >> 23];
+  const unsigned opcode = bits[0] >> window.position & low_bits(window.length);
+  for (const std::uint16_t* form = form_lists + set.lists + form_index[set.by_opcode + window.first + opcode];
+       *form != 0; ++form) {
+    const Pattern& pattern = pattern_of(*form);
+    if (!has_bits_of(bits, form_table[*form], pattern)) continue;
+    instruction.form = *form;
+    int literal = check_slots(instruction, pattern, target, set);
+    if (pattern.pairing == Pairing::first && literal != refused) {
+      const int second = check_second_half(instruction, target, set);
+      literal = second == refused ? refused : std::max(literal, second);
+    }
+    if (literal == refused || std::size_t(pattern.size + literal) > code.size()) continue;
+    instruction.size = std::uint8_t(pattern.size + literal);
+    cut_to_size(instruction);
+    return true;
+  }
+  instruction = {};
+  return false;
+}
+
+bool is_doubtful(const Instruction& instruction) {
+  return has_trait(instruction.form, Trait::exec_in_result) && instruction.bytes[0] != exec_code;
+}
+
+Instruction canonical(const Instruction& instruction, const Target& target) {
+  Instruction result = instruction;
+  result.size = pattern_of(instruction.form).size;
+  Bits128 bits{};
+  for (const unsigned form : {instruction.form, instruction.second}) {
+    for (unsigned i = 0; form != 0 && i < bits.size(); ++i) {
+      const std::uint64_t used = pattern_of(form).used[i];
+      bits[i] |= (leading_bits(instruction)[i] & used) | (form_table[form].bits[i] & ~used);
+    }
+  }
+  store(result.bytes.data(), bits);
+  cut_to_size(result);
+  for (const unsigned form : {instruction.form, instruction.second}) {
+    for (unsigned i = 0; form != 0 && i < pattern_of(form).operand_count; ++i) {
+      if (slot_of(pattern_of(form), i).kind == SlotKind::literal)
+        place_literal(result, read_literal(instruction), literal_size(instruction));
+    }
+  }
+  for (const unsigned form : {instruction.form, instruction.second}) {
+    for (unsigned i = 0; form != 0 && i < pattern_of(form).operand_count; ++i) {
+      rewrite_operand(result, instruction, slot_of(pattern_of(form), i), target);
+    }
+  }
+  return result;
+}
+
+}  // namespace wavesmith::core

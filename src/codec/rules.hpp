@@ -1,0 +1,19 @@
+// The rules that concern several operands at once. A pattern names those that it must meet.
+#pragma once
+
+#include "codec/values.hpp"
+
+namespace wavesmith::core {
+
+struct Violation {
+  const char* message = nullptr;  // null if every rule is met
+  const Slot* slot = nullptr;     // the operand to blame
+  bool in_second_half = false;
+};
+
+inline constexpr std::uint32_t bus_rules = mask_of(Rule::constant_bus, Rule::narrow_bus, Rule::lane_select_bus);
+
+/// With `native`, what the hardware allows passes even where LLVM refuses it.
+Violation check_rules(const Instruction& instruction, const Target& target, bool native);
+
+}  // namespace wavesmith::core

@@ -1,0 +1,123 @@
+// A slot says how one operand or modifier is spelled and where its bits lie. The parser, printer, decoder and
+// checker all work from slots. The generator includes this file too, to learn the words of the description.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace wavesmith::core {
+
+// Each list becomes an enumeration and, for the generator and for `info`, a list of the same words.
+#define WAVESMITH_ENUMERATOR(word) word,
+#define WAVESMITH_WORD(word) #word,
+#define WAVESMITH_VOCABULARY(Type, words, LIST)                  \
+  enum class Type : std::uint8_t { LIST(WAVESMITH_ENUMERATOR) }; \
+  inline constexpr std::array words = std::to_array<std::string_view>({LIST(WAVESMITH_WORD)})
+
+// docs/isa-format.md says what each word means.
+// clang-format off
+#define WAVESMITH_SLOT_KINDS(X) \
+  X(value) X(literal) X(number) X(branch) X(choice) X(flag) X(list) X(word) X(addresses) X(attribute) \
+  X(waitcnt) X(depctr) X(delay) X(hwreg) X(message) X(index_mode) X(version) \
+  X(omod) X(dpp_control) X(dpp8) X(swizzle) X(split_format) X(unified_format) X(dimension) X(hint)
+#define WAVESMITH_SLOT_FLAGS(X) \
+  X(read) X(written) X(partial) X(named) X(optional) X(always) X(required) X(loose) X(exhaustive) X(hex) \
+  X(hex_above_10) X(hex_above_64) X(sign) X(wraps) X(truncates) X(strict) X(checked) X(numeric) X(implied) X(echo) \
+  X(no_comma) X(opens) X(closes) X(halves) X(half_in_field) X(low_vgprs) X(aligned) X(opposite_parity) \
+  X(one_always) X(only_agprs) X(as_number) X(aligned_tuple) X(intricate) X(modifiable) X(folds_modifiers) X(only_literal64) \
+  X(gap) X(hidden) X(bare_word) X(quiet_modifiers)
+#define WAVESMITH_VALUE_CLASSES(X) \
+  X(sgpr) X(m0) X(exec) X(exec_hi) X(null) X(status) X(lds_direct) X(constant) X(literal) X(literal64) X(vgpr) \
+  X(agpr) X(off)
+#define WAVESMITH_DATA_TYPES(X) \
+  X(b32) X(f32) X(b64) X(f64) X(b16) X(f16) X(bf16) X(b16x2) X(f16x2) X(bf16x2) X(f16x2_splat) X(b32x2) X(f32x2)
+#define WAVESMITH_WIDTHS(X) X(fixed) X(table) X(plus) X(unless_off) X(image_data) X(image_address)
+#define WAVESMITH_RULES(X) \
+  X(constant_bus) X(narrow_bus) X(lane_select_bus) X(whole_accumulator) X(image) X(dual_banks) X(packed_scalars) \
+  
+#define WAVESMITH_SUFFIXES(X) X(none) X(e32) X(e64) X(sdwa) X(dpp) X(e64_dpp)
+// clang-format on
+
+WAVESMITH_VOCABULARY(SlotKind, slot_kind_words, WAVESMITH_SLOT_KINDS);
+WAVESMITH_VOCABULARY(SlotFlag, slot_flag_words, WAVESMITH_SLOT_FLAGS);
+WAVESMITH_VOCABULARY(ValueClass, value_class_words, WAVESMITH_VALUE_CLASSES);
+WAVESMITH_VOCABULARY(DataType, data_type_words, WAVESMITH_DATA_TYPES);
+WAVESMITH_VOCABULARY(Width, width_words, WAVESMITH_WIDTHS);
+WAVESMITH_VOCABULARY(Rule, rule_words, WAVESMITH_RULES);
+WAVESMITH_VOCABULARY(Suffix, suffix_words, WAVESMITH_SUFFIXES);
+
+/// Generated: the name of every operand and modifier in the description.
+enum class SlotName : std::uint8_t;
+
+template <typename... Enums>
+constexpr std::uint64_t mask_of(Enums... members) {
+  return ((std::uint64_t{1} << unsigned(members)) | ...);
+}
+
+/// A bit past the longest encoding, where a slot points for a bit that it lacks. It always reads as 0.
+inline constexpr std::uint8_t nowhere = 167;
+
+struct Field {
+  std::uint8_t position = 0;
+  std::uint8_t length = 0;
+};
+
+/// A value that is scattered over up to four fields, lowest part first.
+using Pieces = std::array<Field, 4>;
+
+/// A string in the pool.
+struct Text {
+  std::uint32_t offset : 24 = 0;
+  std::uint32_t size : 8 = 0;
+};
+
+// Registers and constants share one numbering: the hardware's 9-bit source code, with AGPRs after the VGPRs.
+inline constexpr unsigned vcc_code = 106;
+inline constexpr unsigned exec_code = 126;
+inline constexpr unsigned first_constant_code = 128;
+inline constexpr unsigned literal64_code = 254;
+inline constexpr unsigned literal_code = 255;
+inline constexpr unsigned first_vgpr_code = 256;
+inline constexpr unsigned first_agpr_code = 512;
+
+inline constexpr unsigned max_operands = 8;  // of one form
+inline constexpr unsigned max_slots = 24;
+
+struct Slot {
+  std::uint64_t flags = 0;  // of SlotFlag
+  SlotKind kind{};
+  SlotName name{};
+  std::uint16_t accepts = 0;  // of ValueClass
+  std::uint16_t decodes = 0;  // those, and what only the decoder takes
+  Pieces pieces{};
+  std::int16_t bias = 0;  // value = (field << scale) + bias
+  std::uint8_t scale = 0;
+  DataType type{};
+  std::uint8_t dwords = 0;
+  Width width{};
+  std::uint8_t neg = nowhere, abs = nowhere, sext = nowhere, half = nowhere;
+  std::uint8_t acc = nowhere;     // set for an AGPR
+  std::uint8_t scalar = nowhere;  // set where an 8-bit field holds no VGPR
+  Pieces by{};                    // what decides the width, or enables the operand
+  std::uint16_t table = 0;        // its names, or its widths
+  Text spelling{};
+  std::int32_t preset = 0;  // the value when the text leaves it out; for registers, the code of `off`
+  std::int32_t lowest = 0;
+  std::uint32_t highest = 0;
+
+  [[nodiscard]] constexpr bool is(SlotFlag flag) const { return (flags & mask_of(flag)) != 0; }
+  [[nodiscard]] constexpr bool takes(ValueClass kind_of_value) const { return (accepts & mask_of(kind_of_value)) != 0; }
+};
+
+/// The hash that the generator and the parser share. `words` is a lower-case mnemonic padded with zeros.
+inline constexpr std::size_t max_mnemonic_size = 47;
+using MnemonicWords = std::array<std::uint64_t, 6>;
+inline constexpr unsigned mnemonic_hash_bits = 13;
+constexpr unsigned hash_mnemonic(const MnemonicWords& words) {
+  const std::uint64_t mixed = words[0] * 0x9e3779b97f4a7c15 + words[1] * 0xc2b2ae3d27d4eb4f +
+                              (words[2] + 31 * words[3] + 961 * words[4]) * 0x165667b19e3779f9;
+  return unsigned((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> (64 - mnemonic_hash_bits));
+}
+
+}  // namespace wavesmith::core

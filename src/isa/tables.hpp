@@ -1,0 +1,161 @@
+// The tables that tools/isagen makes from isa/. They hold offsets and no pointers, so they cost nothing at start-up.
+//
+// An instruction set is what one group of processors has in one mode. It leads from a mnemonic, or from the first
+// bits of an encoding, to a short list of forms. A form is a name, an opcode and a pattern, and a pattern is a list
+// of slots.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "isa/slot.hpp"
+#include "isa/target.hpp"
+#include "isa/vocabulary.hpp"
+
+namespace wavesmith::core {
+
+using Bits128 = std::array<std::uint64_t, 2>;
+
+enum class Pairing : std::uint8_t { alone, first, second };
+
+struct Pattern {
+  Bits128 care;     // the bits that identify a form
+  Bits128 used;     // the bits that slots explain
+  Bits128 presets;  // what those hold before any text is read
+  std::uint32_t rules;
+  std::uint32_t required;    // a mask of the modifiers that the text must have
+  std::uint32_t first_slot;  // in slot_lists
+  std::uint8_t operand_count;
+  std::uint8_t slot_count;  // operands, then modifiers
+  std::uint8_t size;        // in bytes, without a literal
+  Suffix suffix;
+  Pairing pairing;
+  bool checks_modifiers;  // some encodings of a modifier are invalid
+  bool varying_widths;    // other fields decide the size of an operand
+  std::uint16_t layout;   // in layout_fields
+};
+
+struct Form {
+  Bits128 bits;
+  Text spelling;  // with its suffix
+  std::uint16_t pattern;
+  std::uint16_t traits;
+};
+
+using Traits = std::array<std::uint64_t, 2>;
+
+/// A name for a number. A table of them ends with an empty name.
+struct NamedValue {
+  Text name;
+  std::uint32_t value;
+  std::uint64_t processors;
+};
+
+/// A named field of a layout, for diagrams. A layout's list starts with its own name and ends with an empty one.
+struct LayoutField {
+  Text name;
+  Field field;
+};
+
+struct SpecialRegister {
+  Text name;
+  std::uint8_t code;
+  std::uint8_t dwords;  // 0 if it serves as one or two
+  ValueClass value_class;
+  std::uint64_t processors;
+};
+
+/// Which bits index the forms of the encodings that share their first nine bits.
+struct OpcodeWindow {
+  std::uint16_t first;  // in the set's part of form_index
+  std::uint8_t position;
+  std::uint8_t length;
+};
+
+struct InstructionSet {
+  // Each is an offset in form_index, whose entries are offsets from `lists` in form_lists.
+  std::uint32_t by_mnemonic;
+  std::uint32_t by_opcode;
+  std::uint32_t lists;
+  std::uint16_t second_halves;                           // a list
+  std::array<std::uint16_t, 256> value_class;            // of each scalar code, as a mask; 0 if it is reserved
+  std::array<std::array<std::uint8_t, 256>, 2> special;  // for one and two dwords: index in special_registers, or 0
+  std::uint8_t sgpr_count;
+  std::uint8_t first_trap_register;
+  std::array<OpcodeWindow, 512> windows;
+};
+
+extern const char string_pool[];
+extern const Slot slot_table[];
+extern const std::uint16_t slot_lists[];
+extern const Pattern pattern_table[];
+extern const Form form_table[];
+extern const Traits traits_table[];
+extern const NamedValue named_values[];
+extern const LayoutField layout_fields[];
+extern const SpecialRegister special_registers[];  // between two empty entries
+extern const Text mnemonic_table[];                // from 1
+extern const std::uint16_t mnemonic_count;         // with the empty first one
+extern const std::uint16_t mnemonic_hash[1U << mnemonic_hash_bits];
+extern const std::uint16_t form_index[];
+extern const std::uint16_t form_lists[];  // each ends with 0
+extern const InstructionSet instruction_sets[];
+extern const std::uint8_t instruction_set_of[processor_count][2][2];  // by wave32, then true16
+extern const Text slot_names[];
+extern const Text trait_names[];
+extern const std::uint16_t name_tables[];  // by NameTable, in named_values
+
+inline std::string_view view(Text text) { return {string_pool + text.offset, text.size}; }
+
+inline const InstructionSet& instruction_set(const Target& target) {
+  return instruction_sets[instruction_set_of[target.processor][int(target.wave32)][int(target.true16)]];
+}
+
+inline const Pattern& pattern_of(unsigned form) { return pattern_table[form_table[form].pattern]; }
+inline const Slot& slot_of(const Pattern& pattern, unsigned index) {
+  return slot_table[slot_lists[pattern.first_slot + index]];
+}
+
+inline const Slot* find_slot(const Pattern& pattern, SlotName name) {
+  for (unsigned i = 0; i < pattern.slot_count; ++i) {
+    if (slot_of(pattern, i).name == name) return &slot_of(pattern, i);
+  }
+  return nullptr;
+}
+
+inline bool has_rule(const Pattern& pattern, Rule rule) { return (pattern.rules & mask_of(rule)) != 0; }
+
+inline bool has_trait(unsigned form, Trait trait) {
+  return (traits_table[form_table[form].traits][unsigned(trait) / 64] >> unsigned(trait) % 64 & 1) != 0;
+}
+
+/// The forms that a mnemonic has in an instruction set, in the order to try them. The list ends with 0.
+inline const std::uint16_t* forms_of(const InstructionSet& set, unsigned mnemonic) {
+  return form_lists + set.lists + form_index[set.by_mnemonic + mnemonic];
+}
+
+template <typename Entry>
+bool available(const Entry& entry, const Target& target) {
+  return (entry.processors >> target.processor & 1) != 0;
+}
+
+inline const NamedValue* names_of(const Slot& slot) { return named_values + slot.table; }
+inline const NamedValue* names_of(NameTable table) { return named_values + name_tables[unsigned(table)]; }
+
+inline const NamedValue* find_name(const NamedValue* table, std::string_view name, const Target& target) {
+  for (; table->name.size != 0; ++table) {
+    if (view(table->name) == name && available(*table, target)) return table;
+  }
+  return nullptr;
+}
+
+inline const NamedValue* find_value(const NamedValue* table, std::uint64_t value, const Target& target) {
+  for (; table->name.size != 0; ++table) {
+    if (table->value == value && available(*table, target)) return table;
+  }
+  return nullptr;
+}
+
+}  // namespace wavesmith::core

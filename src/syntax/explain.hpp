@@ -1,0 +1,20 @@
+// The slow path: from the reason why no form fits to a message.
+#pragma once
+
+#include "syntax/matcher.hpp"
+
+namespace wavesmith::core {
+
+/// `operands` is the text after the mnemonic.
+SyntaxError explain(const Matcher& matcher, std::string_view mnemonic, const char* operands);
+
+/// What an operand takes, such as "a VGPR, an SGPR or an inline constant".
+std::string describe_operand(const Slot& slot, unsigned dwords);
+
+/// The processors that have a mnemonic in some mode, one bit for each.
+std::uint64_t processors_with(Mnemonic mnemonic);
+
+/// "; did you mean ...?" for a word that is no mnemonic of the target, or nothing.
+std::string suggest_mnemonic(std::string_view word, const Target& target);
+
+}  // namespace wavesmith::core

@@ -1,0 +1,373 @@
+#include "syntax/matcher.hpp"
+
+#include <utility>
+
+#include "codec/image.hpp"
+#include "codec/rules.hpp"
+#include "syntax/symbolic.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+bool fail_misfit(Scanner& scanner, Misfit misfit, const Slot& slot, const char* begin, const char* end,
+                 unsigned dwords) {
+  scanner.failure = {
+      .cause = Cause::misfit, .misfit = misfit, .begin = begin, .end = end, .slot = &slot, .highest = dwords};
+  return false;
+}
+
+const Source* next_source(Matcher& matcher, unsigned index) {
+  Source& source = matcher.sources[index];
+  if ((matcher.known_sources >> index & 1) != 0 && source.begin == matcher.scanner.at) {
+    matcher.scanner.at = source.end;
+    return &source;
+  }
+  matcher.known_sources |= 1U << index;
+  return read_source(matcher.scanner, source) ? &source : nullptr;
+}
+
+void count_register(Matcher& matcher, Value value) {
+  ParsedInstruction& parsed = matcher.parsed;
+  const auto end = std::uint16_t(value.code % registers_per_file + value.dwords);
+  if (is_vector(value.code)) {
+    std::uint16_t& highest = value.code < first_agpr_code ? parsed.vgpr_end : parsed.agpr_end;
+    highest = std::max(highest, end);
+  } else if (value.code < matcher.scanner.set.sgpr_count) {
+    parsed.sgpr_end = std::max(parsed.sgpr_end, end);
+  }
+}
+
+// Whether an earlier operand shares the slot's AGPR bit and needs it the other way.
+bool mixes_files(const Matcher& matcher, const Pattern& pattern, unsigned index, Value value) {
+  const Slot& slot = slot_of(pattern, index);
+  for (unsigned i = 0; i < index; ++i) {
+    if (slot_of(pattern, i).acc == slot.acc)
+      return read_bit(matcher.parsed.instruction, slot.acc) != (value.code >= first_agpr_code);
+  }
+  return false;
+}
+
+// LLVM waits for a value only in plain 32-bit operands, and in scalar ones that have a 64-bit literal.
+bool llvm_defers(const Slot& slot) {
+  if (slot.kind != SlotKind::value || slot.is(SlotFlag::modifiable)) return false;
+  return slot.type == DataType::b32 || slot.type == DataType::f32 ||
+         (slot.takes(ValueClass::literal64) && !slot.takes(ValueClass::vgpr));
+}
+
+Misfit place_deferred(Matcher& matcher, const Slot& slot, const Source& source) {
+  ParsedInstruction& parsed = matcher.parsed;
+  const bool bare =
+      !source.value.neg && !source.value.abs && !source.value.sext && source.constant.spelling == Spelling::plain;
+  const bool has_room = (slot.kind == SlotKind::literal || slot.takes(ValueClass::literal)) && !is_short(slot.type);
+  if (!bare || !has_room || !(matcher.scanner.native || llvm_defers(slot))) return Misfit::not_absolute;
+  if (literal_size(parsed.instruction) != 0) return Misfit::second_literal;
+  const bool wide = slot.takes(ValueClass::literal64) || (slot.kind == SlotKind::literal && is_wide(slot.type));
+  parsed.fixup = {std::uint32_t(source.constant.bits),
+                  wide ? Fixup::Kind::literal64 : Fixup::Kind::literal32,
+                  parsed.instruction.size,
+                  false,
+                  {source.begin, source.end}};
+  if (slot.kind == SlotKind::value)
+    write_value(parsed.instruction, slot, {std::uint16_t(wide ? literal64_code : literal_code), slot.dwords});
+  return place_literal(parsed.instruction, 0, wide ? 8 : 4);
+}
+
+Misfit place_source(Matcher& matcher, const Pattern& pattern, unsigned index, const Source& source) {
+  const Slot& slot = slot_of(pattern, index);
+  ParsedInstruction& parsed = matcher.parsed;
+  if (source.kind == Source::Kind::location) {
+    Value value = source.value;
+    if (source.any_size && (slot.dwords == 2 || class_of(value.code, matcher.scanner.set) == mask_of(ValueClass::null)))
+      value.dwords = slot.dwords;
+    if (slot.acc != nowhere && is_vector(value.code) && mixes_files(matcher, pattern, index, value))
+      return Misfit::mixed_files;
+    if (!is_vector(value.code) && slot.is(SlotFlag::read)) ++matcher.scalar_reads;
+    count_register(matcher, value);
+    return place_value(parsed.instruction, slot, value, matcher.scanner.set);
+  }
+  if (slot.kind == SlotKind::value && (slot.accepts & constant_classes) == 0) return Misfit::value_class;
+  ++matcher.scalar_reads;
+  if (source.kind == Source::Kind::deferred) return place_deferred(matcher, slot, source);
+  ConstantOptions options{matcher.scanner.native};
+  const Misfit misfit =
+      place_constant(parsed.instruction, slot, source.constant, source.value, matcher.scanner.set, options);
+  if (options.inexact) {
+    parsed.warning = "a literal holds only the high half of a double, so this number loses its low half";
+    parsed.warning_place = {source.begin, source.end};
+  }
+  if (misfit != Misfit::none || parsed.fixup.deferred == 0) return misfit;
+  const bool literal = slot.kind == SlotKind::literal ||
+                       read_value(parsed.instruction, slot, matcher.scanner.target).code >= literal64_code;
+  return literal ? Misfit::second_literal : Misfit::none;
+}
+
+bool match_branch(Matcher& matcher, const Slot& slot) {
+  Scanner& scanner = matcher.scanner;
+  const char* begin = scanner.at;
+  Source source{};
+  bool is_register = false;
+  if (*begin != '.' && (!read_register(scanner, source, is_register) || is_register))
+    return scanner.fail(begin, scanner.at, "expected a label or an offset, not a register");
+  ExpressionValue value;
+  if (!scanner.expression(false, value)) return false;
+  if (value.deferred != 0) {
+    const std::string_view text(begin, scanner.at);
+    if (!scanner.native && *begin != '"' && text.find_first_of("+-*/%&|^<>~") != std::string_view::npos) {
+      return scanner.fail(begin, scanner.at, "a branch takes a label or a known offset, but no sum of them");
+    }
+    matcher.parsed.fixup = {value.deferred, Fixup::Kind::branch, 0, false, {begin, scanner.at}};
+    return true;
+  }
+  scanner.at = begin;
+  return match_number(matcher, slot);
+}
+
+// `[v1, v5, v[8:9]]`, or one VGPR alone. Whether they are as many as the address needs shows after the modifiers.
+bool match_addresses(Matcher& matcher, const Slot& slot, Source& summary) {
+  Scanner& scanner = matcher.scanner;
+  const bool bracket = scanner.take('[');
+  unsigned count = 0;
+  summary = {};
+  do {
+    Source entry{};
+    scanner.peek();
+    if (summary.value.dwords > 1) return scanner.fail("only the last entry of an address may be a tuple");
+    if (!read_source(scanner, entry)) return false;
+    const Value value = entry.value;
+    if (entry.kind != Source::Kind::location || class_of(value.code, scanner.set) != mask_of(ValueClass::vgpr) ||
+        value.half != Half::whole || value.neg || value.abs || value.sext) {
+      return fail_misfit(scanner, Misfit::value_class, slot, entry.begin, entry.end, 1);
+    }
+    const Field field = address_field(slot, count++);
+    if (field.length == 0) return scanner.fail(entry.begin, entry.end, "an address cannot have this many entries");
+    write_field(matcher.parsed.instruction, field, value.code);
+    count_register(matcher, value);
+    summary.value.dwords = value.dwords;
+  } while (bracket && scanner.take(','));
+  summary.constant.bits = count;
+  return !bracket || scanner.expect(']');
+}
+
+bool match_word(Scanner& scanner, const Slot& slot, std::int64_t& value) {
+  const std::string_view word = scanner.take_word();
+  if (slot.kind == SlotKind::word)
+    return word == view(slot.spelling) || scanner.fail(word.data(), token_end(word.data()), "expected 'off'");
+  const NamedValue* named = find_name(names_of(slot), word, scanner.target);
+  if (named == nullptr) return scanner.fail_name(word, "name for this operand", names_of(slot));
+  value = named->value;
+  return true;
+}
+
+bool match_symbolic(Matcher& matcher, const Slot& slot) {
+  Scanner& scanner = matcher.scanner;
+  std::int64_t value = 0;
+  bool read = false;
+  switch (slot.kind) {
+    case SlotKind::branch: return match_branch(matcher, slot);
+    case SlotKind::word:
+    case SlotKind::choice: read = match_word(scanner, slot, value); break;
+    case SlotKind::attribute: read = read_attribute(scanner, value); break;
+    case SlotKind::waitcnt: read = read_waitcnt(scanner, slot, value); break;
+    case SlotKind::depctr: read = read_depctr(scanner, slot, value); break;
+    case SlotKind::delay: read = read_delay(scanner, slot, value); break;
+    case SlotKind::hwreg: read = read_hwreg(scanner, slot, value); break;
+    case SlotKind::message: read = read_message(scanner, slot, value); break;
+    case SlotKind::index_mode: read = read_index_mode(scanner, slot, value); break;
+    case SlotKind::version: read = read_version(scanner, slot, value); break;
+    case SlotKind::split_format:
+    case SlotKind::unified_format: read = read_early_format(scanner, slot, value); break;
+    default: {
+      // A register here would otherwise be taken for a symbol.
+      const char* begin = scanner.at;
+      Source source{};
+      bool is_register = false;
+      if (!is_digit(*begin) && !read_register(scanner, source, is_register)) return false;
+      return is_register ? scanner.fail(begin, scanner.at, "expected a number, not a register")
+                         : match_number(matcher, slot);
+    }
+  }
+  if (read) write_number(matcher.parsed.instruction, slot, value);
+  return read;
+}
+
+// A word that is one of the form's modifiers ends the operands, though it could be a symbol's name.
+bool at_modifier(const Scanner& scanner, const Pattern& pattern) {
+  const std::string_view word = word_at(scanner.at);
+  for (unsigned i = pattern.operand_count; i < pattern.slot_count; ++i) {
+    if (names_modifier(slot_of(pattern, i), word)) return true;
+  }
+  return false;
+}
+
+bool is_left_out(const Scanner& scanner, const Pattern& pattern, const Slot& slot) {
+  if (slot.is(SlotFlag::hidden)) return !starts_early_format(slot, word_at(scanner.at));
+  return slot.is(SlotFlag::implied) || at_half_end(scanner.at) || at_modifier(scanner, pattern);
+}
+
+bool match_operand(Matcher& matcher, const Pattern& pattern, unsigned index, unsigned half) {
+  Scanner& scanner = matcher.scanner;
+  const Slot& slot = slot_of(pattern, index);
+  const unsigned number = half * max_operands + index;
+  if (slot.kind == SlotKind::value || slot.kind == SlotKind::literal) [[likely]] {
+    if (slot.is(SlotFlag::opens) && !scanner.expect('[')) return false;
+    const char* begin = scanner.at = skip_space(scanner.at);
+    const Source* source = next_source(matcher, number);
+    if (source == nullptr) return false;
+    if (source->kind == Source::Kind::deferred) {
+      const char* end = std::exchange(scanner.at, begin);
+      if (at_modifier(scanner, pattern)) return scanner.fail(Cause::missing_operand, begin, begin, &slot);
+      scanner.at = end;
+    }
+    const Misfit misfit = place_source(matcher, pattern, index, *source);
+    if (misfit != Misfit::none) return fail_misfit(scanner, misfit, slot, source->begin, source->end, slot.dwords);
+    return !slot.is(SlotFlag::closes) || scanner.expect(']');
+  }
+  if (slot.kind == SlotKind::addresses) return match_addresses(matcher, slot, matcher.sources[number]);
+  return match_symbolic(matcher, slot);
+}
+
+// The operands whose size the other fields decide.
+bool check_widths(Matcher& matcher, const Pattern& pattern) {
+  Instruction& instruction = matcher.parsed.instruction;
+  const Target& target = matcher.scanner.target;
+  for (unsigned i = 0; i < pattern.operand_count; ++i) {
+    const Slot& slot = slot_of(pattern, i);
+    if (slot.width == Width::fixed && slot.kind != SlotKind::addresses) continue;
+    const Source& source = matcher.sources[i];
+    unsigned wanted = varying_dwords(instruction, slot, target);
+    bool fits = source.value.dwords == wanted;
+    if (slot.kind == SlotKind::addresses) {
+      const AddressList list = address_list(instruction, slot, target);
+      // A list takes no more words than it needs, and a single VGPR needs none.
+      const bool snug = list.entries + 3 >= slot.pieces[1].length / 8U + 1 && list.entries > 1;
+      fits = source.constant.bits == list.entries && source.value.dwords == list.last_dwords &&
+             (snug || !slot.is(SlotFlag::strict));
+      if (list.entries != 0) wanted = list.entries - 1 + list.last_dwords;
+    } else if (slot.width == Width::image_address) {
+      const bool is_list =
+          *source.begin == '[' && source.value.dwords > 1 && find_slot(pattern, SlotName::dim) != nullptr;
+      fits = !is_list && image_address_fits(instruction, target, source.value.dwords);
+      instruction.shown_slot = slot.name;
+      instruction.shown = source.value.dwords;
+    }
+    const std::string_view place = matcher.places[i];
+    if (!fits)
+      return fail_misfit(matcher.scanner, Misfit::width, slot, place.data(), place.data() + place.size(), wanted);
+  }
+  return true;
+}
+
+bool match_half(Matcher& matcher, unsigned form, unsigned half) {
+  Scanner& scanner = matcher.scanner;
+  const Pattern& pattern = pattern_of(form);
+  add_form_bits(matcher.parsed.instruction, form_table[form], pattern);
+  for (unsigned i = 0; i < pattern.operand_count; ++i) {
+    const Slot& slot = slot_of(pattern, i);
+    const char* begin = scanner.at;
+    if ((slot.flags & mask_of(SlotFlag::implied, SlotFlag::optional)) != 0) [[unlikely]] {
+      if (slot.is(SlotFlag::implied) && slot.is(SlotFlag::read)) ++matcher.scalar_reads;
+      if (is_left_out(scanner, pattern, slot)) continue;
+    }
+    if (at_half_end(begin)) return scanner.fail(Cause::missing_operand, begin, begin, &slot);
+    if (!match_operand(matcher, pattern, i, half)) return false;
+    matcher.places[half * max_slots + i] = {begin, scanner.at};
+    matcher.placed |= std::uint64_t{1} << (half * max_slots + i);
+    if (scanner.take(',')) scanner.peek();
+  }
+  if ((!at_statement_end(scanner.at) || pattern.required != 0) && !match_modifiers(matcher, pattern, half))
+    return false;
+  if (!has_bits_of(leading_bits(matcher.parsed.instruction), form_table[form], pattern))
+    return scanner.fail(Cause::pinned_bits, scanner.at, scanner.at);
+  return !pattern.varying_widths || check_widths(matcher, pattern);
+}
+
+bool match_second_half(Matcher& matcher, const Pattern& first) {
+  Scanner& scanner = matcher.scanner;
+  if (at_statement_end(scanner.at)) return scanner.fail("a dual instruction needs '::' and a second half");
+  scanner.at += 2;
+  const std::string_view word = scanner.take_word();
+  scanner.peek();
+  for (const std::uint16_t* form = forms_of(scanner.set, find_mnemonic(word).index); *form != 0; ++form) {
+    if (pattern_of(*form).pairing != Pairing::second || pattern_of(*form).size != first.size) continue;
+    matcher.parsed.instruction.second = *form;
+    if (match_half(matcher, *form, 1)) return true;
+    scanner.failure.form = *form;
+    return false;
+  }
+  return scanner.fail(word.data(), token_end(word.data()), "this cannot be the second half of this dual instruction");
+}
+
+bool check_all_rules(Matcher& matcher, const Pattern& pattern) {
+  const Instruction& instruction = matcher.parsed.instruction;
+  const unsigned implicit =
+      unsigned(has_trait(instruction.form, Trait::reads_vcc) || has_trait(instruction.form, Trait::reads_m0));
+  if ((pattern.rules & ~bus_rules) == 0 && matcher.scalar_reads + implicit <= 1) return true;
+  const Violation violation = check_rules(instruction, matcher.scanner.target, matcher.scanner.native);
+  if (violation.message == nullptr) return true;
+  // Mark the slot, or else the nearest one before it that the text has.
+  const Pattern& owner = violation.in_second_half ? pattern_of(instruction.second) : pattern;
+  std::string_view place(matcher.scanner.at, 0);
+  for (unsigned i = 0, at = violation.in_second_half ? max_slots : 0; i < owner.slot_count; ++i, ++at) {
+    if ((matcher.placed >> at & 1) != 0) place = matcher.places[at];
+    if (&slot_of(owner, i) == violation.slot) break;
+  }
+  matcher.scanner.failure = {.cause = Cause::violation,
+                             .begin = place.data(),
+                             .end = place.data() + place.size(),
+                             .message = violation.message};
+  return false;
+}
+
+bool match_form(Matcher& matcher, unsigned form) {
+  const Pattern& pattern = pattern_of(form);
+  matcher.parsed = {.instruction = {.form = std::uint16_t(form), .size = pattern.size, .spelling = Spelling::plain}};
+  matcher.scalar_reads = 0;
+  matcher.placed = 0;
+  if (!match_half(matcher, form, 0)) return false;
+  if (pattern.pairing == Pairing::first && !match_second_half(matcher, pattern)) return false;
+  if (!at_statement_end(matcher.scanner.at)) return matcher.scanner.fail("only a dual instruction has a second half");
+  return pattern.rules == 0 || check_all_rules(matcher, pattern);
+}
+
+// Of failures equally far into the text, the higher says more.
+int weight(const Failure& failure) {
+  switch (failure.cause) {
+    case Cause::missing_modifier: return 0;
+    case Cause::extra_text: return 1;
+    case Cause::missing_operand: return 2;
+    case Cause::pinned_bits: return 3;
+    case Cause::violation: return 7;
+    case Cause::misfit: return failure.misfit == Misfit::value_class || failure.misfit == Misfit::modifier ? 4 : 6;
+    default: return 5;
+  }
+}
+
+void remember_failure(Matcher& matcher, unsigned form) {
+  Failure& failure = matcher.scanner.failure;
+  if (failure.form == 0) failure.form = std::uint16_t(form);
+  const bool varying = failure.misfit == Misfit::width && failure.slot->width != Width::fixed;
+  const char* progress = failure.cause == Cause::violation || varying ? matcher.scanner.at : failure.begin;
+  // The later forms of a mnemonic take more operands, but those that need a DPP control take fewer.
+  const bool general = pattern_of(form).suffix == Suffix::e64;
+  if (matcher.best_progress == nullptr || progress > matcher.best_progress ||
+      (progress == matcher.best_progress && weight(failure) + int(general) > weight(matcher.best))) {
+    matcher.best = failure;
+    matcher.best_progress = progress;
+  }
+}
+
+}  // namespace
+
+bool match(Matcher& matcher, Mnemonic mnemonic) {
+  const char* start = skip_space(matcher.scanner.at);
+  for (const std::uint16_t* form = forms_of(matcher.scanner.set, mnemonic.index); *form != 0; ++form) {
+    const Pattern& pattern = pattern_of(*form);
+    if (!suffix_allows(mnemonic.suffix, pattern) || pattern.pairing == Pairing::second) continue;
+    matcher.scanner.at = start;
+    if (match_form(matcher, *form)) return true;
+    remember_failure(matcher, *form);
+  }
+  return false;
+}
+
+}  // namespace wavesmith::core

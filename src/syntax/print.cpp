@@ -1,0 +1,221 @@
+#include "syntax/print.hpp"
+
+#include <algorithm>
+
+#include "codec/image.hpp"
+#include "syntax/printer.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+constexpr std::array<char[12], 9> real_names = {"0.5",  "-0.5", "1.0",  "-1.0",      "2.0",
+                                                "-2.0", "4.0",  "-4.0", "0.15915494"};
+
+char* put_tuple(char* out, unsigned first, unsigned dwords) {
+  if (dwords == 1) return put_decimal(out, first);
+  return put(put_decimal(put(put_decimal(put(out, '['), first), ':'), first + dwords - 1), ']');
+}
+
+char* put_vector(char* out, Value value) {
+  out = put_tuple(put(out, value.code < first_agpr_code ? 'v' : 'a'), value.code % registers_per_file, value.dwords);
+  if (value.half != Half::whole) out = put(put(out, '.'), value.half == Half::low ? 'l' : 'h');
+  return out;
+}
+
+char* put_inline(char* out, unsigned code, DataType type) {
+  if (code < first_real_code) return put_decimal(out, inline_integer(code));
+  out = put(out, real_names[code - first_real_code]);
+  return is_wide(type) && code == first_real_code + real_names.size() - 1 ? put(out, "309189532") : out;
+}
+
+char* put_call(char* out, std::string_view name, std::uint64_t value) {
+  return put(put_hex(put(put(out, name), '('), value), ')');
+}
+
+char* put_literal(char* out, const Slot& slot, const Printer& printer) {
+  if (!printer.symbolic.empty()) return put(out, printer.symbolic);
+  const Instruction& instruction = printer.instruction;
+  const std::uint64_t literal = read_literal(instruction);
+  const bool wide = literal_size(instruction) == 8;
+  if (printer.exact) return put_call(out, wide ? "lit64" : "lit", literal);
+
+  const bool trailing = slot.kind == SlotKind::literal;
+  Spelling spelling = instruction.spelling;
+  const bool never_inline = !trailing && !slot.takes(ValueClass::constant);
+  if (spelling == Spelling::decoded)
+    spelling =
+        (trailing && !wide) || never_inline ? Spelling::plain : decoded_spelling(instruction, slot.type, printer.set);
+  const bool extend =
+      instruction.negative_literal && !wide &&
+      (spelling == Spelling::plain ? slot.type == DataType::b64 && has(printer.target, Feature::wide_literals)
+                                   : !is_wide(slot.type));
+  const std::uint64_t shown = extend ? sign_extend(literal, is_short(slot.type) ? 16 : 32) : literal;
+  if (spelling != Spelling::plain) return put_call(out, spelling == Spelling::lit ? "lit" : "lit64", shown);
+
+  const std::uint64_t bits = literal_bits(instruction, slot.type);
+  if (never_inline && fits_either(std::int32_t(literal), 8) && inline_code(bits, slot.type, printer.set) != 0)
+    return put_decimal(out, std::int32_t(literal));
+  if (slot.is(SlotFlag::as_number) || (!trailing && is_wide(slot.type))) {
+    if (const unsigned code = inline_code(bits, slot.type, printer.set)) return put_inline(out, code, slot.type);
+  }
+  if (slot.type == DataType::f64 && std::uint32_t(bits) == 0) return put_hex(out, bits >> 32);
+  return put_hex(out, is_short(slot.type) ? shown & 0xffff : shown);
+}
+
+char* put_scalar(char* out, const Slot& slot, Value value, const Printer& printer) {
+  const InstructionSet& set = printer.set;
+  if (const unsigned special = set.special[value.dwords > 1 ? 1 : 0][value.code];
+      special != 0 && (set.value_class[value.code] & literal_classes) == 0) {
+    return put(out, special_registers[special].name);
+  }
+  if (value.code < first_constant_code) {
+    const bool trap = value.code >= set.first_trap_register;
+    const unsigned first = (value.code - (trap ? set.first_trap_register : 0)) & -scalar_alignment(value.dwords);
+    return put_tuple(trap ? put(out, "ttmp") : put(out, 's'), first, value.dwords);
+  }
+  if (value.code >= literal64_code) return put_literal(out, slot, printer);
+  if (value.code >= first_real_code && slot.type == DataType::b16 &&
+      printer.instruction.spelling == Spelling::decoded && !printer.exact) {
+    return put_hex(out, inline_bits(value.code, DataType::f16));
+  }
+  return put_inline(out, value.code, slot.type);
+}
+
+char* put_bare_value(char* out, const Slot& slot, Value value, const Printer& printer) {
+  if (value.dwords == 0) return put(out, "off");
+  return is_vector(value.code) ? put_vector(out, value) : put_scalar(out, slot, value, printer);
+}
+
+char* put_value(char* out, const Slot& slot, const Printer& printer) {
+  const Value value = read_value(printer.instruction, slot, printer.target);
+  if (!value.neg && !value.abs && !value.sext) [[likely]]
+    return put_bare_value(out, slot, value, printer);
+  if (slot.is(SlotFlag::quiet_modifiers) && !printer.exact) return put_bare_value(out, slot, value, printer);
+  // `-1` would be another constant.
+  const bool call = value.sext || (!value.abs && (class_of(value.code, printer.set) & constant_classes) != 0);
+  if (call) out = value.sext ? put(out, "sext(") : put(out, "neg(");
+  if (value.neg && !call) out = put(out, '-');
+  if (value.abs) out = put(out, '|');
+  out = put_bare_value(out, slot, value, printer);
+  if (value.abs) out = put(out, '|');
+  return call ? put(out, ')') : out;
+}
+
+char* put_addresses(char* out, const Slot& slot, const Printer& printer) {
+  const AddressList list = address_list(printer.instruction, slot, printer.target);
+  if (list.entries > 1) out = put(out, '[');
+  for (unsigned i = 0; i < list.entries; ++i) {
+    if (i > 0) out = put(out, ", ");
+    out = put_tuple(put(out, 'v'), read_field(printer.instruction, address_field(slot, i)),
+                    i + 1 == list.entries ? list.last_dwords : 1);
+  }
+  return list.entries > 1 ? put(out, ']') : out;
+}
+
+char* put_number(char* out, const Slot& slot, std::int64_t value, const Printer& printer) {
+  const Instruction& instruction = printer.instruction;
+  if (instruction.shown != 0 && instruction.shown_slot == slot.name && !slot.is(SlotFlag::hex))
+    value = instruction.shown;
+  if (slot.is(SlotFlag::hex_above_64) && (value > 64 || value < -16)) return put_hex(out, std::uint64_t(value));
+  return slot.is(SlotFlag::hex) || (slot.is(SlotFlag::hex_above_10) && value > 10) ? put_signed_hex(out, value)
+                                                                                   : put_decimal(out, value);
+}
+
+char* put_choice(char* out, const Slot& slot, std::int64_t value, const Printer& printer) {
+  const NamedValue* named = find_value(names_of(slot), value, printer.target);
+  return named != nullptr ? put(out, named->name) : put_decimal(out, value);
+}
+
+char* put_half(char* out, unsigned form, const Printer& printer) {
+  const Pattern& pattern = pattern_of(form);
+  out = put(out, form_table[form].spelling);
+  bool comma = false;
+  for (unsigned i = 0; i < pattern.operand_count; ++i) {
+    const Slot& slot = slot_of(pattern, i);
+    if (slot.is(SlotFlag::optional) && (slot.is(SlotFlag::hidden) || !is_printed(printer.instruction, slot))) continue;
+    *out = ',';
+    out = put(out + int(comma), ' ');
+    if ((slot.flags & mask_of(SlotFlag::opens, SlotFlag::gap)) != 0) [[unlikely]]
+      out = put(out, slot.is(SlotFlag::gap) ? ' ' : '[');
+    out = slot.kind == SlotKind::value ? put_value(out, slot, printer) : put_slot(out, slot, printer);
+    if (slot.is(SlotFlag::closes)) [[unlikely]]
+      out = put(out, ']');
+    comma = !slot.is(SlotFlag::no_comma);
+  }
+  for (unsigned i = pattern.operand_count; i < pattern.slot_count; ++i) {
+    const Slot& slot = slot_of(pattern, i);
+    if (is_printed(printer.instruction, slot)) out = put_modifier(put(out, ' '), slot, printer);
+  }
+  return out;
+}
+
+char* put_instruction(char* out, const Printer& printer) {
+  out = put_half(out, printer.instruction.form, printer);
+  return printer.instruction.second == 0 ? out : put_half(put(out, " :: "), printer.instruction.second, printer);
+}
+
+bool reads_back(char* text, char* end, const Instruction& instruction, const Target& target) {
+  *end = '\n';
+  const std::string_view mnemonic = word_at(text);
+  const char* at = text + mnemonic.size();
+  ParsedInstruction parsed;
+  return try_parse_instruction(mnemonic, at, target, {.native = true}, parsed) &&
+         parsed.instruction.size == instruction.size && parsed.instruction.bytes == instruction.bytes;
+}
+
+}  // namespace
+
+char* put_slot(char* out, const Slot& slot, const Printer& printer) {
+  if (slot.kind == SlotKind::value) return put_value(out, slot, printer);
+  if (slot.kind == SlotKind::literal) return put_literal(out, slot, printer);
+  if (slot.kind == SlotKind::addresses) return put_addresses(out, slot, printer);
+  const std::int64_t value = read_number(printer.instruction, slot);
+  const auto bits = unsigned(value);
+  switch (slot.kind) {
+    case SlotKind::branch:
+      return printer.symbolic.empty() ? put_number(out, slot, value, printer) : put(out, printer.symbolic);
+    case SlotKind::choice: return put_choice(out, slot, value, printer);
+    case SlotKind::flag:
+    case SlotKind::word: return put(out, slot.spelling);
+    case SlotKind::list: return put_list(out, bits, slot.dwords, 1);
+    case SlotKind::attribute: return put_attribute(out, bits);
+    case SlotKind::waitcnt: return put_waitcnt(out, slot, bits, printer);
+    case SlotKind::depctr: return put_depctr(out, slot, bits, printer);
+    case SlotKind::delay: return put_delay(out, slot, bits, printer);
+    case SlotKind::hwreg: return put_hwreg(out, slot, bits, printer);
+    case SlotKind::message: return put_message(out, slot, bits, printer);
+    case SlotKind::index_mode: return put_index_mode(out, slot, bits);
+    case SlotKind::version: return put_version(out, bits, printer);
+    case SlotKind::omod: return put_omod(out, bits);
+    case SlotKind::dpp_control: return put_dpp_control(out, slot, bits, printer);
+    case SlotKind::dpp8: return put_list(out, bits, 8, 3);
+    case SlotKind::swizzle: return put_swizzle(out, slot, bits, printer);
+    case SlotKind::split_format:
+    case SlotKind::unified_format: return put_format(out, slot, bits, printer);
+    case SlotKind::dimension: return put_dimension(out, slot, bits);
+    case SlotKind::hint: return put_hint(out, slot, bits, printer);
+    default: return put_number(out, slot, value, printer);
+  }
+}
+
+char* put_modifier(char* out, const Slot& slot, const Printer& printer) {
+  const bool names_itself =
+      slot.kind == SlotKind::flag || slot.kind == SlotKind::omod || slot.kind == SlotKind::dpp_control;
+  return put_slot(names_itself ? out : put(put(out, slot.spelling), ':'), slot, printer);
+}
+
+char* print_instruction(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic) {
+  return put_instruction(out, {{instruction, target, false}, instruction_set(target), symbolic});
+}
+
+char* print_exactly(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic) {
+  for (const bool exact : {false, true}) {
+    char* end = put_instruction(out, {{instruction, target, exact}, instruction_set(target)});
+    if (!reads_back(out, end, instruction, target)) continue;
+    return symbolic.empty() ? end
+                            : put_instruction(out, {{instruction, target, exact}, instruction_set(target), symbolic});
+  }
+  return nullptr;
+}
+
+}  // namespace wavesmith::core

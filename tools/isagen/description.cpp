@@ -1,0 +1,197 @@
+#include "description.hpp"
+
+#include <array>
+
+#include "types.hpp"
+
+namespace isagen {
+namespace {
+
+constexpr std::array definition_keywords = {"layout", "syntax", "family", "item", "class", "names"};
+constexpr std::array instruction_keywords = {"table", "aliases", "registers", "traits", "tags"};
+constexpr std::array processor_keywords = {"generation", "group", "feature", "property"};
+
+template <typename List>
+bool among(const List& list, const std::string& word) {
+  return std::find(list.begin(), list.end(), word) != list.end();
+}
+
+void declare_tags(Description& description, const Statement& statement) {
+  for (const Line& line : statement.body) {
+    for (const std::string& tag : line.words) {
+      if (!description.tags.insert(tag).second) throw Error(line, "'" + tag + "' is declared twice");
+      if (statement.words[0] == "traits") description.traits.push_back(tag);
+    }
+  }
+  if (description.traits.size() > 128) throw Error(statement, "there is room for 128 traits");
+}
+
+// Every set of processors that a word's conditions name.
+void collect_sets(const Processors& processors, const Line& line, std::set<ProcessorSet>& sets) {
+  for (std::string word : line.words) {
+    std::replace_if(
+        word.begin(), word.end(), [](char c) { return std::string_view("@!&|()").find(c) != std::string::npos; }, ' ');
+    for (const std::string& name : split(word, ' ')) {
+      if (const auto set = find_set(processors, name)) sets.insert(*set);
+    }
+  }
+}
+
+// `src0.neg` is declared as `$.neg`.
+std::string declared_name(const std::string& tag) {
+  const std::size_t dot = tag.find('.');
+  return dot == std::string::npos ? tag : "$" + tag.substr(dot);
+}
+
+bool operand_is(const Scope& scope, const Line& line, const std::string& name, const std::string& quality) {
+  const auto found = scope.operands.find(name);
+  if (found == scope.operands.end()) return false;
+  if (quality == "given") return true;
+  if (quality == "source") return !found->second.result;
+  if (scope.description.find("item", found->second.type) != nullptr) return false;
+  const Type type = parse_type(line, found->second.type, scope.variant.wave32);
+  if (quality == "float") return type.floating;
+  if (quality == "short") return type.bits == 16;
+  if (quality == "wide") return type.bits > 32 && !type.mask;
+  return type.mask;
+}
+
+bool name_holds(const Scope& scope, const Line& line, const std::string& name) {
+  const Description& description = scope.description;
+  if (name == "in_wave32") return scope.variant.wave32;
+  if (name == "in_true16") return scope.variant.true16;
+  auto [known, fresh] = description.known_sets.try_emplace(name);
+  if (fresh) known->second = find_set(description.processors, name);
+  if (const auto& set = known->second) return (*set >> scope.variant.processor & 1) != 0;
+
+  const auto [operand, quality] = cut(name, ".");
+  if (operand == "any") {
+    return std::any_of(scope.operands.begin(), scope.operands.end(), [&, rest = "." + quality](const auto& each) {
+      return name_holds(scope, line, each.first + rest);
+    });
+  }
+  if (among(std::array{"given", "source", "float", "short", "wide", "mask"}, quality)) {
+    return operand_is(scope, line, operand, quality);
+  }
+  if (!description.tags.contains(declared_name(name)))
+    throw Error(line, "'" + name + "' is no processor, feature or tag");
+  return scope.has_tag(name);
+}
+
+}  // namespace
+
+const Statement* Description::find(const std::string& keyword, const std::string& name) const {
+  const auto found = definitions.find(keyword + " " + name);
+  if (found == definitions.end()) return nullptr;
+  used.insert(found->second);
+  return found->second;
+}
+
+const Statement& Description::get(const Line& user, const std::string& keyword, const std::string& name) const {
+  const Statement* found = find(keyword, name);
+  if (found == nullptr) throw Error(user, "there is no " + keyword + " '" + name + "'");
+  return *found;
+}
+
+Description read_description(const std::filesystem::path& folder) {
+  Description description{read_statements(folder)};
+  description.processors = read_processors(description.statements);
+  for (const Statement& statement : description.statements) {
+    const std::string& keyword = statement.words[0];
+    if (among(definition_keywords, keyword)) {
+      if (statement.words.size() < 2) throw Error(statement, "this " + keyword + " needs a name");
+      if (!description.definitions.emplace(keyword + " " + statement.words[1], &statement).second) {
+        throw Error(statement, "'" + statement.words[1] + "' is defined twice");
+      }
+    } else if (keyword == "traits" || keyword == "tags") {
+      declare_tags(description, statement);
+    } else if (!among(instruction_keywords, keyword) && !among(processor_keywords, keyword)) {
+      throw Error(statement, "'" + keyword + "' starts no statement");
+    }
+  }
+  return description;
+}
+
+void refuse_unused(const Description& description) {
+  std::string report;
+  const auto complain = [&](const Line& line, const std::string& message) {
+    report += (report.empty() ? "" : "\n") + std::string(Error(line, message).what());
+  };
+  for (const auto& [name, statement] : description.definitions) {
+    // The C++ code reads tables of names by itself.
+    if (!description.used.contains(statement) && statement->words[0] != "names") {
+      complain(*statement, "nothing uses " + name);
+    }
+  }
+  for (const Statement& statement : description.statements) {
+    if (statement.words[0] != "traits" && statement.words[0] != "tags") continue;
+    for (const Line& line : statement.body) {
+      for (const std::string& tag : line.words) {
+        if (!description.used_tags.contains(tag)) complain(line, "nothing has the tag '" + tag + "'");
+      }
+    }
+  }
+  if (!report.empty()) throw std::runtime_error(report);
+}
+
+std::vector<Variant> find_variants(const Description& description, std::vector<unsigned>& index) {
+  const Processors& processors = description.processors;
+  std::set<ProcessorSet> sets;
+  for (const Statement& statement : description.statements) {
+    const std::string& keyword = statement.words[0];
+    if (keyword == "names" || !(among(definition_keywords, keyword) || among(instruction_keywords, keyword))) continue;
+    collect_sets(processors, statement, sets);
+    for (const Line& line : statement.body) collect_sets(processors, line, sets);
+  }
+  const auto has = [&](unsigned processor, const char* feature) {
+    return (processors.sets.at(feature) >> processor & 1) != 0;
+  };
+  std::vector<Variant> variants;
+  std::map<std::vector<bool>, unsigned> seen;
+  for (unsigned processor = 0; processor < processors.list.size(); ++processor) {
+    for (unsigned mode = 0; mode < 4; ++mode) {
+      const bool wave32 = (mode >= 2 && has(processor, "wave32")) || !has(processor, "wave64");
+      const bool true16 = mode % 2 == 1 && has(processor, "true16");
+      std::vector<bool> key{wave32, true16};
+      for (const ProcessorSet set : sets) key.push_back((set >> processor & 1) != 0);
+      const auto [entry, fresh] = seen.emplace(key, variants.size());
+      if (fresh) variants.push_back({processor, wave32, true16});
+      index.push_back(entry->second);
+    }
+  }
+  return variants;
+}
+
+bool Scope::has_tag(const std::string& tag) const {
+  const auto found = tags.find(tag);
+  return found != tags.end() && found->second;
+}
+
+bool Scope::holds(const Line& line, std::string_view condition) const {
+  return evaluate(line, condition,
+                  [&](const std::string& name) { return name_holds(*this, line, name) ? everywhere : 0; }) != 0;
+}
+
+Words Scope::active(const Line& line, std::size_t first) const {
+  Words words;
+  for (std::size_t i = first; i < line.words.size(); ++i) {
+    auto [word, condition] = cut(line.words[i], "@");
+    if (!word.empty() && holds(line, condition)) words.push_back(std::move(word));
+  }
+  return words;
+}
+
+bool Scope::applies(const Line& line) const {
+  return std::all_of(line.words.begin(), line.words.end(),
+                     [&](std::string_view word) { return word[0] != '@' || holds(line, word.substr(1)); });
+}
+
+void Scope::set_tag(const Line& line, const std::string& word) {
+  const std::string tag = word.substr(word[0] == '-' ? 1 : 0);
+  const std::string declared = declared_name(tag);
+  if (!description.tags.contains(declared)) throw Error(line, "'" + tag + "' is no declared tag or trait");
+  description.used_tags.insert(declared);
+  tags[tag] = word[0] != '-';
+}
+
+}  // namespace isagen

@@ -1,0 +1,243 @@
+#include "family.hpp"
+
+#include <utility>
+
+namespace isagen {
+namespace {
+
+using wavesmith::core::rule_words;
+using wavesmith::core::SlotFlag;
+using wavesmith::core::SlotKind;
+using wavesmith::core::suffix_words;
+using wavesmith::core::Width;
+
+// A statement's lines, with those of the statements that it is `like` in their place.
+std::vector<const Line*> lines_of(const Description& description, const Statement& statement) {
+  std::vector<const Line*> lines;
+  for (const Line& line : statement.body) {
+    if (line.words[0] != "like") {
+      lines.push_back(&line);
+      continue;
+    }
+    const Statement& other = description.get(line, statement.words[0], line.words.back());
+    if (&other >= &statement) throw Error(line, "'like' needs a definition that stands before it");
+    for (const Line* inherited : lines_of(description, other)) lines.push_back(inherited);
+  }
+  return lines;
+}
+
+std::string with_operand(std::string text, const std::string& operand) {
+  for (std::size_t at = 0; (at = text.find('$')) != std::string::npos;) text.replace(at, 1, operand);
+  return text;
+}
+
+// `default TAG [CONDITION]` leaves alone what the row says; `force` does not.
+void derive_tag(Scope& scope, const Line& line) {
+  if (line.words.size() < 2) throw Error(line, "which tag?");
+  const std::string& word = line.words[1];
+  const auto derive = [&](const std::string& operand) {
+    const std::string tag = with_operand(word, operand);
+    if (line.words[0] == "default" && scope.tags.contains(tag)) return;
+    const bool holds = line.words.size() < 3 || scope.holds(line, with_operand(line.words[2], operand));
+    scope.set_tag(line, holds ? tag : "-" + tag);
+  };
+  if (word[0] != '$') return derive("");
+  for (const auto& [name, operand] : scope.operands) derive(name);
+}
+
+unsigned add_traits(const Scope& scope, Pools& pools) {
+  Bits traits;
+  const Words& all = scope.description.traits;
+  for (std::size_t i = 0; i < all.size(); ++i) traits[i] = scope.has_tag(all[i]);
+  return pools.traits.add(low_words(traits));
+}
+
+unsigned add_layout(const Layout& layout, Pools& pools) {
+  Words rows{braces(pools.strings.add(layout.name), "{}")};
+  for (const auto& [name, field] : layout.fields) {
+    for (const auto piece : field.pieces)
+      rows.push_back(braces(pools.strings.add(name), braces(piece.position, piece.length)));
+  }
+  rows.emplace_back("{}");
+  return pools.layout_fields.add_run(rows);
+}
+
+struct PatternBuilder {
+  Scope scope;
+  const Layout& layout;
+  Pools& pools;
+  std::vector<BuiltSlot> operands, modifiers;
+  Bits ignored, kept, pinned, values;
+  unsigned rules = 0;
+
+  void add_slots(const Line& line, const Words& words, bool modifier) {
+    std::vector<BuiltSlot>& slots = modifier ? modifiers : operands;
+    for (const std::string& word : words) {
+      const auto slot = build_slot(scope, layout, line, word, modifier, pools);
+      if (!slot) continue;
+      // A later word for the same operand takes the earlier one's place.
+      const auto same =
+          std::find_if(slots.begin(), slots.end(), [&](const BuiltSlot& old) { return old.name == slot->name; });
+      if (same == slots.end()) {
+        slots.push_back(*slot);
+      } else {
+        *same = *slot;
+      }
+    }
+  }
+
+  void set_field(const Line& line, const std::string& word) {
+    const std::string& keyword = line.words[0];
+    const auto [name, value] = cut(word, "=");
+    const LayoutField& field = layout.get(line, name);
+    (keyword == "set" ? pinned : keyword == "keep" ? kept : ignored) |= field.mask();
+    if (!value.empty()) values = (values & ~field.mask()) | field.place(line, number(line, value));
+  }
+
+  void read(const Line& line) {
+    const std::string& keyword = line.words[0];
+    if (keyword == "default" || keyword == "force" || !scope.applies(line)) return;
+    const Words words = scope.active(line, 1);
+    if (keyword == "operands" || keyword == "modifiers") {
+      add_slots(line, words, keyword == "modifiers");
+    } else if (keyword == "rules") {
+      for (const std::string& word : words) rules |= 1U << word_index(line, rule_words, word, "rule");
+    } else if (keyword == "set" || keyword == "ignore" || keyword == "keep") {
+      for (const std::string& word : words) set_field(line, word);
+    } else {
+      throw Error(line, "'" + keyword + "' has no meaning in a syntax");
+    }
+  }
+
+  Shape finish(const Line& form, const Line& row, unsigned suffix) {
+    for (const auto& [name, operand] : scope.operands) {
+      const auto named = [&name = name](const BuiltSlot& slot) { return slot.name == name; };
+      if (std::none_of(operands.begin(), operands.end(), named) && !scope.has_tag(name + ".unwritten")) {
+        throw Error(row, "the form at " + form.place + " has no place for the operand '" + name + "'");
+      }
+    }
+    Bits used;
+    Bits presets;
+    bool checks_modifiers = false;
+    bool varying_widths = false;
+    unsigned required = 0;
+    Words list;
+    for (const auto* slots : {&operands, &modifiers}) {
+      for (const BuiltSlot& slot : *slots) {
+        used |= slot.used;
+        presets |= slot.presets;
+        checks_modifiers = checks_modifiers || (slot.slot.is(SlotFlag::checked) && slots == &modifiers);
+        varying_widths = varying_widths || slot.slot.width != Width::fixed || slot.slot.kind == SlotKind::addresses;
+        required |= unsigned(slot.slot.is(SlotFlag::required)) << list.size();
+        list.push_back(std::to_string(slot.index));
+      }
+    }
+    if (operands.size() > wavesmith::core::max_operands || list.size() > wavesmith::core::max_slots)
+      throw Error(form, "this form has too many slots");
+    Shape shape;
+    if (const LayoutField* opcode = layout.find("op")) shape.opcode = *opcode;
+    if (const LayoutField* unused = layout.find("unused")) ignored |= unused->mask();
+    const Bits whole = ~(~Bits() << std::min(layout.size, 128U));
+    shape.care = ((whole & ~used & ~ignored & ~kept) | pinned | layout.fixed_mask | shape.opcode.mask()) & whole;
+    shape.bits = layout.fixed | (values & (pinned | ~used));
+    shape.second_half = scope.has_tag("second_half");
+    shape.decodes = !scope.has_tag("assembler_only");
+    shape.traits = add_traits(scope, pools);
+    const unsigned pairing = shape.second_half ? 2 : unsigned(scope.has_tag("first_half"));
+    shape.pattern = pools.patterns.add(
+        braces(low_words(shape.care), low_words(used | (kept & ~pinned)),
+               low_words(presets | (values & kept & ~used & ~pinned)), rules, required, pools.slot_lists.add_run(list),
+               unsigned(operands.size()), unsigned(list.size()), layout.size / 8, "Suffix" + braces(suffix),
+               "Pairing" + braces(pairing), checks_modifiers, varying_widths, add_layout(layout, pools)));
+    return shape;
+  }
+};
+
+// form SYNTAX LAYOUT [_SUFFIX] [op+N] [TAG]... [@CONDITION]
+Shape build_shape(const Scope& scope, const Line& form, const Line& row, std::map<std::string, Layout>& layouts,
+                  Pools& pools) {
+  const Words words = scope.active(form, 1);
+  if (words.size() < 2) throw Error(form, "a form needs a syntax and a layout");
+  if (!layouts.contains(words[1])) layouts.emplace(words[1], read_layout(scope, form, words[1]));
+  PatternBuilder builder{scope, layouts.at(words[1]), pools};
+  std::string suffix = "none";
+  long long offset = 0;
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    if (words[i][0] == '_') {
+      suffix = words[i].substr(1);
+    } else if (words[i].starts_with("op+")) {
+      offset = number(form, words[i].substr(3));
+    } else if (words[i].ends_with(".given")) {
+      builder.scope.operands.erase(cut(words[i].substr(1), ".").first);  // `-dst.given`
+    } else {
+      builder.scope.set_tag(form, words[i]);
+    }
+  }
+  std::vector<const Line*> lines;
+  for (const std::string& part : split(words[0], '+')) {
+    for (const Line* line : lines_of(scope.description, scope.description.get(form, "syntax", part)))
+      lines.push_back(line);
+  }
+  for (const Line* line : lines) {
+    if (line->words[0] == "default" || line->words[0] == "force") derive_tag(builder.scope, *line);
+  }
+  for (const Line* line : lines) builder.read(*line);
+  Shape shape = builder.finish(form, row, word_index(form, suffix_words, suffix, "suffix"));
+  shape.opcode_offset = offset;
+  if (suffix != "none" && !builder.scope.has_tag("bare")) shape.suffix = "_" + suffix;
+  return shape;
+}
+
+void read_operands(Scope& scope, const Statement& family, const Line& row, const std::string& list, bool results) {
+  Words names;
+  for (const Line* line : lines_of(scope.description, family)) {
+    if (line->words[0] == (results ? "results" : "sources")) names = scope.active(*line, 1);
+  }
+  std::size_t next = 0;
+  for (const std::string& word : split(list, ',')) {
+    auto [name, rest] = cut(word, ":");
+    if (rest.empty()) {
+      if (next == names.size()) throw Error(row, "the family " + family.words[1] + " has fewer operands");
+      rest = std::exchange(name, names[next++]);
+    }
+    const auto [type, restriction] = cut(rest, "/");
+    if (type != "-") scope.operands[name] = {type, restriction, results};
+  }
+}
+
+}  // namespace
+
+std::string low_words(const Bits& bits) {
+  const Bits word(~0ULL);
+  return braces((bits & word).to_ullong(), (bits >> 64 & word).to_ullong());
+}
+
+void read_signature(Scope& scope, const Statement& family, const Line& row, const std::string& signature) {
+  if (signature.find('=') == std::string::npos) throw Error(row, "'" + signature + "' is not RESULTS=SOURCES");
+  const auto [results, sources] = cut(signature, "=");
+  read_operands(scope, family, row, results, true);
+  read_operands(scope, family, row, sources, false);
+}
+
+std::vector<Shape> build_shapes(Scope scope, const Statement& family, const Line& row,
+                                std::map<std::string, Layout>& layouts, Pools& pools) {
+  const auto lines = lines_of(scope.description, family);
+  for (const Line* line : lines) {
+    const std::string& keyword = line->words[0];
+    if (keyword == "default" || keyword == "force") {
+      derive_tag(scope, *line);
+    } else if (keyword != "form" && keyword != "results" && keyword != "sources") {
+      throw Error(*line, "'" + keyword + "' has no meaning in a family");
+    }
+  }
+  std::vector<Shape> shapes;
+  for (const Line* line : lines) {
+    if (line->words[0] == "form" && scope.applies(*line))
+      shapes.push_back(build_shape(scope, *line, row, layouts, pools));
+  }
+  if (shapes.empty())
+    throw Error(row, "this row has no form on " + scope.description.processors.list[scope.variant.processor].name);
+  return shapes;
+}
+
+}  // namespace isagen

@@ -1,0 +1,30 @@
+// A family turns one row into its forms. Each `form` line joins a syntax to a layout.
+#pragma once
+
+#include "slots.hpp"
+
+namespace isagen {
+
+/// A form without its name and opcode.
+struct Shape {
+  unsigned pattern = 0;
+  unsigned traits = 0;
+  Bits care;
+  Bits bits;
+  LayoutField opcode;
+  long long opcode_offset = 0;
+  std::string suffix;  // as it is printed
+  bool decodes = true;
+  bool second_half = false;
+};
+
+/// Reads `results=sources` into the scope's operands.
+void read_signature(Scope& scope, const Statement& family, const Line& row, const std::string& signature);
+
+/// The scope holds the row's operands and tags.
+std::vector<Shape> build_shapes(Scope scope, const Statement& family, const Line& row,
+                                std::map<std::string, Layout>& layouts, Pools& pools);
+
+std::string low_words(const Bits& bits);
+
+}  // namespace isagen

@@ -1,0 +1,119 @@
+#include "index.hpp"
+
+#include <bit>
+#include <cstring>
+
+namespace isagen {
+namespace {
+
+constexpr unsigned prefix_position = 23;  // the top nine bits of the first word tell the layouts apart
+
+using Candidates = std::vector<const Encoding*>;
+
+std::uint32_t first_word(const Bits& bits) { return std::uint32_t((bits & Bits(0xffffffff)).to_ulong()); }
+
+Candidates matching(const Candidates& all, std::uint32_t mask, std::uint32_t value) {
+  Candidates found;
+  for (const Encoding* encoding : all) {
+    if (((first_word(encoding->bits) ^ value) & first_word(encoding->care) & mask) == 0) found.push_back(encoding);
+  }
+  return found;
+}
+
+bool is_special_case(const Encoding& narrow, const Encoding& broad) {
+  const bool after_prefix = (narrow.opcode >> 64).any() && (broad.care >> 64).none();
+  return after_prefix || (narrow.care != broad.care && (broad.care & ~narrow.care).none());
+}
+
+// Two forms may match the same bits only if one is a special case of the other, and then that one is tried first,
+// or if they come from one row, and then they keep the family's order.
+Candidates order_by_precedence(const Candidates& candidates) {
+  Candidates ordered;
+  for (const Encoding* next : candidates) {
+    auto place = ordered.end();
+    for (auto earlier = ordered.begin(); earlier != ordered.end(); ++earlier) {
+      const Encoding& other = **earlier;
+      if (((other.bits ^ next->bits) & other.care & next->care).any() || is_special_case(other, *next)) continue;
+      if (is_special_case(*next, other)) {
+        place = std::min(place, earlier);
+      } else if (other.row != next->row || other.care == next->care) {
+        throw Error(*next->row, "an encoding of " + next->row->words[0] + " overlaps one of " + other.row->words[0] +
+                                    " at " + other.row->place);
+      }
+    }
+    ordered.insert(place, next);
+  }
+  return ordered;
+}
+
+struct SetBuilder {
+  Table lists;
+  Table index;
+
+  std::string add_list(const std::vector<unsigned>& forms) {
+    Words rows;
+    for (const unsigned form : forms) rows.push_back(std::to_string(form));
+    rows.emplace_back("0");
+    return std::to_string(lists.add_run(rows));
+  }
+
+  std::string add_candidates(const Candidates& candidates) {
+    std::vector<unsigned> forms;
+    for (const Encoding* encoding : order_by_precedence(candidates)) forms.push_back(encoding->form);
+    return add_list(forms);
+  }
+
+  std::string add_window(const Candidates& candidates) {
+    std::uint32_t opcode = 0;
+    for (const Encoding* encoding : candidates) opcode |= first_word(encoding->opcode) & ((1U << prefix_position) - 1);
+    // The highest run of opcode bits, should the opcode be in pieces.
+    const unsigned end = std::bit_width(opcode);
+    const unsigned length = opcode == 0 ? 0 : std::countl_one(opcode << (32 - end));
+    const unsigned position = end - length;
+    Words entries;
+    for (std::uint32_t value = 0; value < 1U << length; ++value) {
+      entries.push_back(add_candidates(matching(candidates, ((1U << length) - 1) << position, value << position)));
+    }
+    return braces(index.add_run(entries), position, length);
+  }
+};
+
+}  // namespace
+
+void add_instruction_set(Indexes& indexes, const Expansion& expansion, const Words& mnemonics,
+                         const std::string& registers) {
+  SetBuilder builder;
+  Words by_mnemonic;
+  for (const std::string& mnemonic : mnemonics) {
+    const auto found = expansion.forms_by_mnemonic.find(mnemonic);
+    by_mnemonic.push_back(
+        builder.add_list(found == expansion.forms_by_mnemonic.end() ? std::vector<unsigned>() : found->second));
+  }
+  Candidates whole;
+  Candidates second_halves;
+  for (const Encoding& encoding : expansion.encodings)
+    (encoding.second_half ? second_halves : whole).push_back(&encoding);
+  std::string windows;
+  for (std::uint32_t prefix = 0; prefix < 1U << (32 - prefix_position); ++prefix) {
+    windows += builder.add_window(matching(whole, ~0U << prefix_position, prefix << prefix_position)) + ',';
+  }
+  const std::string halves = builder.add_candidates(second_halves);
+  indexes.sets.rows.push_back(
+      braces(indexes.form_index.add_run(by_mnemonic), indexes.form_index.add_run(builder.index.rows),
+             indexes.form_lists.add_run(builder.lists.rows), halves, registers, "{{" + windows + "}}"));
+}
+
+Table hash_mnemonics(const Words& mnemonics) {
+  Table table{Words(1U << wavesmith::core::mnemonic_hash_bits, "0")};
+  if (mnemonics.size() > table.rows.size() / 2) throw std::runtime_error("error: mnemonic_hash_bits is too small");
+  for (std::size_t i = 1; i < mnemonics.size(); ++i) {
+    wavesmith::core::MnemonicWords words{};
+    std::memcpy(words.data(), mnemonics[i].data(), std::min(mnemonics[i].size(), sizeof words));
+    std::size_t at = wavesmith::core::hash_mnemonic(words);
+    while (table.rows[at] != "0") at = (at + 1) % table.rows.size();
+    table.rows[at] = std::to_string(i);
+  }
+  return table;
+}
+
+}  // namespace isagen

@@ -1,0 +1,84 @@
+#include "instructions.hpp"
+
+#include "index.hpp"
+#include "names.hpp"
+
+namespace isagen {
+namespace {
+
+Table texts(const Words& words, Pools& pools) {
+  Table table;
+  for (const std::string& word : words) table.rows.push_back(pools.strings.add(word));
+  return table;
+}
+
+void write_strings(std::ostream& out, const std::string& text) {
+  constexpr std::size_t line_length = 100;
+  out << "constinit const char string_pool[] =\n";
+  for (std::size_t at = 0; at < text.size(); at += line_length) out << '"' << text.substr(at, line_length) << "\"\n";
+  out << '"' << std::string(64, ' ') << "\";  // so that any text can be read in blocks\n";
+}
+
+std::string vocabulary(const Description& description, const Words& slot_names, const Words& name_tables) {
+  std::ostringstream out;
+  out << "// Generated from isa/.\n#pragma once\n\n#include <cstdint>\n\nnamespace wavesmith::core {\n\n";
+  write_enum(out, "Trait", "trait_count", description.traits);
+  write_enum(out, "SlotName", "slot_name_count", slot_names);
+  write_enum(out, "NameTable", "name_table_count", name_tables);
+  out << "}\n";
+  return out.str();
+}
+
+}  // namespace
+
+InstructionFiles generate_instructions(const Description& description) {
+  Pools pools;
+  pools.forms.add("{}");
+  pools.traits.add("{}");
+  const Words name_tables = read_names(description, pools);
+  const auto registers = read_registers(description);
+  std::vector<unsigned> variant_index;
+  const std::vector<Variant> variants = find_variants(description, variant_index);
+
+  std::vector<Expansion> expansions;
+  std::set<std::string> all_mnemonics{""};
+  for (const Variant variant : variants) {
+    expansions.push_back(expand_rows(description, variant, pools));
+    for (const auto& [mnemonic, forms] : expansions.back().forms_by_mnemonic) all_mnemonics.insert(mnemonic);
+  }
+  refuse_unused(description);
+  const Words mnemonics(all_mnemonics.begin(), all_mnemonics.end());
+  Indexes indexes;
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    add_instruction_set(indexes, expansions[i], mnemonics, scalar_codes(description, variants[i], registers));
+  }
+  Table set_of;
+  for (const unsigned index : variant_index) set_of.rows.push_back(std::to_string(index));
+  Table table_starts;
+  for (const std::string& name : name_tables) table_starts.rows.push_back(std::to_string(pools.name_tables.at(name)));
+
+  std::ostringstream out;
+  out << "// Generated from isa/.\n";
+  pools.slots.write(out, "Slot slot_table[]");
+  pools.slot_lists.write(out, "std::uint16_t slot_lists[]");
+  pools.patterns.write(out, "Pattern pattern_table[]");
+  pools.forms.write(out, "Form form_table[]");
+  pools.traits.write(out, "Traits traits_table[]");
+  pools.named_values.write(out, "NamedValue named_values[]");
+  pools.layout_fields.write(out, "LayoutField layout_fields[]");
+  register_table(registers, pools).write(out, "SpecialRegister special_registers[]");
+  texts(mnemonics, pools).write(out, "Text mnemonic_table[]");
+  out << "constinit const std::uint16_t mnemonic_count = " << mnemonics.size() << ";\n";
+  hash_mnemonics(mnemonics).write(out, "std::uint16_t mnemonic_hash[]");
+  indexes.form_index.write(out, "std::uint16_t form_index[]");
+  indexes.form_lists.write(out, "std::uint16_t form_lists[]");
+  indexes.sets.write(out, "InstructionSet instruction_sets[]");
+  set_of.write(out, "std::uint8_t instruction_set_of[][2][2]");
+  texts(pools.slot_names.rows, pools).write(out, "Text slot_names[]");
+  texts(description.traits, pools).write(out, "Text trait_names[]");
+  table_starts.write(out, "std::uint16_t name_tables[]");
+  write_strings(out, pools.strings.text);
+  return {vocabulary(description, pools.slot_names.rows, name_tables), out.str()};
+}
+
+}  // namespace isagen

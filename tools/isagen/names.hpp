@@ -1,0 +1,28 @@
+// The statements `names` and `registers`.
+#pragma once
+
+#include "description.hpp"
+#include "pool.hpp"
+
+namespace isagen {
+
+/// Fills the pools' named values, and returns the tables' names in order.
+Words read_names(const Description& description, Pools& pools);
+
+struct SpecialRegister {
+  std::string name;
+  unsigned code = 0;
+  unsigned dwords = 0;
+  unsigned value_class = 0;
+  ProcessorSet processors = 0;  // that take the name
+  ProcessorSet decoded = 0;     // that print it
+};
+
+std::vector<SpecialRegister> read_registers(const Description& description);
+Table register_table(const std::vector<SpecialRegister>& registers, Pools& pools);
+
+/// What each scalar code means in a variant, as initialisers of InstructionSet's members.
+std::string scalar_codes(const Description& description, Variant variant,
+                         const std::vector<SpecialRegister>& registers);
+
+}  // namespace isagen
