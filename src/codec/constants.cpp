@@ -69,7 +69,7 @@ struct Encoded {
 };
 
 Encoded encode_narrow(const Slot& slot, Constant constant, const InstructionSet& set, const ConstantOptions& options) {
-  const bool whole_word = constant.spelling != Spelling::plain && options.native;
+  const bool whole_word = constant.spelling != LiteralSpelling::plain && options.native;
   std::uint64_t bits = std::uint32_t(constant.bits);
   if (constant.real) {
     const auto number = std::bit_cast<double>(constant.bits);
@@ -79,20 +79,21 @@ Encoded encode_narrow(const Slot& slot, Constant constant, const InstructionSet&
     // 1/(2 pi) is cut off in this format, not rounded.
     if (format_of(slot.type).fraction_bits == 7 && number == 0.15915494) bits = brain_reals.back();
   } else if (!fits_either(std::int64_t(constant.bits), is_short(slot.type) && !whole_word ? 16 : 32)) {
-    return {constant.spelling == Spelling::plain || is_short(slot.type) ? Misfit::too_large : Misfit::literal32_only};
+    return {constant.spelling == LiteralSpelling::plain || is_short(slot.type) ? Misfit::too_large
+                                                                               : Misfit::literal32_only};
   }
   if (integer_bits(slot.type) == 16 && !whole_word && slot.kind == SlotKind::value) bits &= 0xffff;
-  const unsigned code = constant.spelling == Spelling::plain ? inline_code(bits, slot.type, set) : 0;
+  const unsigned code = constant.spelling == LiteralSpelling::plain ? inline_code(bits, slot.type, set) : 0;
   return {Misfit::none, code != 0 ? code : literal_code, bits};
 }
 
 Encoded encode_wide(const Slot& slot, Constant constant, const InstructionSet& set, ConstantOptions& options) {
-  const bool plain = constant.spelling == Spelling::plain;
+  const bool plain = constant.spelling == LiteralSpelling::plain;
   const bool takes_wide = slot.takes(ValueClass::literal64) || slot.kind == SlotKind::literal;
   std::uint64_t bits = constant.bits;
   if (const unsigned code = plain ? inline_code(bits, slot.type, set) : 0) return {Misfit::none, code, bits};
   if (constant.real && slot.type == DataType::b64) return {Misfit::real_number};
-  if (constant.spelling == Spelling::lit64)
+  if (constant.spelling == LiteralSpelling::lit64)
     return {takes_wide ? Misfit::none : Misfit::value_class, literal64_code, bits};
   const bool fits = fits_either(std::int64_t(bits), 32);
   if (!constant.real && !fits && !(plain && takes_wide)) return {Misfit::literal32_only};
@@ -146,10 +147,10 @@ std::uint64_t literal_bits(const Instruction& instruction, DataType type) {
   return type == DataType::f64 && literal_size(instruction) == 4 ? literal << 32 : literal;
 }
 
-Spelling decoded_spelling(const Instruction& instruction, DataType type, const InstructionSet& set) {
+LiteralSpelling decoded_spelling(const Instruction& instruction, DataType type, const InstructionSet& set) {
   const std::uint64_t literal = read_literal(instruction);
-  if (literal_size(instruction) == 8) return literal >> 32 == 0 ? Spelling::lit64 : Spelling::plain;
-  return type != DataType::f64 && inline_code(literal, type, set) != 0 ? Spelling::lit : Spelling::plain;
+  if (literal_size(instruction) == 8) return literal >> 32 == 0 ? LiteralSpelling::lit64 : LiteralSpelling::plain;
+  return type != DataType::f64 && inline_code(literal, type, set) != 0 ? LiteralSpelling::lit : LiteralSpelling::plain;
 }
 
 Misfit place_literal(Instruction& instruction, std::uint64_t literal, unsigned size) {

@@ -15,7 +15,7 @@ inline constexpr unsigned first_real_code = 240;
 struct Constant {
   std::uint64_t bits = 0;  // of an integer, or of a double
   bool real = false;
-  Spelling spelling = Spelling::plain;
+  LiteralSpelling spelling = LiteralSpelling::plain;
 };
 
 inline bool is_wide(DataType type) { return type == DataType::b64 || type == DataType::f64; }
@@ -36,7 +36,7 @@ unsigned inline_code(std::uint64_t bits, DataType type, const InstructionSet& se
 std::uint64_t literal_bits(const Instruction& instruction, DataType type);
 
 /// How LLVM spells a literal that it has decoded: with `lit` where it would otherwise assemble to something shorter.
-Spelling decoded_spelling(const Instruction& instruction, DataType type, const InstructionSet& set);
+LiteralSpelling decoded_spelling(const Instruction& instruction, DataType type, const InstructionSet& set);
 
 struct ConstantOptions {
   bool native = false;   // `lit()` keeps all 32 bits, and always means a 32-bit literal

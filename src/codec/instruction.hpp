@@ -13,7 +13,7 @@ namespace wavesmith::core {
 inline constexpr unsigned max_instruction_size = 20;
 
 /// How a source spelled a constant. LLVM prints some of the same bytes differently for each.
-enum class Spelling : std::uint8_t { decoded, plain, lit, lit64 };
+enum class LiteralSpelling : std::uint8_t { decoded, plain, lit, lit64 };
 
 struct Instruction {
   /// The encoding, with any literal. The rest is zero, and leaves room to read any field with one load.
@@ -23,7 +23,7 @@ struct Instruction {
   std::uint8_t size = 0;
 
   // What a source said that the bits do not keep. Only printing reads these.
-  Spelling spelling = Spelling::decoded;
+  LiteralSpelling spelling = LiteralSpelling::decoded;
   bool negative_literal = false;
   SlotName shown_slot{};  // with `shown`: a number as it was written, or the size of an image's address
   std::int32_t shown = 0;

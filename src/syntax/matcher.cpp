@@ -56,8 +56,8 @@ bool llvm_defers(const Slot& slot) {
 
 Misfit place_deferred(Matcher& matcher, const Slot& slot, const Source& source) {
   ParsedInstruction& parsed = matcher.parsed;
-  const bool bare =
-      !source.value.neg && !source.value.abs && !source.value.sext && source.constant.spelling == Spelling::plain;
+  const bool bare = !source.value.neg && !source.value.abs && !source.value.sext &&
+                    source.constant.spelling == LiteralSpelling::plain;
   const bool has_room = (slot.kind == SlotKind::literal || slot.takes(ValueClass::literal)) && !is_short(slot.type);
   if (!bare || !has_room || !(matcher.scanner.native || llvm_defers(slot))) return Misfit::not_absolute;
   if (literal_size(parsed.instruction) != 0) return Misfit::second_literal;
@@ -320,7 +320,8 @@ bool check_all_rules(Matcher& matcher, const Pattern& pattern) {
 
 bool match_form(Matcher& matcher, unsigned form) {
   const Pattern& pattern = pattern_of(form);
-  matcher.parsed = {.instruction = {.form = std::uint16_t(form), .size = pattern.size, .spelling = Spelling::plain}};
+  matcher.parsed = {
+      .instruction = {.form = std::uint16_t(form), .size = pattern.size, .spelling = LiteralSpelling::plain}};
   matcher.scalar_reads = 0;
   matcher.placed = 0;
   if (!match_half(matcher, form, 0)) return false;

@@ -40,17 +40,18 @@ char* put_literal(char* out, const Slot& slot, const Printer& printer) {
   if (printer.exact) return put_call(out, wide ? "lit64" : "lit", literal);
 
   const bool trailing = slot.kind == SlotKind::literal;
-  Spelling spelling = instruction.spelling;
+  LiteralSpelling spelling = instruction.spelling;
   const bool never_inline = !trailing && !slot.takes(ValueClass::constant);
-  if (spelling == Spelling::decoded)
-    spelling =
-        (trailing && !wide) || never_inline ? Spelling::plain : decoded_spelling(instruction, slot.type, printer.set);
+  if (spelling == LiteralSpelling::decoded)
+    spelling = (trailing && !wide) || never_inline ? LiteralSpelling::plain
+                                                   : decoded_spelling(instruction, slot.type, printer.set);
   const bool extend =
       instruction.negative_literal && !wide &&
-      (spelling == Spelling::plain ? slot.type == DataType::b64 && has(printer.target, Feature::wide_literals)
-                                   : !is_wide(slot.type));
+      (spelling == LiteralSpelling::plain ? slot.type == DataType::b64 && has(printer.target, Feature::wide_literals)
+                                          : !is_wide(slot.type));
   const std::uint64_t shown = extend ? sign_extend(literal, is_short(slot.type) ? 16 : 32) : literal;
-  if (spelling != Spelling::plain) return put_call(out, spelling == Spelling::lit ? "lit" : "lit64", shown);
+  if (spelling != LiteralSpelling::plain)
+    return put_call(out, spelling == LiteralSpelling::lit ? "lit" : "lit64", shown);
 
   const std::uint64_t bits = literal_bits(instruction, slot.type);
   if (never_inline && fits_either(std::int32_t(literal), 8) && inline_code(bits, slot.type, printer.set) != 0)
@@ -75,7 +76,7 @@ char* put_scalar(char* out, const Slot& slot, Value value, const Printer& printe
   }
   if (value.code >= literal64_code) return put_literal(out, slot, printer);
   if (value.code >= first_real_code && slot.type == DataType::b16 &&
-      printer.instruction.spelling == Spelling::decoded && !printer.exact) {
+      printer.instruction.spelling == LiteralSpelling::decoded && !printer.exact) {
     return put_hex(out, inline_bits(value.code, DataType::f16));
   }
   return put_inline(out, value.code, slot.type);

@@ -167,12 +167,12 @@ bool read_core(Scanner& scanner, bool between_bars, Source& source) {
   if (found) return true;
   if (*scanner.at == 'l') {
     if (scanner.take_word("lit", '(')) {
-      source.constant.spelling = Spelling::lit;
+      source.constant.spelling = LiteralSpelling::lit;
     } else if (scanner.take_word("lit64", '(')) {
-      source.constant.spelling = Spelling::lit64;
+      source.constant.spelling = LiteralSpelling::lit64;
     }
   }
-  if (source.constant.spelling == Spelling::plain) return read_number(scanner, between_bars, source);
+  if (source.constant.spelling == LiteralSpelling::plain) return read_number(scanner, between_bars, source);
   return read_number(scanner, false, source) && scanner.expect(')');
 }
 
