@@ -41,7 +41,7 @@ struct DebugInfoOptions {
 struct LlvmOptions {
   /// Accept, refuse and emit exactly what LLVM 22 does. The target then comes from the options alone.
   bool exact = false;
-  bool old_altmacro = false;   ///< Under `.altmacro` a parameter still needs its backslash, as up to LLVM 18.
+  bool old_altmacro = false;   ///< Under `.altmacro` a parameter still needs its backslash, as in LLVM 14.
   bool show_encoding = false;  ///< In text output.
   bool no_initial_section = false;
   bool no_exec_stack = false;

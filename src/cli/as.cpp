@@ -31,7 +31,7 @@ constexpr Option option_list[] = {
     {"--build-id", "[STYLE]", "Add a build ID: sha1 (the default), md5, fast, uuid or 0xHEX"},
     {"-MD", "", "Write a depfile beside each output"},
     {"-MF", "FILE", "Write the depfile here"},
-    {"--old-altmacro", "", "Under .altmacro, substitute a parameter only after a backslash, as older LLVM did"},
+    {"--old-altmacro", "", "Under .altmacro, substitute a parameter only after a backslash, as LLVM 14 did"},
     {"--fatal-warnings", "", "Take warnings for errors"},
     {"--limit", "NAME=VALUE", "Change a limit, such as macro_depth or errors"},
 };

@@ -37,7 +37,7 @@ constexpr Option option_list[] = {
     {"--output-asm-variant", "0", "There is one syntax"},
     {"--position-independent --large-code-model --print-imm-hex --no-deprecated-warn --mc-relax-all", "",
      "As in LLVM, these change nothing for AMD GPUs"},
-    {"--old-altmacro", "", "Under .altmacro, substitute a parameter only after a backslash, as older LLVM did"},
+    {"--old-altmacro", "", "Under .altmacro, substitute a parameter only after a backslash, as LLVM 14 did"},
     {"--limit", "NAME=VALUE", "Change one of Wavesmith's limits"},
 };
 

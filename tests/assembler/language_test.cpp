@@ -1,0 +1,205 @@
+// The language, its errors and its limits, through the library.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "base/format.hpp"
+#include "object/reader.hpp"
+#include "wavesmith/assemble.hpp"
+
+namespace wavesmith {
+namespace {
+
+using core::format;
+using testing::HasSubstr;
+
+AssembleOptions raw(const std::string& mcpu = "gfx900") { return {.target = {.mcpu = mcpu}, .output = Output::raw}; }
+
+// The code in hexadecimal, or the messages.
+std::string outcome(std::string_view source, const AssembleOptions& options = raw()) {
+  const Assembly result = assemble(source, options);
+  std::string text;
+  for (const std::uint8_t byte : result.bytes) text += format("{:02x}", byte);
+  if (result.ok) return text;
+  for (const Diagnostic& diagnostic : result.diagnostics) text += render(diagnostic);
+  return text;
+}
+
+std::string times(int count, std::string_view text) {
+  std::string all;
+  for (int i = 0; i < count; ++i) all += text;
+  return all;
+}
+
+struct Case {
+  std::string source;
+  std::string expected;
+};
+
+void expect_bytes(std::initializer_list<Case> cases) {
+  for (const Case& one : cases) EXPECT_EQ(outcome(one.source), one.expected) << one.source;
+}
+
+void expect_one_error(std::initializer_list<Case> cases, const AssembleOptions& options = raw()) {
+  for (const Case& one : cases) {
+    const Assembly result = assemble(one.source, options);
+    EXPECT_FALSE(result.ok);
+    ASSERT_EQ(result.diagnostics.size(), 1) << one.source.substr(0, 200);
+    EXPECT_THAT(render(result.diagnostics[0]), HasSubstr(one.expected));
+  }
+}
+
+TEST(Expressions, HaveTheGnuAssemblersPrecedence) {
+  expect_bytes({
+      {".byte 1 + 2 & 3, 2 * 3 + 4 << 1, 1 < 2, 1 && 2, !0, 5 ! 2, -7 % 2", "030eff0101fdff"},
+      {".byte 0b101, 017, 0x1fULL, 'a', '\\n', -1 >> 60", "050f1f610a0f"},
+      {".quad (1 << 63) / -1", "0000000000000080"},
+      {".byte max(1, later, 3), or(1, 4), alignto(5, 4), totalnumvgprs(3, 5)\nlater = 7", "07050805"},
+      {".byte extrasgprs(1, 0, 0), extrasgprs(0, 1, 0), occupancy(10, 4, 256, 8, 10, 0, 85)", "020602"},
+  });
+  EXPECT_EQ(outcome(".byte totalnumvgprs(3, 5), extrasgprs(0, 0, 0)", raw("gfx942")), "0b06");
+}
+
+TEST(Symbols, MeanWhatTheyMeantWhereTheyAreUsed) {
+  expect_bytes({
+      {".byte x\nx = 1\n.byte x\nx = y\n.byte x\ny = 5\nx = 7\ny = 6", "010105"},
+      {"a:\nx = a\n.rept 5000\nx = x + 1\n.endr\n.short x - a", "8813"},
+      {"1: s_branch 1f\n1: s_branch 1b", "000082bfffff82bf"},
+      {"v_mov_b32 v7, s3\n.byte .amdgcn.next_free_vgpr, .amdgcn.next_free_sgpr", "03020e7e0804"},
+      {"s_mov_b32 s0, later\nlater = 9", "ff0080be09000000"},
+  });
+}
+
+TEST(Macros, SubstituteTheirArguments) {
+  expect_bytes({
+      {".macro m a, b=7\n.byte \\a, \\b\n.endm\nm 1\nm 1 + 1 3\nm b=4, a=5", "010702030504"},
+      {".macro m all:vararg\n.byte \\all, \\@, \\+\n.endm\nm 8, 9\nm 7", "08090000070101"},
+      {".macro .down n\n.if \\n == 0\n.exitm\n.endif\n.byte \\n\n.down (\\n-1)\n.endm\n.down 3", "030201"},
+      {".macro outer n\n.macro inner\n.byte \\n\\()0\n.endm\n.endm\nouter 1\ninner\n.purgem inner\nouter 2\ninner", "0a14"},
+      {".irp i, 1, 2\n.irpc j, 34\n.byte \\i\\j\n.endr\n.endr\n.rept 2\n.byte \\+\n.endr", "0d0e17180001"},
+      {".altmacro\n.macro m a, b\n.ascii \"a&b\"\n.endm\nm %1+2, <!>>", "333e"},
+      {".ifc a b, a b\n.byte 1\n.elseif missing\n.else\n.byte 2\n.endif\n.ifndef x\n.byte 3\n.endif", "0103"},
+  });
+}
+
+TEST(Macros, CanKeepBareNamesAsOlderLlvmDid) {
+  const std::string source = "a = 1\n.altmacro\n.macro m a\n.byte a, \\a\n.endm\nm 2";
+  EXPECT_EQ(outcome(source), "0202");
+  AssembleOptions options = raw();
+  options.llvm.old_altmacro = true;
+  EXPECT_EQ(outcome(source, options), "0102");
+}
+
+TEST(Layout, SizesWhatDependsOnLaterLines) {
+  expect_bytes({
+      {".uleb128 b - a\na: .fill 128\nb:", "8001" + times(128, "00")},
+      {".fill n, 2, 5\n.org 6, 7\n.p2align 3, 1\nn = 2", "0500050007070101"},
+      {".byte 1\n.subsection 2\nb: .byte 2\n.subsection 1\na: .byte 3\n.text\n.byte b - a", "01010302"},
+      {".short 1\n.p2align 3", "01000000000080bf"},
+      {".float 1.5, -inf\n.base64 \"YWI=\"", "0000c03f000080ff6162"},
+  });
+}
+
+TEST(Layout, AvoidsTheBranchDistanceThatHangs) {
+  const std::string source = "s_branch a\n.fill 63, 4, 1\na:";
+  EXPECT_EQ(outcome(source, raw("gfx1010")).substr(0, 24), "400082bf000080bf01000000");
+  EXPECT_EQ(outcome(source, raw("gfx1030")).substr(0, 16), "3f0082bf01000000");
+}
+
+TEST(Relocations, NameALocalLabelByItsSection) {
+  const Assembly result = assemble(".globl far\n.long far + 1, far - ., near@rel32@hi\n.data\n.long 0\nnear:",
+                                   {.target = {.mcpu = "gfx900"}, .output = Output::object});
+  const core::Object object = core::read_object(result.bytes, "a.o");
+  std::string found;
+  for (const core::Relocation& one : object.sections[0].relocations) {
+    found += format("{} {} {};", relocation_name(one.type), object.symbols[one.symbol].name, one.addend);
+  }
+  EXPECT_EQ(found, "R_AMDGPU_ABS32 far 1;R_AMDGPU_REL32 far 0;R_AMDGPU_REL32_HI  4;");
+}
+
+TEST(Errors, PointIntoTheMacroAndThenAtTheCall) {
+  EXPECT_EQ(outcome(".macro put n\n  .byte 1, \\n+1\n.endm\n\n put 255"),
+            "<source>:2:12: error: 256 does not fit in 8 bits\n"
+            "    2 |   .byte 1, \\n+1\n"
+            "      |            ^~~~\n"
+            "<source>:5:2: note: in macro 'put', with n = 255\n");
+  EXPECT_THAT(outcome(".macro a x\n.macro b\n\ns_branch \\x\n.endm\n.endm\na nowhere\nb"), HasSubstr("<source>:4:10: error"));
+}
+
+TEST(Errors, NameTheCause) {
+  expect_one_error({
+      {".if TILE\nbad\n.endif", "--defsym TILE="},
+      {"v_mov_b32 v0, V1", "'v1'"},
+      {"a = b\nb = a", "b -> a -> b"},
+      {".long 1 / 0", "division by zero"},
+      {".bite 1", "'.byte'"},
+      {".macro m a:req\n.endm\nm", "needs a value for 'a'"},
+      {".rept 2\ns_nop 0", "no .endr"},
+      {"s_nop 0 /* open", "no closing '*/'"},
+      {"s_branch a\n.fill 40000, 4\na:", "40000 words"},
+      {".long 0\n.org 2", "cannot move back"},
+      {"a: .fill b - a + 1\nb:", "does not settle"},
+      {"# 40 \"k.S\"\n.err", "k.S:40:1"},
+      {".error \"\033[2J\"", "error: \\x1b[2J"},
+  });
+  expect_one_error({{"s_endpgm", "no processor"}, {".amdgcn_target \"amdgcn-amd-amdhsa--gfx9000\"", "gfx900"}}, {});
+}
+
+TEST(Files, GiveTheSameBytesHoweverTheyWereSaved) {
+  for (const char* source : {".macro m a\r\n.byte \\a ; x\r\n.endm\r\nm 1\r\ns_endpgm\r\n", "\ufeff.byte 1\ns_endpgm",
+                             "\t.BYTE\t1 // \xe9\xff\nS_ENDPGM\n", ".byte 1 ; x\rs_endpgm\r"}) {
+    EXPECT_EQ(outcome(source), "01000081bf") << source;
+  }
+  expect_one_error({
+      {std::string("\xff\xfes\0_\0", 6), "UTF-16"},
+      {"\177ELF\2\1", "binary"},
+      {"s_nop\u00a00", "non-breaking space"},
+      {"s_mov_b32 s0, \u22121", "typographic minus"},
+  });
+}
+
+TEST(Limits, AreNamedInOneMessage) {
+  AssembleOptions options = raw();
+  options.read_include = [](std::string_view) { return ".include \"self\""; };
+  options.limits.line_length = 100'000;
+  options.limits.expanded_statements = 100'000;
+  options.limits.expanded_bytes = 1 << 22;
+  expect_one_error(
+      {
+          {".include \"self\"", "'include_depth'"},
+          {".macro m\nm\nm\n.endm\nm", "'macro_depth'"},
+          {".rept 1000000000\n.endr\n.rept 1000000000\n\n.endr", "'expanded_statements'"},
+          {".macro m a\nm \\a\\a\n.endm\nm x", "'expanded_bytes'"},
+          {".fill 1 << 40", "'section_size'"},
+          {".fill n\nn = 1 << 40", "'section_size'"},
+          {".long " + times(50'000, "("), "'expression_depth'"},
+          {".long a" + times(5'000, "+a"), "'expression_depth'"},
+          {".byte 0" + times(60'000, ",0"), "'line_length'"},
+      },
+      options);
+  options.limits.errors = 3;
+  EXPECT_EQ(assemble(".rept 100\n.err\n.endr", options).diagnostics.size(), 4);
+}
+
+TEST(Limits, FileAccessCanBeTurnedOff) {
+  AssembleOptions options = raw();
+  EXPECT_EQ(outcome(".incbin \"CMakeLists.txt\", 1, 4", options), "6d616b65");
+  options.file_access = false;
+  expect_one_error({{".incbin \"CMakeLists.txt\"", "turned off"}, {".include \"CMakeLists.txt\"", "turned off"}}, options);
+}
+
+TEST(Targets, ComeFromTheSource) {
+  const AssembleOptions options{.output = Output::raw};
+  const std::string target = ".byte .amdgcn.gfx_generation_number, 0, 0, 0\n.amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"\n";
+  const std::string wave64 = "v_cmp_eq_u32_e32 vcc, 0, v0\n";
+  EXPECT_EQ(outcome(target + ".Lwavesmith.wave_size = 64\n" + wave64, options), "0a0000008000847d");
+
+  const auto kernel = [](std::string_view name, const std::string& code, int wave32) {
+    return format(".text\n{0}:\n{1}.rodata\n.amdhsa_kernel {0}\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n"
+                  ".amdhsa_wavefront_size32 {2}\n.end_amdhsa_kernel\n", name, code, wave32);
+  };
+  EXPECT_TRUE(assemble(target + kernel("a", times(2000, wave64), 0)).ok);
+  EXPECT_TRUE(assemble(target + kernel("a", wave64, 0) + kernel("b", "v_cmp_eq_u32_e32 vcc_lo, 0, v0\n", 1)).ok);
+}
+
+}  // namespace
+}  // namespace wavesmith
