@@ -10,7 +10,6 @@
 namespace wavesmith::core {
 namespace {
 
-constexpr std::size_t tab_width = 8;
 constexpr std::size_t comment_column = 40;
 
 std::string section_name(std::string_view name) {
@@ -69,7 +68,7 @@ void append_instruction(TextBuffer& out, const Instruction& instruction, const T
   char* const start = put(out.reserve(max_instruction_text + 2 * symbolic.size() + longest_comment), '\t');
   char* at = print_instruction(start, instruction, target, symbolic);
   if (encoded != nullptr) {
-    char* const comment = std::max(at + 1, start + comment_column - tab_width);
+    char* const comment = std::max(at + 1, start + comment_column);
     std::fill(at, comment, ' ');
     at = put(comment, "; encoding: ");
     for (unsigned i = 0; i < encoded->size; ++i) {
