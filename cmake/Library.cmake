@@ -4,6 +4,10 @@ find_package(fmt REQUIRED)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
 add_library(wavesmith_core STATIC ${library_sources})
+# The same objects serve the program, both libraries and the Python module.
+set_target_properties(wavesmith_core PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(wavesmith_core PRIVATE -fno-semantic-interposition)
 add_dependencies(wavesmith_core wavesmith_isa_tables)
 target_include_directories(wavesmith_core PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${WAVESMITH_GENERATED})

@@ -18,6 +18,7 @@
 #include "wavesmith/limits.hpp"
 #include "wavesmith/target.hpp"
 
+#pragma GCC visibility push(default)
 namespace wavesmith {
 
 enum class Output : std::uint8_t {
@@ -103,3 +104,4 @@ Assembly assemble(std::span<const AssemblyInput> inputs, const AssembleOptions& 
 Assembly disassemble_byte_text(const AssemblyInput& input, bool plain_hex, const AssembleOptions& options);
 
 }  // namespace wavesmith
+#pragma GCC visibility pop

@@ -19,6 +19,7 @@
 #include "wavesmith/limits.hpp"
 #include "wavesmith/target.hpp"
 
+#pragma GCC visibility push(default)
 namespace wavesmith {
 
 struct KernelArgument {
@@ -133,3 +134,4 @@ class Binary {
 };
 
 }  // namespace wavesmith
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace wavesmith {
 
 enum class Severity : std::uint8_t { error, warning, note };
@@ -42,3 +43,4 @@ class Error : public std::runtime_error {
 };
 
 }  // namespace wavesmith
+#pragma GCC visibility pop

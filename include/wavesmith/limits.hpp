@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#pragma GCC visibility push(default)
 namespace wavesmith {
 
 struct Limits {
@@ -20,3 +21,4 @@ struct Limits {
 };
 
 }  // namespace wavesmith
+#pragma GCC visibility pop

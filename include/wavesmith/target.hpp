@@ -10,6 +10,7 @@
 
 #include "wavesmith/diagnostic.hpp"
 
+#pragma GCC visibility push(default)
 namespace wavesmith {
 
 /// Choices that override what a source or a binary says about its target. An empty member overrides nothing.
@@ -61,3 +62,4 @@ class Target {
 std::vector<Target> processors();
 
 }  // namespace wavesmith
+#pragma GCC visibility pop
