@@ -6,7 +6,7 @@ target_compile_options(isagen PRIVATE -O1)
 target_include_directories(isagen PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 set(WAVESMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
-set(isa_outputs features.hpp processors.inc vocabulary.hpp tables.inc)
+set(isa_outputs features.hpp processors.inc vocabulary.hpp tables.inc kinds.hpp dependencies.inc)
 list(TRANSFORM isa_outputs PREPEND ${WAVESMITH_GENERATED}/isa/)
 add_custom_command(
   OUTPUT ${WAVESMITH_GENERATED}/stamp

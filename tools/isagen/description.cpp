@@ -10,6 +10,7 @@ namespace {
 constexpr std::array definition_keywords = {"layout", "syntax", "family", "item", "class", "names"};
 constexpr std::array instruction_keywords = {"table", "aliases", "registers", "traits", "tags"};
 constexpr std::array processor_keywords = {"generation", "group", "feature", "property"};
+constexpr std::array dependency_keywords = {"kind", "counter", "hazard"};
 
 template <typename List>
 bool among(const List& list, const std::string& word) {
@@ -105,7 +106,8 @@ Description read_description(const std::filesystem::path& folder) {
       }
     } else if (keyword == "traits" || keyword == "tags") {
       declare_tags(description, statement);
-    } else if (!among(instruction_keywords, keyword) && !among(processor_keywords, keyword)) {
+    } else if (!among(instruction_keywords, keyword) && !among(processor_keywords, keyword) &&
+               !among(dependency_keywords, keyword)) {
       throw Error(statement, "'" + keyword + "' starts no statement");
     }
   }

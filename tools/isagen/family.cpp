@@ -45,13 +45,6 @@ void derive_tag(Scope& scope, const Line& line) {
   for (const auto& [name, operand] : scope.operands) derive(name);
 }
 
-unsigned add_traits(const Scope& scope, Pools& pools) {
-  Bits traits;
-  const Words& all = scope.description.traits;
-  for (std::size_t i = 0; i < all.size(); ++i) traits[i] = scope.has_tag(all[i]);
-  return pools.traits.add(low_words(traits));
-}
-
 unsigned add_layout(const Layout& layout, Pools& pools) {
   Words rows{braces(pools.strings.add(layout.name), "{}")};
   for (const auto& [name, field] : layout.fields) {
@@ -142,7 +135,9 @@ struct PatternBuilder {
     shape.bits = layout.fixed | (values & (pinned | ~used));
     shape.second_half = scope.has_tag("second_half");
     shape.decodes = !scope.has_tag("assembler_only");
-    shape.traits = add_traits(scope, pools);
+    const Words& traits = scope.description.traits;
+    for (std::size_t i = 0; i < traits.size(); ++i) shape.trait_bits[i] = scope.has_tag(traits[i]);
+    shape.traits = pools.traits.add(low_words(Bits(shape.trait_bits.to_string())));
     const unsigned pairing = shape.second_half ? 2 : unsigned(scope.has_tag("first_half"));
     shape.pattern = pools.patterns.add(
         braces(low_words(shape.care), low_words(used | (kept & ~pinned)),

@@ -9,6 +9,7 @@ namespace isagen {
 struct Shape {
   unsigned pattern = 0;
   unsigned traits = 0;
+  std::bitset<128> trait_bits;
   Bits care;
   Bits bits;
   LayoutField opcode;

@@ -78,7 +78,7 @@ InstructionFiles generate_instructions(const Description& description) {
   texts(description.traits, pools).write(out, "Text trait_names[]");
   table_starts.write(out, "std::uint16_t name_tables[]");
   write_strings(out, pools.strings.text);
-  return {vocabulary(description, pools.slot_names.rows, name_tables), out.str()};
+  return {vocabulary(description, pools.slot_names.rows, name_tables), out.str(), std::move(pools.form_summaries)};
 }
 
 }  // namespace isagen

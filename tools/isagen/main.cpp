@@ -1,7 +1,7 @@
 // Turns the description in isa/ into tables. docs/isa-format.md is the language's manual.
 #include <iostream>
 
-#include "instructions.hpp"
+#include "dependencies.hpp"
 
 int main(int argc, char** argv) {
   if (argc != 3) {
@@ -16,6 +16,9 @@ int main(int argc, char** argv) {
     isagen::write_if_changed(output / "processors.inc", isagen::processor_table(description.processors));
     isagen::write_if_changed(output / "vocabulary.hpp", instructions.vocabulary);
     isagen::write_if_changed(output / "tables.inc", instructions.tables);
+    const auto dependencies = isagen::generate_dependencies(description, instructions.forms);
+    isagen::write_if_changed(output / "kinds.hpp", dependencies.kinds);
+    isagen::write_if_changed(output / "dependencies.inc", dependencies.tables);
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

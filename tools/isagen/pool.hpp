@@ -1,6 +1,7 @@
 // Tables under construction. A row is the text of its initialiser, so equal rows are shared by comparing text.
 #pragma once
 
+#include <bitset>
 #include <sstream>
 #include <string>
 #include <unordered_map>
@@ -58,11 +59,18 @@ struct StringPool {
   }
 };
 
+/// What the rules about dependencies can ask of a form.
+struct FormSummary {
+  std::string mnemonic;
+  std::bitset<128> traits;
+};
+
 /// Everything that instruction sets share.
 struct Pools {
   StringPool strings;
   Table slot_names, slots, slot_lists, patterns, forms, traits, named_values, layout_fields;
   std::unordered_map<std::string, unsigned> name_tables;  // in named_values
+  std::vector<FormSummary> form_summaries{1};  // one for each form
 };
 
 }  // namespace isagen
