@@ -107,7 +107,7 @@ class Builder {
   }
 
   // What to write, unless that is for the linker to say.
-  std::optional<std::int64_t> final_value(const Patch& patch, const Value& value, SectionId section,
+  std::optional<std::int64_t> final_value(const Patch& patch, const Relocatable& value, SectionId section,
                                           std::uint64_t offset, bool relative) {
     // LLVM makes a symbol that becomes a constant later PC-relative, which no one can have meant.
     if (value.plus == 0) {
@@ -149,7 +149,7 @@ class Builder {
     std::memcpy(as_.sections[section].bytes.data() + offset, &number, size);
   }
 
-  [[nodiscard]] std::optional<RelocationType> relocation_type(const Patch& patch, const Value& value,
+  [[nodiscard]] std::optional<RelocationType> relocation_type(const Patch& patch, const Relocatable& value,
                                                               bool relative) const {
     if (patch.kind == Patch::Kind::relocation) return RelocationType(patch.size);
     if (is_scratch_resource(as_.symbols[value.plus].name)) return RelocationType::abs32_lo;
@@ -161,14 +161,14 @@ class Builder {
   }
 
   // An undefined symbol that nothing declares is natively taken for a slip.
-  [[nodiscard]] bool must_be_defined(const Patch& patch, const Value& value) const {
+  [[nodiscard]] bool must_be_defined(const Patch& patch, const Relocatable& value) const {
     const SourceSymbol& symbol = as_.symbols[value.plus];
     if (symbol.temporary || patch.kind == Patch::Kind::branch || as_.options.raw) return true;
     return as_.options.native && value.specifier == Specifier::none && is_local(symbol) && symbol.listed &&
            patch.kind != Patch::Kind::relocation && !is_scratch_resource(symbol.name);
   }
 
-  void relocate(const Patch& patch, Value value, SectionId section, std::uint64_t offset, bool relative) {
+  void relocate(const Patch& patch, Relocatable value, SectionId section, std::uint64_t offset, bool relative) {
     if (value.plus != 0 && is_undefined(as_.symbols[value.plus]) && must_be_defined(patch, value)) {
       return complain(patch, describe_undefined(as_, value.plus));
     }
@@ -187,14 +187,14 @@ class Builder {
   }
 
   // A local label is named by its section, unless the linker needs to know which label it was.
-  void choose_symbol(Value& value) {
+  void choose_symbol(Relocatable& value) {
     const SourceSymbol& label = as_.symbols[value.plus];
     if (label.kind != Kind::label) return;
     const std::int64_t address = apply(Operator::add, value.constant, label.value);
     const OpenSection& home = as_.sections[label.section];
     if (value.alias != 0) {
       value.constant = apply(Operator::subtract, value.constant,
-                             evaluate(as_, as_.symbols[value.alias].link).value_or(Value()).constant);
+                             evaluate(as_, as_.symbols[value.alias].link).value_or(Relocatable()).constant);
       value.plus = value.alias;
     }
     if (!is_local(as_.symbols[value.plus]) || (home.flags & SHF_TLS) != 0 ||
@@ -215,7 +215,7 @@ class Builder {
       case Kind::lds: symbol.section = lds_section; break;
       case Kind::label: symbol.section = indices_[from.section]; break;
       case Kind::variable: {
-        const Value value = evaluate(as_, from.link).value_or(Value());
+        const Relocatable value = evaluate(as_, from.link).value_or(Relocatable());
         const SourceSymbol& base = as_.symbols[value.plus];
         if (value.plus != 0 && base.kind != Kind::label) return false;
         symbol.section = value.plus != 0 ? indices_[base.section] : absolute_section;

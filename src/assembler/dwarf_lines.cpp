@@ -68,7 +68,7 @@ struct Lines : Extension {
     const auto [entry, is_new] = source_files.try_emplace(name, std::uint32_t(table.files.size() + 1));
     if (is_new) {
       LineFile file{.name = std::string(name)};
-      for (const Source& source : as.sources) {
+      for (const SourceText& source : as.sources) {
         if (source.name == name && !file.md5) file.md5 = source_md5(source);
       }
       add_file(as, entry->second, "", std::move(file));
@@ -76,7 +76,7 @@ struct Lines : Extension {
     return entry->second;
   }
 
-  static std::array<std::uint8_t, 16> source_md5(const Source& source) {
+  static std::array<std::uint8_t, 16> source_md5(const SourceText& source) {
     MD5_CTX context;
     MD5Init(&context);
     MD5Update(&context, reinterpret_cast<const std::uint8_t*>(source.text.data()), source.text.size());
@@ -281,7 +281,7 @@ void loc_directive(Assembler& as) {
 
 void start_source_debug_info(Assembler& as) {
   const DebugOptions& options = as.options.debug;
-  const Source& source = as.sources.front();
+  const SourceText& source = as.sources.front();
   std::string name = source.name;
   if (!options.main_file_name.empty()) name.replace(name.rfind('/') + 1, name.npos, options.main_file_name);
   if (!options.directory.empty() && name.starts_with(options.directory + '/'))

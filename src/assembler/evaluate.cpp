@@ -9,7 +9,7 @@
 namespace wavesmith::core {
 namespace {
 
-using Result = std::optional<Value>;
+using Result = std::optional<Relocatable>;
 
 // After this many variables, an evaluation starts to remember their values, and an assignment stores its result.
 constexpr unsigned long_chain = 32;
@@ -42,8 +42,8 @@ class Evaluator {
 
   Result compute(const Node& from) {
     switch (from.kind) {
-      case Node::Kind::constant: return Value{from.right};
-      case Node::Kind::distance: return distances_ ? Result(Value{from.right}) : std::nullopt;
+      case Node::Kind::constant: return Relocatable{from.right};
+      case Node::Kind::distance: return distances_ ? Result(Relocatable{from.right}) : std::nullopt;
       case Node::Kind::symbol: return symbol(from.left, Specifier(from.code));
       case Node::Kind::unary: return unary(Operator(from.code), from.left);
       case Node::Kind::binary: return binary(Operator(from.code), from.left, std::uint32_t(from.right));
@@ -53,8 +53,8 @@ class Evaluator {
 
   Result symbol(SymbolId id, Specifier specifier) {
     const SourceSymbol& named = as_.symbols[id];
-    const Value itself{.plus = id, .specifier = specifier};
-    if (named.kind == SourceSymbol::Kind::constant && specifier == Specifier::none) return Value{named.value};
+    const Relocatable itself{.plus = id, .specifier = specifier};
+    if (named.kind == SourceSymbol::Kind::constant && specifier == Specifier::none) return Relocatable{named.value};
     if (is_undefined(named) && undefined == 0) undefined = id;
     if (named.kind != SourceSymbol::Kind::variable) return itself;
     Result value = variable(id);
@@ -95,7 +95,7 @@ class Evaluator {
   Result unary(Operator op, std::uint32_t operand) {
     const Result value = node(operand);
     if (!value || op == Operator::identity) return value;
-    if (value->is_constant()) return Value{apply(op, value->constant, 0)};
+    if (value->is_constant()) return Relocatable{apply(op, value->constant, 0)};
     return op == Operator::negate && value->minus != 0 ? sum({}, *value, true) : std::nullopt;
   }
 
@@ -106,10 +106,10 @@ class Evaluator {
     if (op == Operator::add || op == Operator::subtract) return sum(*a, *b, op == Operator::subtract);
     if (!a->is_constant() || !b->is_constant()) return std::nullopt;
     if (divides(op) && b->constant == 0) return give_up(Trouble::division);
-    return Value{apply(op, a->constant, b->constant)};
+    return Relocatable{apply(op, a->constant, b->constant)};
   }
 
-  Result sum(Value a, Value b, bool subtract) {
+  Result sum(Relocatable a, Relocatable b, bool subtract) {
     a.constant = apply(subtract ? Operator::subtract : Operator::add, a.constant, b.constant);
     if (subtract) {
       if (b.specifier != Specifier::none) return std::nullopt;
@@ -118,9 +118,9 @@ class Evaluator {
     if (a.specifier == Specifier::none) cancel(a.plus, b.minus, a.constant);
     if (b.specifier == Specifier::none) cancel(b.plus, a.minus, a.constant);
     if ((a.plus != 0 && b.plus != 0) || (a.minus != 0 && b.minus != 0)) return std::nullopt;
-    const Value& added = a.plus != 0 ? a : b;
+    const Relocatable& added = a.plus != 0 ? a : b;
     const SymbolId alias = added.plus != 0 && (a.plus != 0 || !subtract) ? added.alias : 0;
-    return Value{a.constant, added.plus, a.minus | b.minus, alias, added.specifier};
+    return Relocatable{a.constant, added.plus, a.minus | b.minus, alias, added.specifier};
   }
 
   // Replaces two symbols by the distance between them, if that is known.
@@ -151,13 +151,13 @@ class Evaluator {
       arguments.push_back(argument->constant);
     }
     const auto result = apply(as_.target, called, arguments);
-    return result ? Value{*result} : give_up(Trouble::function);
+    return result ? Relocatable{*result} : give_up(Trouble::function);
   }
 
   Assembler& as_;
   bool distances_;
   std::uint64_t depth_ = 0;
-  std::optional<std::unordered_map<SymbolId, Value>> seen_;
+  std::optional<std::unordered_map<SymbolId, Relocatable>> seen_;
 };
 
 std::string describe_cycle(const Assembler& as, const std::vector<SymbolId>& cycle) {
@@ -171,11 +171,11 @@ std::string describe_cycle(const Assembler& as, const std::vector<SymbolId>& cyc
 
 }  // namespace
 
-std::optional<Value> evaluate(Assembler& as, std::uint32_t node) {
+std::optional<Relocatable> evaluate(Assembler& as, std::uint32_t node) {
   // Most are branches to a label.
   if (const Node& top = as.nodes[node];
       top.kind == Node::Kind::symbol && as.symbols[top.left].kind == SourceSymbol::Kind::label) {
-    return Value{.plus = top.left, .specifier = Specifier(top.code)};
+    return Relocatable{.plus = top.left, .specifier = Specifier(top.code)};
   }
   return Evaluator(as, true).node(node);
 }

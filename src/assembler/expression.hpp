@@ -45,7 +45,7 @@ struct Node {
 };
 
 /// What a relocation can express: plus - minus + constant.
-struct Value {
+struct Relocatable {
   std::int64_t constant = 0;
   SymbolId plus = 0;
   SymbolId minus = 0;
@@ -67,9 +67,9 @@ bool parse_expression(Assembler& as, const char*& at, bool primary, Expression& 
 std::optional<std::int64_t> apply(const Target& target, Function function, std::span<const std::int64_t> arguments);
 
 /// Nothing if no relocation could express it, at least for now.
-std::optional<Value> evaluate(Assembler& as, std::uint32_t node);
+std::optional<Relocatable> evaluate(Assembler& as, std::uint32_t node);
 
-/// Why an expression is not a constant, or not even a Value.
+/// Why an expression is not a constant, or not even a Relocatable.
 std::string obstacle(Assembler& as, std::uint32_t node);
 
 /// "x is not defined", with a guess at what was meant.

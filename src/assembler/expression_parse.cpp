@@ -21,13 +21,13 @@ class Parser {
 
   const char* expression(const char* at, Expression& value) {
     at = primary(at, value);
-    if (at != nullptr) at = operations(at, 1, value);
+    if (at != nullptr && may_start_operator(*skip_space(at))) at = operations(at, 1, value);
     if (at == nullptr) return nullptr;
     const char* next = skip_space(at);
     return *next == '@' ? trailing_specifier(next, value) : at;
   }
 
-  const char* primary(const char* at, Expression& value) {
+  [[gnu::always_inline]] const char* primary(const char* at, Expression& value) {
     at = skip_space(at);
     if (is_digit(*at)) return short_number(at, value);
     if ((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z') return name(at, value);
@@ -55,23 +55,26 @@ class Parser {
   }
 
   const char* operations(const char* at, unsigned least_precedence, Expression& left) {
-    for (;;) {
-      const char* sign = skip_space(at);
-      const BinaryOperator found = binary_operator_at(sign);
-      if (found.precedence < least_precedence) return at;
+    const char* sign = skip_space(at);
+    for (BinaryOperator next = binary_operator_at(sign); next.precedence >= least_precedence;) {
+      const BinaryOperator found = next;
       Expression right;
       at = primary(sign + found.length, right);
-      if (at != nullptr && binary_operator_at(skip_space(at)).precedence > found.precedence) {
-        at = operations(at, found.precedence + 1U, right);
-      }
       if (at == nullptr) return nullptr;
-      if ((left.deferred | right.deferred) == 0 && !divides(found.op)) {
+      next = binary_operator_at(sign = skip_space(at));
+      if (next.precedence > found.precedence) {
+        at = operations(at, found.precedence + 1U, right);
+        if (at == nullptr) return nullptr;
+        next = binary_operator_at(sign = skip_space(at));
+      }
+      if ((left.deferred | right.deferred) == 0 && (right.constant != 0 || !divides(found.op))) [[likely]] {
         left.constant = apply(found.op, left.constant, right.constant);
         continue;
       }
       left = combine(as_, found.op, left, right);
       if (as_.nodes[left.deferred].depth > as_.options.limits.expression_depth) return refuse_depth(sign);
     }
+    return at;
   }
 
   [[gnu::noinline]] const char* other_primary(const char* at, Expression& value) {
@@ -111,7 +114,7 @@ class Parser {
     return at;
   }
 
-  const char* short_number(const char* first, Expression& value) {
+  [[gnu::always_inline]] const char* short_number(const char* first, Expression& value) {
     std::int64_t sum = *first - '0';
     const char* at = first + 1;
     for (; sum != 0 && is_digit(*at) && at < first + 18; ++at) sum = sum * 10 + (*at - '0');
@@ -146,10 +149,22 @@ class Parser {
     return at + 1;
   }
 
-  const char* name(const char* first, Expression& value) {
-    const char* at = word_end(first);
+  [[gnu::flatten]] const char* name(const char* first, Expression& value) {
+    const char* at = continues_identifier(first[1]) ? word_end(first) : first + 1;
     const std::string_view word = between(first, at);
-    if (const char* next = skip_space(at); *next == '(') [[unlikely]] {
+    const SymbolId id = find_symbol(as_, word);
+    if (as_.symbols[id].kind != SourceSymbol::Kind::constant || *at == '@' || *skip_space(at) == '(') {
+      return other_name(word, at, value);
+    }
+    note_read(id);
+    value = constant(as_.symbols[id].value);
+    return at;
+  }
+
+  void note_read(SymbolId id) { as_.symbols_read[as_.symbols_read_count++ % as_.symbols_read.size()] = id; }
+
+  [[gnu::noinline]] const char* other_name(std::string_view word, const char* at, Expression& value) {
+    if (const char* next = skip_space(at); *next == '(') {
       const auto* known = std::ranges::find(function_names, word);
       if (known != function_names.end()) return function(Function(known - function_names.begin()), word, next, value);
     }
@@ -158,6 +173,7 @@ class Parser {
 
   const char* symbol(std::string_view word, const char* at, Expression& value) {
     const SymbolId id = symbol_named(as_, word);
+    note_read(id);
     Specifier specifier = Specifier::none;
     if (*at == '@' && (at = read_specifier(at, specifier)) == nullptr) return nullptr;
     const SourceSymbol& found = as_.symbols[id];

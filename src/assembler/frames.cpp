@@ -66,14 +66,20 @@ char* copy_piece(char* out, const char* from, std::size_t length) {
 }
 
 void expand(Assembler& as, Frame& frame) {
-  const std::vector<Piece>& pieces = *frame.pieces;
-  const bool is_macro = frame.kind == Call::Kind::macro;
-  const auto argument = [&](std::uint32_t index) { return frame.arguments[is_macro ? index : frame.round]; };
+  const std::span<const Piece> pieces = *frame.pieces;
+  const char* const body = frame.body->text.data();
+  const char* const arguments = reinterpret_cast<const char*>(frame.arguments.text.data());
+  const ArgumentList::Span* const spans =
+      frame.arguments.spans.data() +
+      (frame.kind == Call::Kind::macro ? 0 : frame.round * frame.body->parameters.size());
   constexpr std::size_t longest_count = 20;
+  constexpr std::size_t small_expansion = 1 << 16;
 
-  std::uint64_t size = frame.body->text.size();
-  for (const Piece& piece : pieces) {
-    size += piece.substitution < Piece::own_count ? argument(piece.substitution).size() : longest_count;
+  std::uint64_t size = frame.body->text.size() + pieces.size() * std::max(frame.arguments.text.size(), longest_count);
+  if (size > std::min<std::uint64_t>(small_expansion, as.options.limits.expanded_bytes / 4)) {
+    size = frame.body->text.size();
+    for (const Piece& piece : pieces)
+      size += piece.substitution < Piece::own_count ? spans[piece.substitution].length : longest_count;
   }
   // One expansion is measured in 32 bits, and several are alive at once.
   if (size > std::min<std::uint64_t>(as.options.limits.expanded_bytes / 4, 1U << 31)) {
@@ -82,15 +88,15 @@ void expand(Assembler& as, Frame& frame) {
   }
   frame.expansion.clear();
   char* const first = reinterpret_cast<char*>(frame.expansion.extend(size));
-  frame.piece_starts.resize(pieces.size());
+  if (frame.piece_starts.size() < pieces.size()) frame.piece_starts.resize(pieces.size());
   std::uint32_t* start = frame.piece_starts.data();
   char* out = first;
-  for (const Piece& piece : pieces) {
+  for (const Piece piece : pieces) {
     *start++ = std::uint32_t(out - first);
-    out = copy_piece(out, frame.body->text.data() + piece.offset, piece.length);
+    out = copy_piece(out, body + piece.offset, piece.length);
     if (piece.substitution < Piece::own_count) {
-      const std::string_view text = argument(piece.substitution);
-      out = copy_piece(out, text.data(), text.size());
+      const ArgumentList::Span argument = spans[piece.substitution];
+      out = copy_piece(out, arguments + argument.offset, argument.length);
     } else if (piece.substitution != Piece::nothing) {
       out = put_decimal(out, std::int64_t(piece.substitution == Piece::own_count ? frame.round : frame.call_count));
     }
@@ -196,7 +202,7 @@ std::size_t add_source(Assembler& as, std::string name, std::string_view text, s
   return as.sources.size() - 1;
 }
 
-void enter_source(Assembler& as, const Source& source, std::string_view where) {
+void enter_source(Assembler& as, const SourceText& source, std::string_view where) {
   if (as.depth - as.expansion_depth > as.options.limits.include_depth) {
     fail_limit(as, position_of(as, where), "includes are nested too deeply", "include_depth",
                as.options.limits.include_depth);

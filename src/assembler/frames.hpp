@@ -91,7 +91,7 @@ void enter_body(Assembler& as, Call::Kind kind, std::string_view name);
 
 /// Registers a padded text as a source, or refuses it at `where` if it is no text. Returns its index.
 std::size_t add_source(Assembler& as, std::string name, std::string_view text, std::string_view where);
-void enter_source(Assembler& as, const Source& source, std::string_view where);
+void enter_source(Assembler& as, const SourceText& source, std::string_view where);
 
 /// At the end of a text: starts the next round, or returns to the outer text. False when the main file ends.
 bool continue_after_text(Assembler& as);

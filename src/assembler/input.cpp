@@ -24,8 +24,9 @@ bool holds(const Frame& frame, const char* at) {
 // or `last` letter of the parameter's name.
 const char* in_body(const Frame& frame, const char* at, bool last) {
   const auto offset = std::uint32_t(at - reinterpret_cast<const char*>(frame.expansion.data()));
-  const auto index = std::size_t(std::ranges::upper_bound(frame.piece_starts, offset) - frame.piece_starts.begin()) - 1;
   const std::vector<Piece>& pieces = *frame.pieces;
+  const std::span starts(frame.piece_starts.data(), pieces.size());
+  const auto index = std::size_t(std::ranges::upper_bound(starts, offset) - starts.begin()) - 1;
   const std::uint32_t within = offset - frame.piece_starts[index];
   const char* body = frame.body->text.data();
   if (within < pieces[index].length || index + 1 == pieces.size()) {
@@ -78,15 +79,15 @@ std::uint32_t current_call(Assembler& as) {
   return as.frames[as.depth - 1]->call;
 }
 
-Source* source_of(Assembler& as, const char* at) {
+SourceText* source_of(Assembler& as, const char* at) {
   const auto after = as.source_starts.upper_bound(at);
   if (at == nullptr || after == as.source_starts.begin()) return nullptr;
-  Source& source = as.sources[std::prev(after)->second];
+  SourceText& source = as.sources[std::prev(after)->second];
   return at <= end_of(source.text) ? &source : nullptr;
 }
 
 // From 0.
-std::size_t line_index(Source& source, const char* at) {
+std::size_t line_index(SourceText& source, const char* at) {
   if (source.line_starts.empty()) {
     for (const char* line = source.text.data(); line < end_of(source.text); line = next_line(line)) {
       source.line_starts.push_back(std::size_t(line - source.text.data()));
@@ -130,7 +131,7 @@ void note_line_marker(Assembler& as, const char* at) {
   SyntaxError error;
   if (as.expansion_depth != 0 || !is_digit(*next) || !scan_number(next, line, error)) return;
   const std::string_view file = token_at(skip_blanks(next));
-  Source* source = source_of(as, at);
+  SourceText* source = source_of(as, at);
   if (file.size() < 2 || !file.starts_with('"') || source == nullptr) return;
   if (source->markers.empty() || source->markers.back().at < at) {
     source->markers.push_back({at, std::uint32_t(line.value), file.substr(1, file.size() - 2)});
@@ -147,23 +148,23 @@ Position outermost_call(const Assembler& as, Position position) {
 LineNumber line_of(Assembler& as, Position position) {
   std::size_t lines = 0;
   const char* at = position.at;
-  Source* source = source_of(as, at);
+  SourceText* source = source_of(as, at);
   for (; source != nullptr && source->origin != nullptr; source = source_of(as, at)) {
     lines += line_index(*source, at);
     at = source->origin;
   }
   if (source == nullptr) return {as.sources.empty() ? std::string_view() : as.sources[0].name, 0};
   lines += line_index(*source, at);
-  const auto after = std::ranges::lower_bound(source->markers, at, {}, &Source::Marker::at);
+  const auto after = std::ranges::lower_bound(source->markers, at, {}, &SourceText::Marker::at);
   if (after == source->markers.begin()) return {source->name, std::uint32_t(lines + 1)};
-  const Source::Marker& marker = *std::prev(after);
+  const SourceText::Marker& marker = *std::prev(after);
   return {marker.file, std::uint32_t(marker.next_line + lines - line_index(*source, marker.at) - 1)};
 }
 
 Location location_of(Assembler& as, Position position) {
   const LineNumber number = line_of(as, position);
   Location location{std::string(number.file), number.line};
-  if (Source* source = source_of(as, position.at)) {
+  if (SourceText* source = source_of(as, position.at)) {
     const std::size_t index = line_index(*source, position.at);
     const char* start = source->text.data() + source->line_starts[index];
     const std::string_view line = between(start, find_first<'\n', '\r'>(start));

@@ -15,13 +15,13 @@ namespace wavesmith::core {
 struct Assembler;
 
 struct Position {
-  const char* at = nullptr;  // in a Source, or null for no place
+  const char* at = nullptr;  // in a SourceText, or null for no place
   std::uint32_t length = 0;
   std::uint32_t call = 0;  // index into Assembler::calls, or 0 outside any macro or include
 };
 
 /// A text that lives as long as the assembler, padded as cursor.hpp describes.
-struct Source {
+struct SourceText {
   std::string name;
   std::string_view text;
   const char* origin = nullptr;          // for a macro that an expansion defined: where its first line came from

@@ -30,8 +30,22 @@ const char* closing_angle(const char* at) {
   return nullptr;
 }
 
+// Most arguments are one short word, and then a comma or the line's end.
+bool read_plain_word(Assembler& as, ArgumentList& arguments, Span& value) {
+  const char* first = skip_space(as.at);
+  const char* end = word_end(first);
+  constexpr std::ptrdiff_t longest = 32;
+  if (end == first || end - first > longest || (*end != ',' && *end != '\n')) return false;
+  const std::size_t start = arguments.text.size();
+  std::memcpy(arguments.text.extend(std::size_t(end - first)), first, longest);
+  value = arguments.since(start);
+  as.at = end;
+  return true;
+}
+
 Span read_value(Assembler& as, ArgumentList& arguments, bool vararg) {
   const std::size_t start = arguments.text.size();
+  if (Span word; !vararg && read_plain_word(as, arguments, word)) return word;
   const char first = peek(as);
   if (as.altmacro && first == '%') {
     ++as.at;
@@ -141,6 +155,10 @@ void read_arguments(Assembler& as, const Macro& macro, std::string_view name, Ar
   for (std::size_t i = 0; !at_end(as); ++i) {
     if (i == parameters.size())
       fail(as, read_rest(as), format("too many arguments: the macro '{}' takes {}", macro.name, i));
+    if (!by_name && i + 1 < parameters.size() && read_plain_word(as, arguments, arguments.spans[i])) {
+      as.at += *as.at == ',' ? 1 : 0;
+      continue;
+    }
     const std::string_view keyword = read_keyword(as);
     if (by_name && keyword.empty()) fail(as, {as.at, 0}, "an argument without a name cannot follow one with a name");
     by_name = !keyword.empty();

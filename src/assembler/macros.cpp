@@ -106,7 +106,8 @@ void define_macro(Assembler& as) {
     }
   });
   // A definition is kept to the end, and its pieces can take several times the room of its text.
-  charge_expansion(as, 0, as.depth > 1 ? 2 * (sizeof macro + sizeof(Source)) + 8 * macro.body.text.size() : 0, name);
+  charge_expansion(as, 0, as.depth > 1 ? 2 * (sizeof macro + sizeof(SourceText)) + 8 * macro.body.text.size() : 0,
+                   name);
   macro.name = keep(as, name);
   macro.body.text = keep_body(as, macro.body.text);
   as.macros.push_back(std::move(macro));

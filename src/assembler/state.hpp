@@ -20,6 +20,7 @@
 #include "base/name_table.hpp"
 #include "base/text_buffer.hpp"
 #include "isa/target.hpp"
+#include "syntax/cursor.hpp"
 
 namespace wavesmith::core {
 
@@ -61,6 +62,11 @@ struct Definition {
   Position position;
 };
 
+/// One past the highest register of each file that an instruction names, or 0.
+struct RegisterEnds {
+  std::uint16_t sgprs = 0, vgprs = 0, agprs = 0;
+};
+
 struct Assembler {
   explicit Assembler(AssemblerOptions given) : options(std::move(given)), target(options.target) {}
 
@@ -68,10 +74,10 @@ struct Assembler {
   Target target;
 
   // Input.
-  const char* at = nullptr;    // the cursor
-  const char* end = nullptr;   // of the text being read
-  std::string_view directive;  // the name of the one being carried out
-  std::deque<Source> sources;  // the first is the main file
+  const char* at = nullptr;        // the cursor
+  const char* end = nullptr;       // of the text being read
+  std::string_view directive;      // the name of the one being carried out
+  std::deque<SourceText> sources;  // the first is the main file
   std::vector<Call> calls;
   const char* statement = nullptr;  // the start of the one being read
   std::vector<InputFile> files;
@@ -103,6 +109,8 @@ struct Assembler {
   std::uint32_t temporaries = 0;
   SymbolId dot = 0;  // the label for `.` in this statement, if it has one yet
   RegisterCounts register_counts;
+  std::array<SymbolId, 32> symbols_read{};  // a ring of the last that expressions named
+  std::size_t symbols_read_count = 0;
 
   // The target.
   std::string named_target;
@@ -139,6 +147,21 @@ struct Assembler {
   Extension* label_hook = nullptr;
 };
 
+/// The first letter of the next token.
+inline char peek(Assembler& as) { return *(as.at = skip_space(as.at)); }
+inline bool at_end(Assembler& as) { return at_statement_end(as.at = skip_space(as.at)); }
+
+inline bool accept(Assembler& as, char letter) {
+  if (peek(as) != letter) return false;
+  ++as.at;
+  return true;
+}
+
+/// 0 if nothing has named it yet.
+inline SymbolId find_symbol(const Assembler& as, std::string_view name) {
+  return as.symbol_names.find(name, [&as](SymbolId id) { return as.symbols[id].name; });
+}
+
 /// The assembler's one T, which derives from Extension. Their hooks run in the order in which they were made.
 template <typename T>
 T& extension(Assembler& as) {
@@ -153,7 +176,7 @@ T& extension(Assembler& as) {
 void start_kernel_scope(Assembler& as);
 
 /// Raises the register counts to those of an instruction.
-void count_registers(Assembler& as, const ParsedInstruction& parsed, std::string_view where);
+void count_registers(Assembler& as, RegisterEnds ends, std::string_view where);
 
 /// Follows an assignment to Assembler::wave_size_symbol.
 void state_wave_size(Assembler& as, Operand size);

@@ -48,24 +48,8 @@ void fail_limit(Assembler& as, Position position, std::string_view what, std::st
   throw AbandonAssembly();
 }
 
-char peek(Assembler& as) {
-  as.at = skip_space(as.at);
-  return *as.at;
-}
-
-bool accept(Assembler& as, char letter) {
-  if (peek(as) != letter) return false;
-  ++as.at;
-  return true;
-}
-
 void expect(Assembler& as, char letter) {
   if (!accept(as, letter)) fail_expected(as, format("'{}'", letter));
-}
-
-bool at_end(Assembler& as) {
-  as.at = skip_space(as.at);
-  return at_statement_end(as.at);
 }
 
 void expect_end(Assembler& as) {

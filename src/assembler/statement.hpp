@@ -29,12 +29,7 @@ void report(Assembler& as, Severity severity, std::string_view where, std::strin
 [[noreturn]] void fail_limit(Assembler& as, Position position, std::string_view what, std::string_view limit,
                              std::uint64_t value);
 
-/// The first letter of the next token.
-char peek(Assembler& as);
-bool accept(Assembler& as, char letter);
 void expect(Assembler& as, char letter);
-
-bool at_end(Assembler& as);
 
 /// Checks that the statement ends here. The statement loop does this too, after each directive.
 void expect_end(Assembler& as);

@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include "assembler/assembler.hpp"
+#include "assembler/instruction_cache.hpp"
 #include "assembler/listing.hpp"
 #include "base/spelling.hpp"
 #include "syntax/tokens.hpp"
@@ -51,7 +52,7 @@ class Loop final : ExpressionReader {
     }
   }
 
-  void named_statement(std::string_view name, const char* after) {
+  [[gnu::always_inline]] void named_statement(std::string_view name, const char* after) {
     as_.at = after;
     const char* next = skip_space(after);
     if (*next == ':') {
@@ -112,7 +113,7 @@ class Loop final : ExpressionReader {
     if (as_.listing != nullptr) list_label(as_, id);
   }
 
-  void label(std::string_view name) {
+  [[gnu::noinline]] void label(std::string_view name) {
     if (name == ".") fail(as_, name, "'.' is the current place, so it cannot be a label");
     const SymbolId id = symbol_named(as_, name);
     define_label(as_, id, name);
@@ -124,21 +125,50 @@ class Loop final : ExpressionReader {
   }
 
   void instruction(std::string_view mnemonic) {
+    std::string_view line;
+    std::uint32_t hash = 0;
+    if (!watched_ && cache_.is_ready()) {
+      line = between(mnemonic.data(), comment_or_line_end(as_.at));
+      hash = hash_name(line);
+      if (const InstructionCache::Record* known = cache_.find(as_, line, hash)) {
+        as_.at = line.data() + known->consumed;
+        announce(known->registers, mnemonic);
+        emit(known->instruction);
+        return;
+      }
+    }
+    new_instruction(mnemonic, line, hash);
+  }
+
+  static const char* comment_or_line_end(const char* at) {
+    for (;; ++at) {
+      at = find_first<'\n', ';', '/'>(at);
+      if (at[0] != '/' || at[1] == '/') return at;
+    }
+  }
+
+  // `line` is empty unless the cache is in use.
+  [[gnu::noinline]] void new_instruction(std::string_view mnemonic, std::string_view line, std::uint32_t hash) {
     if (as_.options.seeking_target != Seeking::no) [[unlikely]] {
       as_.stopped = as_.options.seeking_target == Seeking::until_code;
       as_.at = statement_end(as_.at);
       return;
     }
+    const std::size_t nodes = as_.nodes.size();
+    as_.symbols_read_count = 0;
     ParsedInstruction parsed;
     if (!parse_instruction(mnemonic, as_.at, as_.target, parse_options_, this, parsed, error_)) [[unlikely]] {
       refuse(mnemonic);
       return;
     }
-    if (!within(as_.register_counts.vgprs, parsed.vgpr_end) || !within(as_.register_counts.sgprs, parsed.sgpr_end) ||
-        as_.register_counts.agprs != 0) {
-      count_registers(as_, parsed, mnemonic);
+    const RegisterEnds registers{parsed.sgpr_end, parsed.vgpr_end, parsed.agpr_end};
+    // Without a new node, the line named nothing but constants.
+    if (!line.empty() && line.size() <= InstructionCache::longest_line && as_.at <= end_of(line) &&
+        as_.nodes.size() == nodes && as_.symbols_read_count <= as_.symbols_read.size()) {
+      cache_.add(as_, line, hash, {parsed.instruction, registers, 0, std::uint8_t(as_.at - line.data())},
+                 {as_.symbols_read.data(), as_.symbols_read_count});
     }
-    if (as_.instruction_hook != nullptr) as_.instruction_hook->at_instruction(as_, mnemonic);
+    announce(registers, mnemonic);
     if (watched_) [[unlikely]]
       show(parsed, mnemonic);
     if (parsed.fixup.deferred != 0) {
@@ -148,9 +178,17 @@ class Loop final : ExpressionReader {
     }
   }
 
+  [[gnu::always_inline]] void announce(RegisterEnds registers, std::string_view mnemonic) {
+    const RegisterCounts& counts = as_.register_counts;
+    if (!within(counts.vgprs, registers.vgprs) || !within(counts.sgprs, registers.sgprs) || counts.agprs != 0) {
+      count_registers(as_, registers, mnemonic);
+    }
+    if (as_.instruction_hook != nullptr) as_.instruction_hook->at_instruction(as_, mnemonic);
+  }
+
   [[nodiscard]] bool within(SymbolId count, std::int64_t end) const { return as_.symbols[count].value >= end; }
 
-  void emit(const Instruction& instruction) {
+  [[gnu::always_inline]] void emit(const Instruction& instruction) {
     OpenSection& section = as_.sections[as_.section];
     if (section.has_instructions && as_.output_size + instruction.size <= as_.options.limits.section_size) [[likely]] {
       as_.output_size += instruction.size;
@@ -161,7 +199,7 @@ class Loop final : ExpressionReader {
     }
   }
 
-  void emit_with_fixup(const ParsedInstruction& parsed) {
+  [[gnu::noinline]] void emit_with_fixup(const ParsedInstruction& parsed) {
     const Fixup& fixup = parsed.fixup;
     const Expression value{.deferred = fixup.deferred};
     const bool branch = fixup.kind == Fixup::Kind::branch;
@@ -206,6 +244,7 @@ class Loop final : ExpressionReader {
   bool watched_;
   bool pads_branches_;
   SyntaxError error_;
+  InstructionCache cache_;
 };
 
 }  // namespace

@@ -113,8 +113,9 @@ std::int64_t read_lds_alignment(Assembler& as) {
 
 // Storage that the linker gives out, or `.bss` if the symbol is local.
 void reserve(Assembler& as, std::string_view name, Kind kind, std::int64_t size, std::int64_t alignment) {
-  const SymbolId id = declare(as, name);
+  const SymbolId id = symbol_named(as, name);
   SourceSymbol& symbol = as.symbols[id];
+  symbol.listed |= kind != Kind::lds;
   const bool same = symbol.kind == kind && symbol.value == alignment && as.nodes[symbol.size].right == size;
   if (!is_undefined(symbol) && !same) fail(as, name, format("'{}' is already defined", name));
   if (!symbol.binding_set) symbol.binding = STB_GLOBAL;

@@ -43,8 +43,6 @@ SymbolId make_definable(Assembler& as, SymbolId id, std::string_view where) {
 
 }  // namespace
 
-SymbolId find_symbol(const Assembler& as, std::string_view name) { return as.symbol_names.find(name, name_of(as)); }
-
 SymbolId symbol_named(Assembler& as, std::string_view name) {
   SymbolId& id = as.symbol_names.entry(name, name_of(as));
   if (id == 0) {

@@ -47,9 +47,6 @@ struct SourceSymbol {
   bool visiting : 1 = false;     // its expression is being evaluated
 };
 
-/// 0 if nothing has named it yet.
-SymbolId find_symbol(const Assembler& as, std::string_view name);
-
 /// Finds or makes a symbol. References into Assembler::symbols do not survive this.
 SymbolId symbol_named(Assembler& as, std::string_view name);
 

@@ -112,13 +112,13 @@ void start_kernel_scope(Assembler& as) {
                         has(as.target, Feature::agprs) ? predefine(as, ".kernel.agpr_count", 0) : 0};
 }
 
-void count_registers(Assembler& as, const ParsedInstruction& parsed, std::string_view where) {
+void count_registers(Assembler& as, RegisterEnds ends, std::string_view where) {
   RegisterCounts& counts = as.register_counts;
-  raise(as, counts.sgprs, parsed.sgpr_end, where);
-  raise(as, counts.vgprs, parsed.vgpr_end, where);
+  raise(as, counts.sgprs, ends.sgprs, where);
+  raise(as, counts.vgprs, ends.vgprs, where);
   if (counts.agprs == 0) return;
-  raise(as, counts.agprs, parsed.agpr_end, where);
-  counts.plain_vgprs = std::max<std::int64_t>(counts.plain_vgprs, parsed.vgpr_end);
+  raise(as, counts.agprs, ends.agprs, where);
+  counts.plain_vgprs = std::max<std::int64_t>(counts.plain_vgprs, ends.vgprs);
   const std::array<std::int64_t, 2> files = {as.symbols[counts.agprs].value, counts.plain_vgprs};
   raise(as, counts.vgprs, apply(as.target, Function::totalnumvgprs, files).value_or(0), where);
 }

@@ -9,7 +9,7 @@
 
 namespace wavesmith::core {
 
-inline std::uint32_t hash_name(std::string_view name) {
+[[gnu::always_inline]] inline std::uint32_t hash_name(std::string_view name) {
   const auto mix = [](std::uint64_t a, std::uint64_t b) {
     const __uint128_t product = __uint128_t(a ^ 0x9e3779b97f4a7c15) * (b ^ 0xc2b2ae3d27d4eb4f);
     return std::uint64_t(product) ^ std::uint64_t(product >> 64);
@@ -28,7 +28,7 @@ inline std::uint32_t hash_name(std::string_view name) {
 }
 
 /// Most names are short, and a call of memcmp would cost more than comparing them.
-inline bool same_name(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline bool same_name(std::string_view a, std::string_view b) {
   const std::size_t size = a.size();
   if (size != b.size()) return false;
   const auto same_ends = [&](auto word) {
@@ -73,7 +73,7 @@ class NameTable {
   };
 
   template <typename NameOf>
-  [[nodiscard]] std::size_t probe(std::string_view name, std::uint32_t hash, NameOf name_of) const {
+  [[nodiscard, gnu::always_inline]] std::size_t probe(std::string_view name, std::uint32_t hash, NameOf name_of) const {
     for (std::size_t i = hash & mask_;; i = (i + 1) & mask_) {
       const Slot slot = slots_[i];
       if (slot.number == 0 || (slot.hash == hash && same_name(name_of(slot.number), name))) return i;

@@ -1,6 +1,7 @@
 // The operators of expressions, with the GNU assembler's precedence and arithmetic that wraps at 64 bits.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -32,22 +33,32 @@ enum class Operator : std::uint8_t {
   identity,
 };
 
-struct BinaryOperator {
+struct alignas(4) BinaryOperator {
   Operator op = Operator::add;
   std::uint8_t precedence = 0;  // 0 if there is no operator
   std::uint8_t length = 0;
 };
 
-inline BinaryOperator binary_operator_at(const char* at) {
+/// By its letter. A length of 2 marks the letters whose meaning depends on the next.
+inline constexpr auto one_letter_operators = [] {
+  using enum Operator;
+  std::array<BinaryOperator, 256> table{};
+  table['+'] = {add, 4, 1};
+  table['-'] = {subtract, 4, 1};
+  table['*'] = {multiply, 6, 1};
+  table['%'] = {remainder, 6, 1};
+  table['^'] = {bitwise_xor, 5, 1};
+  for (const char letter : std::string_view("/|&=!<>")) table[std::uint8_t(letter)].length = 2;
+  return table;
+}();
+
+inline bool may_start_operator(char letter) { return one_letter_operators[std::uint8_t(letter)].length != 0; }
+
+inline BinaryOperator longer_operator_at(const char* at) {
   using enum Operator;
   using Found = BinaryOperator;
   switch (at[0]) {
-    case '+': return {add, 4, 1};
-    case '-': return at[1] == '>' ? Found{} : Found{subtract, 4, 1};
-    case '*': return {multiply, 6, 1};
     case '/': return at[1] == '/' ? Found{} : Found{divide, 6, 1};
-    case '%': return {remainder, 6, 1};
-    case '^': return {bitwise_xor, 5, 1};
     case '|': return at[1] == '|' ? Found{logical_or, 1, 2} : Found{bitwise_or, 5, 1};
     case '&': return at[1] == '&' ? Found{logical_and, 2, 2} : Found{bitwise_and, 5, 1};
     case '=': return at[1] == '=' ? Found{equal, 3, 2} : Found{};
@@ -56,17 +67,21 @@ inline BinaryOperator binary_operator_at(const char* at) {
       if (at[1] == '<') return {shift_left, 6, 2};
       if (at[1] == '>') return {not_equal, 3, 2};
       return at[1] == '=' ? Found{less_equal, 3, 2} : Found{less, 3, 1};
-    case '>':
+    default:
       if (at[1] == '>') return {shift_right, 6, 2};
       return at[1] == '=' ? Found{greater_equal, 3, 2} : Found{greater, 3, 1};
-    default: return {};
   }
+}
+
+[[gnu::always_inline]] inline BinaryOperator binary_operator_at(const char* at) {
+  const BinaryOperator found = one_letter_operators[std::uint8_t(*at)];
+  return found.length == 2 ? longer_operator_at(at) : found;
 }
 
 constexpr bool divides(Operator op) { return op == Operator::divide || op == Operator::remainder; }
 
 /// A true comparison is -1. Unary operators ignore `b`, and a divisor must not be 0.
-constexpr std::int64_t apply(Operator op, std::int64_t a, std::int64_t b) {
+[[gnu::always_inline]] constexpr std::int64_t apply(Operator op, std::int64_t a, std::int64_t b) {
   using enum Operator;
   using Signed = std::int64_t;
   const auto x = std::uint64_t(a);

@@ -74,7 +74,8 @@ TEST(Macros, SubstituteTheirArguments) {
       {".macro m a, b=7\n.byte \\a, \\b\n.endm\nm 1\nm 1 + 1 3\nm b=4, a=5", "010702030504"},
       {".macro m all:vararg\n.byte \\all, \\@, \\+\n.endm\nm 8, 9\nm 7", "08090000070101"},
       {".macro .down n\n.if \\n == 0\n.exitm\n.endif\n.byte \\n\n.down (\\n-1)\n.endm\n.down 3", "030201"},
-      {".macro outer n\n.macro inner\n.byte \\n\\()0\n.endm\n.endm\nouter 1\ninner\n.purgem inner\nouter 2\ninner", "0a14"},
+      {".macro outer n\n.macro inner\n.byte \\n\\()0\n.endm\n.endm\nouter 1\ninner\n.purgem inner\nouter 2\ninner",
+       "0a14"},
       {".irp i, 1, 2\n.irpc j, 34\n.byte \\i\\j\n.endr\n.endr\n.rept 2\n.byte \\+\n.endr", "0d0e17180001"},
       {".altmacro\n.macro m a, b\n.ascii \"a&b\"\n.endm\nm %1+2, <!>>", "333e"},
       {".ifc a b, a b\n.byte 1\n.elseif missing\n.else\n.byte 2\n.endif\n.ifndef x\n.byte 3\n.endif", "0103"},
@@ -87,6 +88,20 @@ TEST(Macros, CanKeepBareNamesAsOlderLlvmDid) {
   AssembleOptions options = raw();
   options.llvm.old_altmacro = true;
   EXPECT_EQ(outcome(source, options), "0102");
+}
+
+TEST(RepeatedLines, FollowTheSymbolsThatTheyName) {
+  std::string expected;
+  for (int i = 0; i < 3000; ++i) expected += format("{:02x}0080bf", i % 7);
+  EXPECT_EQ(outcome(".rept 3000\nn = \\+ % 7\ns_nop n ; the same text\n.endr"), expected);
+
+  // The symbol gets a successor, and then stops being a constant.
+  const std::string line = "s_mov_b32 s0, n\n";
+  EXPECT_THAT(outcome("n = 1\n" + times(2000, line) + ".long n@abs32@lo\nn = 2\n" + line + "n = m\n" + line + "m = 3"),
+              testing::EndsWith("810080be01000000820080beff0080be03000000"));
+  const std::string compare = "v_cmp_eq_u32_e32 vcc_lo, 0, v0\n";
+  EXPECT_THAT(outcome(times(2000, compare) + ".Lwavesmith.wave_size = 64\n" + compare, raw("gfx1030")),
+              HasSubstr(":2002:"));
 }
 
 TEST(Layout, SizesWhatDependsOnLaterLines) {
@@ -122,7 +137,8 @@ TEST(Errors, PointIntoTheMacroAndThenAtTheCall) {
             "    2 |   .byte 1, \\n+1\n"
             "      |            ^~~~\n"
             "<source>:5:2: note: in macro 'put', with n = 255\n");
-  EXPECT_THAT(outcome(".macro a x\n.macro b\n\ns_branch \\x\n.endm\n.endm\na nowhere\nb"), HasSubstr("<source>:4:10: error"));
+  EXPECT_THAT(outcome(".macro a x\n.macro b\n\ns_branch \\x\n.endm\n.endm\na nowhere\nb"),
+              HasSubstr("<source>:4:10: error"));
 }
 
 TEST(Errors, NameTheCause) {
@@ -184,18 +200,22 @@ TEST(Limits, FileAccessCanBeTurnedOff) {
   AssembleOptions options = raw();
   EXPECT_EQ(outcome(".incbin \"CMakeLists.txt\", 1, 4", options), "6d616b65");
   options.file_access = false;
-  expect_one_error({{".incbin \"CMakeLists.txt\"", "turned off"}, {".include \"CMakeLists.txt\"", "turned off"}}, options);
+  expect_one_error({{".incbin \"CMakeLists.txt\"", "turned off"}, {".include \"CMakeLists.txt\"", "turned off"}},
+                   options);
 }
 
 TEST(Targets, ComeFromTheSource) {
   const AssembleOptions options{.output = Output::raw};
-  const std::string target = ".byte .amdgcn.gfx_generation_number, 0, 0, 0\n.amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"\n";
+  const std::string target =
+      ".byte .amdgcn.gfx_generation_number, 0, 0, 0\n.amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"\n";
   const std::string wave64 = "v_cmp_eq_u32_e32 vcc, 0, v0\n";
   EXPECT_EQ(outcome(target + ".Lwavesmith.wave_size = 64\n" + wave64, options), "0a0000008000847d");
 
   const auto kernel = [](std::string_view name, const std::string& code, int wave32) {
-    return format(".text\n{0}:\n{1}.rodata\n.amdhsa_kernel {0}\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n"
-                  ".amdhsa_wavefront_size32 {2}\n.end_amdhsa_kernel\n", name, code, wave32);
+    return format(
+        ".text\n{0}:\n{1}.rodata\n.amdhsa_kernel {0}\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n"
+        ".amdhsa_wavefront_size32 {2}\n.end_amdhsa_kernel\n",
+        name, code, wave32);
   };
   EXPECT_TRUE(assemble(target + kernel("a", times(2000, wave64), 0)).ok);
   EXPECT_TRUE(assemble(target + kernel("a", wave64, 0) + kernel("b", "v_cmp_eq_u32_e32 vcc_lo, 0, v0\n", 1)).ok);
