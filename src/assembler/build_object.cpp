@@ -32,6 +32,7 @@ class Builder {
   Object build() {
     object_.name = as_.sources[0].name;
     object_.target = as_.target;
+    object_.identity = as_.elf_header;
     add_sections();
     check_definitions();
     if (as_.error_count != 0) return {};

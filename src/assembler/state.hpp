@@ -20,6 +20,7 @@
 #include "base/name_table.hpp"
 #include "base/text_buffer.hpp"
 #include "isa/target.hpp"
+#include "object/elf.hpp"
 #include "syntax/cursor.hpp"
 
 namespace wavesmith::core {
@@ -116,6 +117,7 @@ struct Assembler {
   std::string named_target;
   SymbolId wave_size_symbol = 0;
   bool wave_size_stated = false;
+  std::optional<ElfIdentity> elf_header;  // if the source spells it out
   WaveSizes declared_waves;
 
   // Output.

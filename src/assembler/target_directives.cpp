@@ -75,7 +75,23 @@ void code_object_version(Assembler& as) {
   list(as, "\t.amdhsa_code_object_version {}", version);
 }
 
-constexpr Directive table[] = {{".amdgcn_target", check_target}, {".amdhsa_code_object_version", code_object_version}};
+// For a header that no target gives, such as that of code object v3.
+void elf_header(Assembler& as) {
+  if (!as.options.native) {
+    fail(as, as.directive, format("llvm-mc has no {}; assemble this with 'wavesmith as'", as.directive));
+  }
+  const auto field = [&](unsigned bits, bool last) {
+    const auto [value, where] = read_number(as);
+    if (!fits_unsigned(value, bits)) fail(as, where, format("this field of the header has {} bits", bits));
+    if (!last) expect(as, ',');
+    return std::uint32_t(value);
+  };
+  as.elf_header = {std::uint8_t(field(8, false)), std::uint8_t(field(8, false)), field(32, true)};
+}
+
+constexpr Directive table[] = {{".amdgcn_target", check_target},
+                               {".amdhsa_code_object_version", code_object_version},
+                               {".wavesmith_elf_header", elf_header}};
 
 }  // namespace
 

@@ -148,6 +148,7 @@ class Scanner {
     if (count > size / 24) throw_error("the bundle claims {} entries, more than its {} bytes can hold", count, size);
     std::uint64_t end = 0;
     std::uint64_t total = 0;
+    std::string_view host_id;
     for (std::uint64_t i = 0; i < count; ++i) {
       const std::uint64_t offset = next("an entry's offset");
       const std::uint64_t length = next("an entry's size");
@@ -156,6 +157,7 @@ class Scanner {
       if (id.empty() || id.size() > longest_name)
         throw_error("entry {} of the bundle has an ID of {} bytes", i, id.size());
       at += id_size;
+      if (length == 0 && id.starts_with("host-")) host_id = id;
       if (length == 0) continue;
       if (offset > size || length > size - offset) {
         ++damaged_;
@@ -173,6 +175,7 @@ class Scanner {
         Member& member = add(id);
         std::tie(member.packed, member.offset, member.size) = std::tie(packed, offset, length);
       }
+      members_.back().host_id = std::exchange(host_id, {});
     }
     return std::max(end, at);
   }

@@ -313,8 +313,8 @@ bool descriptor_is_wave32(const Target& target, Bytes bytes) {
   return has_field(target, wavefront_size32) && stored_value(target, bytes, wavefront_size32) != 0;
 }
 
-std::vector<NamedValue> named_fields(const Target& target, const KernelSettings& settings) {
-  std::vector<NamedValue> fields;
+std::vector<NamedField> named_fields(const Target& target, const KernelSettings& settings) {
+  std::vector<NamedField> fields;
   for_each_field(target, [&](KernelField field, const Row& row) {
     // It says nothing about the kernel, and must agree with the target anyway.
     if (field != reserve_xnack_mask) fields.push_back({row.name, settings[field]});

@@ -84,12 +84,12 @@ KernelSettings decode_descriptor(const Target& target, Bytes bytes);
 std::int64_t descriptor_entry(Bytes bytes);
 bool descriptor_is_wave32(const Target& target, Bytes bytes);
 
-struct NamedValue {
+struct NamedField {
   std::string_view name;
   std::int64_t value = 0;
 };
 /// The fields that this processor has, in order.
-std::vector<NamedValue> named_fields(const Target& target, const KernelSettings& settings);
+std::vector<NamedField> named_fields(const Target& target, const KernelSettings& settings);
 
 /// The lines between `.amdhsa_kernel` and `.end_amdhsa_kernel`. `texts`, if given, has a place for each field, and a
 /// text that is not empty is printed instead of the value.

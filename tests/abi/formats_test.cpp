@@ -58,7 +58,7 @@ TEST(Descriptor, AnyBytesDecodeToLegalSettingsThatGiveThemBack) {
       const KernelSettings settings = decode_descriptor(target, bytes);
       ASSERT_EQ(encode_descriptor(target, settings), bytes) << processor_name(target);
       ASSERT_FALSE(check_settings(target, settings)) << processor_name(target);
-      for (const NamedValue& field : named_fields(target, settings)) {
+      for (const NamedField& field : named_fields(target, settings)) {
         ASSERT_EQ(check_field(target, *find_kernel_field(field.name), field.value), "") << processor_name(target);
       }
     }

@@ -1,0 +1,87 @@
+// Machine code to text: listings, sources that assemble to the same code, and differences.
+//
+//   std::string source;
+//   wavesmith::disassemble(wavesmith::Binary::open("kernel.hsaco"), {.source = true},
+//                          {.write = [&](std::string_view text) { source += text; }});
+//
+// The text is the same for any number of threads, and no name from the input can act as anything but text in it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavesmith/binary.hpp"
+#include "wavesmith/diagnostic.hpp"
+#include "wavesmith/target.hpp"
+
+namespace wavesmith {
+
+/// Where text goes. Whatever one of these functions throws ends the work and reaches the caller.
+struct TextOutput {
+  /// Takes the text in order, a piece at a time. With several threads, any of them may be the one that calls it.
+  std::function<void(std::string_view text)> write;
+  /// Takes warnings, and the error of an object that has to be passed over. Without it, warnings are dropped and the
+  /// first error is thrown. Like `progress`, it is called on the caller's thread.
+  std::function<void(Severity severity, std::string_view message)> message;
+  /// Hears now and then what part of the work is done, from 0 to 1.
+  std::function<void(double done)> progress;
+  unsigned threads = 1;  ///< 0 is one for each processor core.
+  bool colour = false;   ///< With a terminal's escape codes. A source and `objdump` have none.
+};
+
+struct DisassemblyOptions {
+  TargetOptions target;  ///< In a container, `mcpu` chooses among the objects. All else overrides what they say.
+  std::string kernel;    ///< A listing shows only this kernel. For a source, it chooses the object.
+  bool source = false;   ///< A whole source that assembles to the same code, instead of a listing.
+};
+
+/// Lists each chosen object, or writes the source of the only one. Returns false if an object was passed over.
+bool disassemble(const Binary& binary, const DisassemblyOptions& options, const TextOutput& output);
+void disassemble(const CodeObject& object, const DisassemblyOptions& options, const TextOutput& output);
+
+/// Bare code, for the target that the options name. Its source assembles to the same bytes, whatever they are.
+void disassemble_raw(std::span<const std::uint8_t> code, const DisassemblyOptions& options, const TextOutput& output);
+
+/// The flags of llvm-objdump, by their long names.
+struct ObjdumpOptions {
+  std::string mcpu;
+  std::string mattr;
+  bool file_headers = false;
+  bool section_headers = false;
+  bool syms = false;
+  bool dynamic_syms = false;
+  bool reloc = false;
+  bool dynamic_reloc = false;
+  bool full_contents = false;
+  bool disassemble = false;
+  bool disassemble_all = false;
+  bool disassemble_zeroes = false;
+  bool line_numbers = false;
+  bool symbolize_operands = false;
+  bool no_leading_addr = false;
+  bool demangle = false;
+  std::uint64_t start_address = 0;
+  std::uint64_t stop_address = ~std::uint64_t(0);
+  std::vector<std::string> sections;
+  std::vector<std::string> disassemble_symbols;
+  /// For `--offloading`: takes each entry of each bundle, under the file name that llvm-objdump gives it.
+  std::function<void(const std::string& path, std::span<const std::uint8_t> bytes)> offloading;
+};
+
+/// Writes what llvm-objdump writes, for each code object. Returns false if one was passed over.
+bool objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutput& output);
+
+struct DiffOptions {
+  TargetOptions target;
+  std::string kernel;    ///< Compares only this kernel.
+  unsigned context = 3;  ///< Lines around each change.
+};
+
+/// Writes a unified diff by kernel, which ignores addresses and label numbers. Returns whether there is a difference.
+bool diff(const Binary& before, const Binary& after, const DiffOptions& options, const TextOutput& output);
+
+}  // namespace wavesmith

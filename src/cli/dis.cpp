@@ -1,0 +1,47 @@
+// `wavesmith dis`: machine code as a listing, or as a source.
+#include "cli/commands.hpp"
+#include "cli/text_output.hpp"
+
+namespace wavesmith::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+  const DisassemblyOptions options{arguments.target_options(), arguments.value("--kernel"), arguments.has("--source")};
+  const std::string& input = arguments.operands()[0];
+  arguments.allow_one_of({"--raw", "--kernel"});
+  if (arguments.has("--raw") && options.target.mcpu.empty())
+    throw UsageError("bare code names no processor; give one with --mcpu");
+  TextDestination destination(arguments.value("-o", "-"), arguments);
+  if (arguments.has("--raw")) {
+    disassemble_raw(core::InputFile::binary(input).bytes(), options, destination.output());
+  } else if (!disassemble(Binary::open(input), options, destination.output())) {
+    return 1;
+  }
+  destination.commit();
+  return 0;
+}
+
+constexpr Option options[] = {
+    {"-o --output", "OUT", "Write to this file instead of standard output"},
+    {"--kernel", "NAME", "List only this kernel; with --source, choose the object that has it"},
+    {"--source", "", "Write a whole source, which 'wavesmith as' turns into the same code"},
+    {"--raw", "", "Read bare code instead of a code object; needs --mcpu"},
+    {"-j --threads", threads_option.value, threads_option.help},
+};
+
+}  // namespace
+
+constexpr Command dis_command{
+    .name = "dis",
+    .summary = "Disassemble a binary into a listing, or into a source to edit",
+    .operands = "FILE",
+    .options = options,
+    .run = run,
+    .takes_target = true,
+    .description =
+        "To patch a kernel:\n"
+        "  wavesmith dis --source kernel.hsaco -o kernel.s\n"
+        "  wavesmith as kernel.s -o patched.hsaco",
+};
+
+}  // namespace wavesmith::cli

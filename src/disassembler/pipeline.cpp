@@ -1,0 +1,173 @@
+#include "disassembler/pipeline.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace wavesmith::core {
+namespace {
+
+constexpr unsigned most_threads = 64;
+constexpr std::size_t most_queued = 256;       // enough to keep the others busy while the next object is read
+constexpr std::size_t jobs_for_a_thread = 8;   // less work than this is not worth starting one
+constexpr std::size_t texts_for_a_thread = 8;  // how far the others may run ahead of a slow job
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace
+
+// Whoever finishes the oldest job writes its text, which is still in that core's cache, and any that waited behind it.
+class Pipeline::Workers {
+ public:
+  Workers(Sink& sink, unsigned threads)
+      : sink_(sink), wanted_(threads - 1), most_texts_(texts_for_a_thread * threads) {}
+
+  ~Workers() {
+    {
+      const Lock lock(mutex_);
+      stopped_ = true;
+    }
+    changed_.notify_all();
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  void add(Job job) {
+    Lock lock(mutex_);
+    tasks_.push_back({std::move(job)});
+    if (threads_.size() < wanted_ && tasks_.size() > jobs_for_a_thread * (threads_.size() + 1)) start_thread();
+    changed_.notify_one();
+    work_until(lock, [&] { return tasks_.size() <= most_queued; });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  void finish() {
+    Lock lock(mutex_);
+    work_until(lock, [&] { return tasks_.empty(); });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  struct Task {
+    Job job;
+    TextBuffer text;
+    bool done = false;
+  };
+
+  void start_thread() {
+    try {
+      threads_.emplace_back([this] {
+        Lock lock(mutex_);
+        work_until(lock, [] { return false; });
+      });
+    } catch (const std::system_error&) {
+      wanted_ = threads_.size();  // the threads that there are can do it all
+    }
+  }
+
+  template <typename Condition>
+  void work_until(Lock& lock, Condition condition) {
+    while (!stopped_ && !condition()) {
+      if (started_ == std::min(tasks_.size(), most_texts_)) {
+        changed_.wait(lock);
+        continue;
+      }
+      try {
+        run_next(lock);
+        write_finished(lock);
+      } catch (...) {
+        if (!lock.owns_lock()) lock.lock();
+        if (!failure_) failure_ = std::current_exception();
+        stopped_ = true;
+      }
+      changed_.notify_all();
+    }
+  }
+
+  void run_next(Lock& lock) {
+    Task& task = tasks_[started_++];
+    TextBuffer text;  // not the task's, which shares a cache line with its neighbour
+    if (!spare_.empty()) {
+      text = std::move(spare_.back());
+      spare_.pop_back();
+    }
+    lock.unlock();
+    std::exchange(task.job, nullptr)(text);
+    lock.lock();
+    task.text = std::move(text);
+    task.done = true;
+  }
+
+  void write_finished(Lock& lock) {
+    if (std::exchange(writing_, true)) return;
+    while (!stopped_ && !tasks_.empty() && tasks_.front().done) {
+      TextBuffer text = std::move(tasks_.front().text);
+      if (!text.text().empty()) {
+        lock.unlock();
+        sink_.write(bytes_of(text.text()));
+        lock.lock();
+      }
+      text.clear();
+      spare_.push_back(std::move(text));
+      tasks_.pop_front();
+      --started_;
+    }
+    writing_ = false;
+  }
+
+  Sink& sink_;
+  std::size_t wanted_;
+  std::size_t most_texts_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Task> tasks_;   // those not written yet
+  std::size_t started_ = 0;  // of those
+  std::vector<TextBuffer> spare_;
+  bool writing_ = false;
+  bool stopped_ = false;
+  std::exception_ptr failure_;
+  std::vector<std::thread> threads_;
+};
+
+Pipeline::Pipeline(Sink& sink, unsigned threads) : direct_(sink) {
+  threads = std::min(threads == 0 ? usable_cores() : threads, most_threads);
+  if (threads > 1) workers_ = std::make_unique<Workers>(sink, threads);
+}
+
+Pipeline::~Pipeline() = default;
+
+template <typename Work>
+void Pipeline::guarded(Work work) {
+  failed_ = true;
+  work();
+  failed_ = false;
+}
+
+void Pipeline::add(Job job) {
+  guarded([&] { workers_ ? workers_->add(std::move(job)) : job(direct_); });
+}
+
+void Pipeline::finish() {
+  guarded([&] { workers_ ? workers_->finish() : direct_.flush(); });
+}
+
+void Pipeline::add_text(std::string text) {
+  if (!text.empty()) add([text = std::move(text)](TextBuffer& out) { out.append(text); });
+}
+
+bool Pipeline::is_parallel() const { return workers_ != nullptr; }
+bool Pipeline::has_failed() const { return failed_; }
+
+}  // namespace wavesmith::core

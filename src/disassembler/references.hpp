@@ -1,0 +1,11 @@
+// Turns relocations and the distances in code into references, and gives each place that one needs a name.
+#pragma once
+
+#include "disassembler/program.hpp"
+
+namespace wavesmith::core {
+
+/// Needs the spans, and the marks of the symbols in order. Adds the labels, and cuts long spans of code.
+void find_references(Program& program, Pipeline& pipeline, const Warn& warn);
+
+}  // namespace wavesmith::core

@@ -1,0 +1,424 @@
+#include "disassembler/spans.hpp"
+
+#include <algorithm>
+
+#include "base/demangle.hpp"
+#include "base/printable.hpp"
+#include "codec/decode.hpp"
+#include "codec/facts.hpp"
+#include "object/descriptor.hpp"
+#include "object/kernel_code.hpp"
+#include "syntax/print.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+using Kind = Span::Kind;
+
+constexpr std::size_t comment_column = 60;
+constexpr std::size_t longest_line = max_instruction_text + 256;  // without names
+
+constexpr std::string_view mnemonic_colour = "\x1b[36m", branch_colour = "\x1b[35m", label_colour = "\x1b[33m",
+                           symbol_colour = "\x1b[1;32m", comment_colour = "\x1b[90m", no_colour = "\x1b[0m";
+
+// Whether a symbol can stand for an instruction's literal, and give a literal of that size again.
+bool literal_takes_symbol(const Instruction& instruction, const Target& target) {
+  const Pattern& pattern = pattern_of(instruction.form);
+  unsigned uses = 0;
+  for (unsigned i = 0; i < pattern.operand_count; ++i) {
+    const Slot& slot = slot_of(pattern, i);
+    if (slot.kind == SlotKind::literal) return false;
+    if (slot.kind != SlotKind::value) continue;
+    const Value value = read_value(instruction, slot, target);
+    if (value.dwords == 0 || (class_of(value.code, instruction_set(target)) & literal_classes) == 0) continue;
+    if (value.neg || value.abs || slot.type != (literal_size(instruction) == 8 ? DataType::b64 : DataType::b32))
+      return false;
+    ++uses;
+  }
+  return uses == 1 && instruction.second == 0;
+}
+
+// A listing leaves out the fields that have their usual values.
+std::string brief_settings(const Target& target, Bytes descriptor) {
+  const KernelSettings settings = decode_descriptor(target, descriptor);
+  const KernelSettings usual = default_settings(target);
+  std::string text;
+  for (unsigned i = 0; i < kernel_field_count; ++i) {
+    const auto field = KernelField(i);
+    const bool always = field <= KernelField::kernarg_size || field == KernelField::wavefront_size32;
+    if (has_field(target, field) && (always || settings[field] != usual[field])) {
+      text += format("  .amdhsa_{} {}\n", field_name(field), settings[field]);
+    }
+  }
+  for (const ForcedBits& forced : settings.forced) {
+    text += format("  {} {}, {:#x}, {:#x}\n", forced_bits_directive, forced.offset, forced.mask, forced.value);
+  }
+  return text;
+}
+
+class SpanPrinter {
+ public:
+  SpanPrinter(TextBuffer& out, const Program& program, const Part& part, std::uint64_t begin)
+      : out_(out),
+        program_(program),
+        part_(part),
+        data_(part.section.data),
+        style_(program.style),
+        target_(program.target),
+        mark_(first_from(part.marks, begin)),
+        last_mark_(part.marks.data() + part.marks.size()),
+        reference_(first_from(part.references, begin)),
+        last_reference_(part.references.data() + part.references.size()),
+        address_digits_(std::max(4U, (unsigned(std::bit_width(part.section.address + part.section.size)) + 3) / 4)) {
+    while (mark_ != last_mark_ && mark_->offset == begin && mark_->kind == Mark::Kind::symbol_end) ++mark_;
+  }
+
+  void print(const Span& span) {
+    target_.wave32 = span.wave32;
+    switch (span.kind) {
+      case Kind::code: print_code(span); break;
+      case Kind::padding: print_padding(span); break;
+      case Kind::data: print_data(span.begin, span.end); break;
+      default: print_block(span);
+    }
+    for (; next_mark() == span.end && mark_->kind == Mark::Kind::symbol_end; ++mark_) print_mark(*mark_);
+  }
+
+  void finish_section() {
+    print_marks(part_.section.size, part_.section.size + 1);
+    print_directives(part_.section.size, part_.section.size + 1);
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t next_mark() const { return mark_ == last_mark_ ? no_offset : mark_->offset; }
+  [[nodiscard]] std::uint64_t next_reference() const {
+    return reference_ == last_reference_ ? no_offset : reference_->offset;
+  }
+
+  void print_line(std::string_view colour, std::string_view text, std::string_view more = {}) {
+    if (program_.colour) out_.append(colour);
+    out_.append(text);
+    out_.append(more);
+    if (program_.colour) out_.append(no_colour);
+    out_.append('\n');
+  }
+
+  // Marks.
+
+  void print_symbol(const ProgramSymbol& symbol) {
+    const ProgramKernel* kernel = symbol.kernel == no_kernel ? nullptr : &program_.kernels[symbol.kernel];
+    const bool in_block = kernel != nullptr && kernel->has_block;
+    const bool is_descriptor = kernel != nullptr && kernel->descriptor_symbol == &symbol - program_.symbols.data();
+    if (in_block && is_descriptor) return;
+    const bool is_label = symbol.type == STT_NOTYPE && symbol.binding == STB_LOCAL && kernel == nullptr;
+    if (!is_label && style_ != Style::comparable) {
+      if (!after_alignment_) out_.append('\n');
+      if (const std::string name = demangle(symbol.name); name != symbol.name)
+        print_line(comment_colour, "// ", printable(name));
+    }
+    if (style_ == Style::listing && kernel != nullptr && kernel->kind == KernelSymbol::Kind::descriptor) {
+      out_.append(format(".amdhsa_kernel {}\n{}.end_amdhsa_kernel\n", symbol.spelling,
+                         brief_settings(target_, kernel->descriptor)));
+    }
+    // The block hands the code's visibility on to the descriptor, so that is set after it.
+    if (style_ != Style::listing) out_.append(symbol_attributes(symbol, !in_block));
+    if (style_ == Style::source && symbol.size != 0 && !symbol.size_follows_code) {
+      out_.append(format(".size {}, {}\n", symbol.spelling, std::int64_t(symbol.size)));
+    }
+    print_line(is_label ? label_colour : symbol_colour, symbol.spelling, ":");
+  }
+
+  void print_mark(const Mark& mark) {
+    std::array<char, 64> name{};
+    switch (mark.kind) {
+      case Mark::Kind::symbol: print_symbol(program_.symbols[mark.index]); break;
+      case Mark::Kind::label:
+      case Mark::Kind::pc_label:
+        print_line(label_colour, {name.data(), put_label(name.data(), part_, mark)}, ":");
+        break;
+      case Mark::Kind::symbol_end:
+        if (style_ == Style::source) out_.append(format(".size {0}, .-{0}\n", program_.symbols[mark.index].spelling));
+        break;
+      case Mark::Kind::alignment:
+        if (style_ == Style::source && !after_alignment_) out_.append("\n.p2align 8\n");
+        after_alignment_ = style_ == Style::source;
+        return;
+      default:
+        if (style_ == Style::source) out_.append(wave_size_line(mark.kind == Mark::Kind::wave32));
+        return;
+    }
+    after_alignment_ = false;
+  }
+
+  // Those before `end`. Only labels can lie beyond `at`, within what is printed next.
+  void print_marks(std::uint64_t at, std::uint64_t end) {
+    for (; next_mark() < end; ++mark_) {
+      if (mark_->offset == at) {
+        print_mark(*mark_);
+      } else {
+        char* out = put(put_label(out_.reserve(96), part_, *mark_), " = .+");
+        out_.commit(put(put_decimal(out, std::int64_t(mark_->offset - at)), '\n'));
+      }
+    }
+    after_alignment_ = false;
+  }
+
+  // References.
+
+  void print_directive(const Reference& reference, std::uint64_t at) {
+    out_.append(format("  .reloc .+{}, {}, {}\n", reference.offset - at, relocation_name(reference.type),
+                       reference_text(program_, part_, reference, 0)));
+  }
+
+  void print_directives(std::uint64_t at, std::uint64_t end) {
+    for (; next_reference() < end; ++reference_) print_directive(*reference_, at);
+  }
+
+  // Data.
+
+  void print_data(std::uint64_t at, std::uint64_t end) {
+    while (at < end) {
+      const Reference* field = nullptr;
+      for (const Reference* each = reference_; field == nullptr && each != last_reference_ && each->offset == at;
+           ++each) {
+        if (each->size() >= 4) field = each;
+      }
+      print_marks(at, at + (field != nullptr ? field->size() : 1));
+      for (; next_reference() < at + (field != nullptr ? field->size() : 1); ++reference_) {
+        if (reference_ != field) print_directive(*reference_, at);
+      }
+      const std::uint64_t stop = field != nullptr ? at + field->size() : std::min({end, next_mark(), next_reference()});
+      if (field != nullptr) {
+        out_.append(
+            format("  {} {}\n", field->size() == 8 ? ".quad" : ".long", reference_text(program_, part_, *field, 0)));
+      } else if (data_.empty()) {
+        out_.append(format("  .zero {}\n", stop - at));
+      } else {
+        print_bytes(out_, data_.subspan(at, stop - at));
+      }
+      at = stop;
+    }
+  }
+
+  void print_padding(const Span& span) {
+    const auto word = load<std::uint32_t>(&data_[span.begin]);
+    print_marks(span.begin, span.end);
+    if (style_ != Style::source) return;
+    const Mark* next = mark_;
+    while (next != last_mark_ && next->offset == span.end && next->kind < Mark::Kind::alignment) ++next;
+    const bool aligns = next != last_mark_ && next->offset == span.end && next->kind == Mark::Kind::alignment;
+    if (aligns && span.end - span.begin < kernel_alignment) {
+      out_.append(format("\n.p2alignl 8, {:#x}\n", word));
+      after_alignment_ = true;
+    } else {
+      out_.append(format("  .fill {}, 4, {:#x}\n", (span.end - span.begin) / 4, word));
+    }
+  }
+
+  void print_descriptor(const ProgramKernel& kernel) {
+    const ProgramSymbol& code = program_.symbols[kernel.code_symbol];
+    const ProgramSymbol& descriptor = program_.symbols[kernel.descriptor_symbol];
+    out_.append(format("\n.amdhsa_kernel {}\n{}.end_amdhsa_kernel\n", code.spelling,
+                       print_settings(program_.target, decode_descriptor(program_.target, kernel.descriptor), "  ")));
+    for (const ProgramSymbol* symbol : {&code, &descriptor}) {
+      if (symbol == &code && code.other == STV_PROTECTED) continue;
+      out_.append(symbol_attributes({{.other = symbol->other}, symbol->spelling}));
+    }
+  }
+
+  void print_block(const Span& span) {
+    print_marks(span.begin, span.end);
+    while (next_reference() < span.end) ++reference_;
+    if (span.kind == Kind::metadata) {
+      out_.append(program_.metadata[span.index]);
+    } else if (span.kind == Kind::kernel_code) {
+      const KernelCode header = read_kernel_code(program_.kernels[span.index].descriptor);
+      out_.append(format("  .amd_kernel_code_t\n{}  .end_amd_kernel_code_t\n", print_kernel_code(header, "    ")));
+    } else if (style_ == Style::source) {
+      print_descriptor(program_.kernels[span.index]);
+    }
+  }
+
+  // Code.
+
+  void print_code(const Span& span) {
+    const Bytes code = data_.first(span.end);
+    const bool has_lines = !program_.lines.rows.empty();
+    const bool starts = span.owner != no_symbol && program_.symbols[span.owner].value == span.begin;
+    if (has_lines) line_ = starts ? nullptr : find_line(span.begin - 1);
+    Instruction instruction;
+    for (std::uint64_t at = span.begin, size = 0; at < span.end; at += size) {
+      const bool known = decode(code.subspan(at), target_, instruction);
+      size = known ? instruction.size : std::min<std::uint64_t>(4, span.end - at);
+      if (next_reference() < at + size) [[unlikely]] {
+        size = print_referring(known ? &instruction : nullptr, at, size);
+        continue;
+      }
+      if (next_mark() < at + size) print_marks(at, at + size);
+      if (has_lines) print_source_line(at);
+      if (!known) {
+        print_unspelled(nullptr, at, size);
+      } else if (const auto distance = branch_distance(instruction)) {
+        print_branch(instruction, at, at + *distance);
+      } else {
+        print_instruction_line(instruction, at, {});
+      }
+    }
+  }
+
+  [[nodiscard]] const LineRow* find_line(std::uint64_t at) const {
+    return program_.lines.find(SectionIndex(&part_ - program_.parts.data()), at);
+  }
+
+  void print_source_line(std::uint64_t at) {
+    const LineRow* row = find_line(at);
+    if (row != nullptr && (line_ == nullptr || line_->line != row->line || line_->file != row->file)) {
+      print_line(comment_colour, "// ", format("{}:{}", program_.lines.files[row->file], row->line));
+    }
+    line_ = row;
+  }
+
+  void print_branch(const Instruction& instruction, std::uint64_t at, std::uint64_t target) {
+    const Mark* mark = target <= data_.size() ? find_label(program_, part_, target) : nullptr;
+    std::array<char, 64> name{};
+    if (mark == nullptr) {
+      print_instruction_line(instruction, at, {});
+    } else if (mark->kind == Mark::Kind::symbol) {
+      print_instruction_line(instruction, at, program_.symbols[mark->index].spelling);
+    } else {
+      print_instruction_line(instruction, at, {name.data(), put_label(name.data(), part_, *mark)});
+    }
+  }
+
+  // The expression that takes the place of an operand, or nothing if the reference is to no operand.
+  [[nodiscard]] std::string operand_text(const Instruction& instruction, std::uint64_t at,
+                                         const Reference& reference) const {
+    const unsigned lead = pattern_of(instruction.form).size;
+    const bool fits =
+        reference.type == RelocationType::rel16
+            ? reference.offset == at && branch_distance(instruction)
+            : reference.offset == at + lead && literal_takes_symbol(instruction, target_) &&
+                  (reference.size() == literal_size(instruction) || reference.type == RelocationType::gotpcrel);
+    std::array<char, longest_line> scratch;
+    if (!fits || print_exactly(scratch.data(), instruction, target_) == nullptr) return {};
+    return reference_text(program_, part_, reference, lead);
+  }
+
+  // Returns how many bytes it printed: more than `size` if a field runs on beyond them.
+  std::uint64_t print_referring(const Instruction* instruction, std::uint64_t at, std::uint64_t size) {
+    std::string operand;
+    std::uint64_t end = at + size;
+    unsigned fields = 0;
+    const Reference* after = reference_;
+    for (; after != last_reference_ && after->offset < end; ++after) {
+      if (after->size() == 0) continue;
+      if (++fields == 1 && instruction != nullptr) operand = operand_text(*instruction, at, *after);
+      end = std::max(end, after->offset + after->size());
+    }
+    if (instruction == nullptr || fields > 1 || (fields == 1 && operand.empty())) {
+      print_marks(at, at + 1);
+      if (instruction != nullptr) print_reading(*instruction);
+      print_data(at, end);
+      return end - at;
+    }
+    print_marks(at, end);
+    if (!program_.lines.rows.empty()) print_source_line(at);
+    for (; reference_ != after; ++reference_) {
+      if (reference_->size() == 0) print_directive(*reference_, at);
+    }
+    print_instruction_line(*instruction, at, operand);
+    return size;
+  }
+
+  void print_reading(const Instruction& instruction) {
+    std::array<char, longest_line> text;
+    print_line(comment_colour, "  // ", {text.data(), print_instruction(text.data(), instruction, target_)});
+  }
+
+  // Pads the line and starts its comment, which in a listing has the address and the encoding.
+  char* put_comment(char* line, char* out, std::uint64_t at, Bytes bytes) const {
+    std::memset(out, ' ', comment_column + 1);
+    out = std::max(out + 1, line + comment_column);
+    if (program_.colour) out = put(out, comment_colour);
+    out = put(out, "//");
+    if (style_ != Style::listing) return out;
+    out = put(put_hex_digits(put(out, ' '), part_.section.address + at, address_digits_), ':');
+    for (std::size_t i = 0; i + 4 <= bytes.size(); i += 4)
+      out = put_hex_digits(put(out, ' '), load<std::uint32_t>(&bytes[i]), 8);
+    return out;
+  }
+
+  void end_comment(char* out) { out_.commit(put(program_.colour ? put(out, no_colour) : out, '\n')); }
+
+  // Bytes that no text gives back, with the best reading of them.
+  void print_unspelled(const Instruction* instruction, std::uint64_t at, std::size_t size) {
+    char* line = out_.reserve(longest_line);
+    char* out = put(line, size < 4 ? "  .byte " : "  .long ");
+    for (std::size_t i = 0, step = size < 4 ? 1 : 4; i < size; i += step) {
+      out = put_hex_digits(put(out, i == 0 ? "0x" : ", 0x"),
+                           step == 1 ? data_[at + i] : load<std::uint32_t>(&data_[at + i]), 2 * step);
+    }
+    if (instruction == nullptr && style_ != Style::listing) return out_.commit(put(out, '\n'));
+    out = put_comment(line, out, at, {});
+    end_comment(instruction == nullptr ? out : print_instruction(put(out, ' '), *instruction, target_));
+  }
+
+  static char* colour_mnemonic(char* text, char* end, std::string_view colour) {
+    const std::string plain(text, end);
+    const std::string_view mnemonic = std::string_view(plain).substr(0, plain.find(' '));
+    return put(put(put(put(text, colour), mnemonic), no_colour), std::string_view(plain).substr(mnemonic.size()));
+  }
+
+  void print_instruction_line(const Instruction& instruction, std::uint64_t at, std::string_view symbolic) {
+    char* line = out_.reserve(longest_line + 2 * symbolic.size());
+    char* out = print_exactly(put(line, "  "), instruction, target_, symbolic);
+    if (out == nullptr) [[unlikely]]
+      return print_unspelled(&instruction, at, instruction.size);
+    if (style_ != Style::listing) return out_.commit(put(out, '\n'));
+    if (program_.colour) {
+      const bool leaves = has_trait(instruction, Trait::branch) || has_trait(instruction, Trait::call);
+      out = colour_mnemonic(line + 2, out, leaves ? branch_colour : mnemonic_colour);
+      line += mnemonic_colour.size() + no_colour.size();
+    }
+    end_comment(put_comment(line, out, at, instruction.encoding()));
+  }
+
+  TextBuffer& out_;
+  const Program& program_;
+  const Part& part_;
+  const Bytes data_;
+  const Style style_;
+  Target target_;
+  const Mark* mark_;
+  const Mark* const last_mark_;
+  const Reference* reference_;
+  const Reference* const last_reference_;
+  const unsigned address_digits_;
+  const LineRow* line_ = nullptr;
+  bool after_alignment_ = false;
+};
+
+}  // namespace
+
+void print_spans(TextBuffer& out, const Program& program, const Part& part, std::span<const Span> spans) {
+  SpanPrinter printer(out, program, part, spans.empty() ? 0 : spans[0].begin);
+  for (const Span& span : spans) printer.print(span);
+  if (spans.empty() || spans.back().end == part.section.size) printer.finish_section();
+}
+
+void add_span_jobs(const std::shared_ptr<const Program>& program, const Part& part, std::span<const Span> spans,
+                   Pipeline& pipeline) {
+  while (!spans.empty()) {
+    std::size_t count = 1;
+    // Padding stays with what it aligns.
+    while (count < spans.size() &&
+           (spans[count].begin < spans[0].begin + job_size || spans[count - 1].kind == Kind::padding))
+      ++count;
+    pipeline.add(
+        [program, &part, batch = spans.first(count)](TextBuffer& out) { print_spans(out, *program, part, batch); });
+    if (part.is_code()) pipeline.report(double(spans[count - 1].end) / double(part.section.size));
+    spans = spans.subspan(count);
+  }
+}
+
+}  // namespace wavesmith::core

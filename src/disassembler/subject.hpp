@@ -1,0 +1,24 @@
+// An ELF file to be shown, with all that keeps it alive while jobs read it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "isa/target.hpp"
+#include "object/reader.hpp"
+
+namespace wavesmith::core {
+
+struct Subject {
+  std::string name;
+  std::shared_ptr<const void> owner;
+  ElfFile elf;
+  Target target;
+  bool target_given = false;     // it is not the one that the header names
+  bool wave_size_given = false;  // so that descriptors do not choose it
+};
+
+using Warn = std::function<void(const std::string&)>;
+
+}  // namespace wavesmith::core
