@@ -74,7 +74,7 @@ class PcFollower {
 
   bool take_sum(const Instruction& instruction, std::uint64_t at) {
     const bool adds = has_trait(instruction, Trait::adds);
-    if (!live_ || (!adds && !has_trait(instruction, Trait::subtracts))) return false;
+    if (!live_ || (!adds && !has_trait(instruction, Trait::subtracts_unsigned))) return false;
     const std::optional<Number> number = applied_to(low_, instruction, at, adds);
     if (!number) return false;
     if (pending_) settle(std::nullopt);
