@@ -48,7 +48,7 @@ class LineStrings {
   std::map<std::string_view, Address> known_;
 };
 
-void write_old_files(Assembler& as, const LineTable& table) {
+void write_old_files(Assembler& as, const PendingLineTable& table) {
   for (const std::string& directory : table.directories) emit_c_string(as, directory);
   emit_zeros(as, 1);
   for (const auto& [number, file] : table.files) {
@@ -59,7 +59,7 @@ void write_old_files(Assembler& as, const LineTable& table) {
   emit_zeros(as, 1);
 }
 
-void write_files(Assembler& as, const LineTable& table) {
+void write_files(Assembler& as, const PendingLineTable& table) {
   constexpr std::uint8_t path = 1, directory_index = 2, md5 = 5;
   constexpr unsigned llvm_source = 0x2001;
   constexpr std::uint8_t form_udata = 0x0f, form_data16 = 0x1e, form_line_strp = 0x1f;
@@ -90,7 +90,7 @@ void write_files(Assembler& as, const LineTable& table) {
   }
 }
 
-void write_header(Assembler& as, const LineTable& table) {
+void write_header(Assembler& as, const PendingLineTable& table) {
   const unsigned version = dwarf_version(as);
   emit_integer(as, version, 2);
   if (version >= 5) emit_byte_list(as, {8, 0});  // the sizes of an address and of a segment
@@ -129,7 +129,7 @@ void advance(Assembler& as, std::int64_t lines, std::uint64_t steps) {
   }
 }
 
-void write_changes(Assembler& as, const LineRow& before, const LineRow& row) {
+void write_changes(Assembler& as, const PendingLineRow& before, const PendingLineRow& row) {
   if (row.file != before.file) emit_operation(as, set_file, row.file);
   if (row.column != before.column) emit_operation(as, set_column, row.column);
   if (row.discriminator != 0 && dwarf_version(as) >= 4) {
@@ -147,12 +147,12 @@ void write_changes(Assembler& as, const LineRow& before, const LineRow& row) {
 struct PlacedRow {
   std::size_t sequence;  // the first row of its section
   Address address;
-  const LineRow* row;
+  const PendingLineRow* row;
 };
 
 void write_sequence(Assembler& as, std::span<const PlacedRow> rows) {
-  const LineRow initial;
-  const LineRow* before = &initial;
+  const PendingLineRow initial;
+  const PendingLineRow* before = &initial;
   Address address = rows[0].address;
   for (const PlacedRow& next : rows) {
     write_changes(as, *before, *next.row);
@@ -176,11 +176,11 @@ void write_sequence(Assembler& as, std::span<const PlacedRow> rows) {
 
 }  // namespace
 
-Address write_line_table(Assembler& as, const LineTable& table) {
+Address write_line_table(Assembler& as, const PendingLineTable& table) {
   std::vector<std::size_t> first_rows(as.sections.size(), table.rows.size());
   std::vector<PlacedRow> rows;
   rows.reserve(table.rows.size());
-  for (const LineRow& row : table.rows) {
+  for (const PendingLineRow& row : table.rows) {
     const Address address = address_of(as, row.place);
     first_rows[address.section] = std::min(first_rows[address.section], rows.size());
     rows.push_back({first_rows[address.section], address, &row});

@@ -22,9 +22,9 @@ void remap(const Assembler& as, std::string& path) {
 }
 
 struct Lines : Extension {
-  LineTable table;
+  PendingLineTable table;
   std::map<std::string, std::uint32_t> directory_numbers;
-  std::optional<LineRow> waiting;  // a `.loc`, for whatever is emitted next
+  std::optional<PendingLineRow> waiting;  // a `.loc`, for whatever is emitted next
   bool is_statement = true;
   bool needs_version_5 = false;
   bool has_root_directory = false;
@@ -85,7 +85,7 @@ struct Lines : Extension {
     return sum;
   }
 
-  LineRow row_for(Assembler& as, std::string_view where) {
+  PendingLineRow row_for(Assembler& as, std::string_view where) {
     const LineNumber line = line_of(as, outermost_call(as, position_of(as, where)));
     return {.place = here(as), .file = source_file(as, line.file), .line = line.line};
   }
@@ -104,7 +104,7 @@ struct Lines : Extension {
   void at_label(Assembler& as, SymbolId label, std::string_view where) override {
     if (as.symbols[label].temporary || !in_code(as)) return;
     const std::string_view name = as.symbols[label].name;
-    const LineRow row = row_for(as, where);
+    const PendingLineRow row = row_for(as, where);
     labels.push_back({name.substr(name.starts_with('_') ? 1 : 0), row.file, row.line, row.place});
   }
 
@@ -130,7 +130,7 @@ struct Lines : Extension {
       unit.name = main.directory == 0 ? main.name : format("{}/{}", table.directories[main.directory - 1], main.name);
     }
     std::vector<bool> described(as.sections.size());
-    for (const LineRow& row : table.rows) described[whole_section(as, row.place.section)] = true;
+    for (const PendingLineRow& row : table.rows) described[whole_section(as, row.place.section)] = true;
     for (SectionId id = 0; id < described.size(); ++id) {
       if (described[id]) unit.sections.push_back(id);
     }
@@ -194,7 +194,7 @@ std::array<std::uint8_t, 16> read_md5(Assembler& as) {
   return sum;
 }
 
-void read_loc_option(Assembler& as, LineRow& row) {
+void read_loc_option(Assembler& as, PendingLineRow& row) {
   const std::string_view name = word_at(as.at);
   as.at += name.size();
   if (name == "is_stmt") {
@@ -264,7 +264,7 @@ void loc_directive(Assembler& as) {
   auto& lines = extension<Lines>(as);
   peek(as);
   const std::string_view where = word_at(as.at);
-  LineRow row{.file = read_literal(as, "a file's number"), .line = 0, .is_statement = lines.is_statement};
+  PendingLineRow row{.file = read_literal(as, "a file's number"), .line = 0, .is_statement = lines.is_statement};
   if (row.file == 0 ? dwarf_version(as) < 5 : !lines.table.files.contains(row.file)) {
     fail(as, where, format("no .file has the number {}", row.file));
   }

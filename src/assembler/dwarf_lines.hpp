@@ -18,7 +18,7 @@ struct LineFile {
   std::optional<std::string> source;
 };
 
-struct LineRow {
+struct PendingLineRow {
   Place place;
   std::uint32_t file = 1;
   std::uint32_t line = 1;
@@ -31,15 +31,15 @@ struct LineRow {
   bool epilogue_begin = false;
 };
 
-struct LineTable {
+struct PendingLineTable {
   std::string directory;                    // the compilation's
   std::vector<std::string> directories;     // numbered from 1
   std::optional<LineFile> root;             // file 0, which only DWARF 5 has
   std::map<std::uint32_t, LineFile> files;  // numbered from 1
-  std::vector<LineRow> rows;
+  std::vector<PendingLineRow> rows;
 };
 
 /// Appends to .debug_line, and returns where the table starts.
-Address write_line_table(Assembler& as, const LineTable& table);
+Address write_line_table(Assembler& as, const PendingLineTable& table);
 
 }  // namespace wavesmith::core

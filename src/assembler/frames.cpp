@@ -165,7 +165,10 @@ void charge_expansion(Assembler& as, std::uint64_t statements, std::uint64_t byt
     fail_limit(as, position_of(as, where), "the source expands to too many statements", "expanded_statements",
                limits.expanded_statements);
   }
-  if ((as.expanded_bytes += bytes) > limits.expanded_bytes) {
+  // What a line leaves behind can be much larger than its text, and a table that grows needs twice its room.
+  const std::uint64_t tables = as.nodes.size() * sizeof(Node) + as.patches.size() * sizeof(Patch) +
+                               as.symbols.size() * sizeof(SourceSymbol) + as.definitions.size() * sizeof(Definition);
+  if ((as.expanded_bytes += bytes) + 2 * tables > limits.expanded_bytes) {
     fail_limit(as, position_of(as, where), "the source expands to too much text", "expanded_bytes",
                limits.expanded_bytes);
   }
@@ -182,6 +185,8 @@ void enter_body(Assembler& as, Call::Kind kind, std::string_view name) {
   std::vector<Piece>& pieces = body.pieces[bare_names ? 1 : 0];
   if (pieces.empty()) split(body, bare_names, kind == Call::Kind::macro || !body.parameters.empty(), pieces);
   frame.pieces = &pieces;
+  // Arguments are read a letter at a time, which costs several times what copying text does.
+  as.expanded_bytes += 8 * frame.arguments.text.size();
   frame.call_count = as.macro_calls;
   start_frame(as, frame, kind, name);
   start_round(as, frame);
