@@ -18,3 +18,12 @@ endforeach()
 target_link_libraries(object_test PRIVATE amd_comgr)
 add_dependencies(object_test wavesmith_program)
 target_compile_definitions(object_test PRIVATE WAVESMITH_PROGRAM="$<TARGET_FILE:wavesmith_program>")
+
+# The differential tester, in a quick run.
+add_executable(differ_seeds ${PROJECT_SOURCE_DIR}/tools/differ/seeds.cpp engine/samples.cpp)
+target_include_directories(differ_seeds PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(differ_seeds PRIVATE wavesmith_core)
+set(differ ${PROJECT_SOURCE_DIR}/tools/differ/differ.py --build ${PROJECT_BINARY_DIR})
+add_test(NAME forms_against_llvm COMMAND ${differ} forms --need 100)
+add_test(NAME mnemonics_against_llvm COMMAND ${differ} mnemonics --need 100)
+add_test(NAME mutants_against_llvm COMMAND ${differ} mutants --lines 4000 --need 99.7)

@@ -74,7 +74,9 @@ Encoded encode_narrow(const Slot& slot, Constant constant, const InstructionSet&
   if (constant.real) {
     const auto number = std::bit_cast<double>(constant.bits);
     const auto narrowed = narrow(number, format_of(slot.type));
-    if (!narrowed) return {Misfit::too_large};
+    if (!narrowed || (is_short(slot.type) && (slot.type == DataType::b16 || !options.native) &&
+                      !narrow(number, format_of(DataType::f16))))
+      return {Misfit::too_large};
     bits = *narrowed;
     // 1/(2 pi) is cut off in this format, not rounded.
     if (format_of(slot.type).fraction_bits == 7 && number == 0.15915494) bits = brain_reals.back();
@@ -176,10 +178,20 @@ Misfit place_constant(Instruction& instruction, const Slot& slot, Constant const
   Encoded encoded =
       is_wide(slot.type) ? encode_wide(slot, constant, set, options) : encode_narrow(slot, constant, set, options);
   if (encoded.misfit != Misfit::none) return encoded.misfit;
+  // Whether the modifier is meant for the integer or for the double that it becomes is unclear.
+  if (slot.type == DataType::f64 && !constant.real && (modifiers.neg || modifiers.abs) && !options.native &&
+      inline_code(constant.bits, slot.type, set) == 0) {
+    return Misfit::modifier;
+  }
   if (slot.kind == SlotKind::literal) {
     if (modifiers.neg || modifiers.abs || modifiers.sext) return Misfit::modifier;
     encoded.code = is_wide(slot.type) ? literal64_code : literal_code;
   } else {
+    // LLVM has no 1/(2 pi) for a 16-bit integer beside SDWA or DPP.
+    if (encoded.code == first_real_code + half_reals.size() - 1 && slot.type == DataType::b16 && !options.native &&
+        pattern_of(instruction.form).suffix > Suffix::e64) {
+      return Misfit::value_class;
+    }
     if (encoded.code < literal64_code && !slot.takes(ValueClass::constant)) encoded.code = literal_code;
     // Beside a trailing 64-bit literal, a source reads that one.
     if (encoded.code == literal_code && slot.is(SlotFlag::only_literal64))

@@ -17,6 +17,7 @@ bool scalar_tuple_exists(Value value, const InstructionSet& set) {
   if (set.special[0][value.code] != 0) return false;
   // LLVM ignores the low bits of a tuple's first register, and knows of 106 SGPRs and 16 trap registers everywhere.
   const bool trap = value.code >= set.first_trap_register;
+  if (trap && !std::has_single_bit(value.dwords)) return false;
   const unsigned first = (value.code - (trap ? set.first_trap_register : 0)) & -scalar_alignment(value.dwords);
   return first + value.dwords <= (trap ? 16 : vcc_code);
 }
@@ -35,6 +36,11 @@ int check_value(const Instruction& instruction, const Slot& slot, const Target& 
 
 bool addresses_exist(const Instruction& instruction, const Slot& slot, const Target& target) {
   const AddressList list = address_list(instruction, slot, target);
+  // Where a list has no length of its own, the entries that it cannot have are zero.
+  for (unsigned i = most_address_entries(instruction, target);
+       !slot.is(SlotFlag::strict) && address_field(slot, i).length != 0; ++i) {
+    if (read_field(instruction, address_field(slot, i)) != 0) return false;
+  }
   return list.entries != 0 &&
          read_field(instruction, address_field(slot, list.entries - 1)) + list.last_dwords <= registers_per_file;
 }
@@ -94,6 +100,11 @@ void rewrite_operand(Instruction& result, const Instruction& instruction, const 
     for (unsigned i = address_list(instruction, slot, target).entries; address_field(slot, i).length != 0; ++i) {
       write_field(result, address_field(slot, i), 0);
     }
+    if (slot.is(SlotFlag::strict)) {  // it takes no more words than it needs
+      const unsigned words = (address_list(instruction, slot, target).entries + 2) / 4;
+      write_pieces(result, slot.by, words);
+      result.size = std::uint8_t(8 + 4 * words);
+    }
   }
   if (slot.kind != SlotKind::value || slot.is(SlotFlag::echo)) return;
   Value value = read_value(instruction, slot, target);
@@ -149,7 +160,11 @@ bool decode(Bytes code, const Target& target, Instruction& instruction) {
     return true;
   }
   instruction = {};
-  return false;
+  if (!target.true16) return false;
+  // The other spelling reads some bits that this one wants clear.
+  Target other = target;
+  other.true16 = false;
+  return decode(code, other, instruction);
 }
 
 bool is_doubtful(const Instruction& instruction) {

@@ -37,6 +37,13 @@ unsigned least_address_dwords(unsigned form, const Target& target) {
   return address_dwords(form, 0, true, target) - unsigned(has_trait(form, Trait::gradients));
 }
 
+// What the largest dimension without multisampling needs. No encoding has more.
+unsigned most_address_dwords(unsigned form, const Target& target) {
+  constexpr unsigned three_dimensions = 2;
+  if (!has_rule(pattern_of(form), Rule::image)) return longest_exact_tuple;
+  return has_trait(form, Trait::sampler) ? address_dwords(form, three_dimensions, false, target) : 4;
+}
+
 const Slot& data_slot(const Instruction& instruction) { return slot_of(pattern_of(instruction.form), 0); }
 
 }  // namespace
@@ -46,10 +53,10 @@ unsigned image_data_dwords(const Instruction& instruction, const Target& target)
                         ? 4
                         : std::max(1, std::popcount(read_modifier(instruction, SlotName::dmask)));
   if (read_modifier(instruction, SlotName::d16) != 0 && has(target, Feature::packed_d16)) dwords = (dwords + 1) / 2;
-  // An atomic works on 32 or 64 bits, whatever dmask says.
+  dwords += read_modifier(instruction, SlotName::tfe);
+  // An atomic works on 32 or 64 bits, whatever dmask says. One more register is for tfe.
   const unsigned least = data_slot(instruction).dwords;
-  if (has_trait(instruction.form, Trait::atomic) && dwords != 2 * least) dwords = least;
-  return dwords + read_modifier(instruction, SlotName::tfe);
+  return !has_trait(instruction.form, Trait::atomic) || dwords - least <= 1 || dwords - 2 * least <= 1 ? dwords : least;
 }
 
 unsigned image_address_dwords(const Instruction& instruction, const Target& target) {
@@ -65,13 +72,14 @@ bool image_address_fits(const Instruction& instruction, const Target& target, un
     return (dwords >= least && dwords <= most) || (dwords == 8 && most > 4 && least <= 8) ||
            (dwords == long_tuple && most > longest_exact_tuple);
   };
-  if (knows_dimension(instruction))
-    return holds(exact_address_dwords(instruction, target), exact_address_dwords(instruction, target));
-  constexpr unsigned three_dimensions = 2;
-  const unsigned most = has_trait(instruction.form, Trait::sampler)
-                            ? address_dwords(instruction.form, three_dimensions, false, target)
-                            : 4;
-  return holds(least_address_dwords(instruction.form, target), std::max(most, 4U));
+  const unsigned most = std::max(4U, most_address_dwords(instruction.form, target));
+  if (!knows_dimension(instruction)) return holds(least_address_dwords(instruction.form, target), most);
+  const unsigned exact = exact_address_dwords(instruction, target);
+  return exact <= most && holds(exact, exact);
+}
+
+unsigned most_address_entries(const Instruction& instruction, const Target& target) {
+  return most_address_dwords(instruction.form, target);
 }
 
 Field address_field(const Slot& slot, unsigned index) {
@@ -86,6 +94,7 @@ AddressList address_list(const Instruction& instruction, const Slot& slot, const
   unsigned room = 0;
   for (const Field piece : slot.pieces) room += piece.length / 8;
   const unsigned dwords = exact_address_dwords(instruction, target);
+  if (dwords > most_address_dwords(instruction.form, target)) return {};
   if (dwords <= room) return {dwords};
   return has(target, Feature::partial_addresses) ? AddressList{room, dwords - room + 1} : AddressList{};
 }
@@ -93,14 +102,17 @@ AddressList address_list(const Instruction& instruction, const Slot& slot, const
 const char* check_image(const Instruction& instruction, const Target& target, SlotName& culprit) {
   const unsigned dmask = read_modifier(instruction, SlotName::dmask);
   culprit = SlotName::dmask;
-  if (has_trait(instruction.form, Trait::gather) && !has_trait(instruction.form, Trait::multisample) &&
-      !std::has_single_bit(dmask)) {
+  if (has_trait(instruction.form, Trait::gather) && !std::has_single_bit(dmask)) {
     return "a gather reads one component, so dmask must have exactly one bit set";
   }
+  if (has_trait(instruction.form, Trait::gather) && !has_trait(instruction.form, Trait::multisample) &&
+      image_data_dwords(instruction, target) == 3) {
+    culprit = SlotName::d16;
+    return "a gather cannot have both tfe and packed d16";
+  }
   if (has_trait(instruction.form, Trait::atomic)) {
-    const unsigned dwords = image_data_dwords(instruction, target) - read_modifier(instruction, SlotName::tfe);
     const unsigned least = data_slot(instruction).dwords;
-    if (dmask != low_bits(dwords)) {
+    if (dmask != low_bits(least) && dmask != low_bits(2 * least)) {
       return least == 1 ? "this atomic needs dmask:0x1 or dmask:0x3" : "this atomic needs dmask:0x3 or dmask:0xf";
     }
   }

@@ -13,6 +13,9 @@ unsigned image_address_dwords(const Instruction& instruction, const Target& targ
 /// Whether a tuple of this size may hold the address.
 bool image_address_fits(const Instruction& instruction, const Target& target, unsigned dwords);
 
+/// The most that any dimension needs.
+unsigned most_address_entries(const Instruction& instruction, const Target& target);
+
 /// Entry `index` of a slot of kind `addresses`.
 Field address_field(const Slot& slot, unsigned index);
 

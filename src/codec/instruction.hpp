@@ -6,9 +6,10 @@
 #include <cstdint>
 
 #include "base/bytes.hpp"
-#include "isa/slot.hpp"
 
 namespace wavesmith::core {
+
+enum class SlotName : std::uint8_t;
 
 inline constexpr unsigned max_instruction_size = 20;
 

@@ -23,7 +23,7 @@ struct Bus {
 const Slot* fill_bus(Bus& bus, unsigned limit, const Instruction& instruction, unsigned form, const Target& target) {
   const InstructionSet& set = instruction_set(target);
   const Pattern& pattern = pattern_of(form);
-  if (has_trait(form, Trait::reads_vcc)) bus.add(vcc_code, has_trait(form, Trait::dual) ? 1 : 2);
+  if (has_trait(form, Trait::reads_vcc)) bus.add(vcc_code, 2);
   if (has_trait(form, Trait::reads_m0)) bus.add(m0_code(target), 1);
   const Slot* culprit = nullptr;
   for (unsigned i = 0; i < pattern.operand_count; ++i) {
@@ -95,8 +95,7 @@ Violation check_banks(const Instruction& instruction, const Target& target, bool
   const bool long_form = pattern_of(instruction.form).size > 8;
   const bool shared_reads = has(target, Feature::dual_shared_reads);
   // The second of two moves reads through the third port.
-  if (shared_reads && !long_form && has_trait(instruction.form, Trait::dual_move) &&
-      has_trait(instruction.second, Trait::dual_move))
+  if (shared_reads && has_trait(instruction.form, Trait::dual_move) && has_trait(instruction.second, Trait::dual_move))
     return {};
   for (unsigned port = 1; port < first.size(); ++port) {
     const Value a = first[port].value;
@@ -151,6 +150,16 @@ Violation check_rules(const Instruction& instruction, const Target& target, bool
   if (has_rule(pattern, Rule::constant_bus)) violation = check_bus(instruction, target);
   if (violation.message != nullptr) return violation;
   if (has_rule(pattern, Rule::packed_scalars)) return check_packed_scalars(instruction, target);
+  if (has_rule(pattern, Rule::plain_halves) &&
+      (read_modifier(instruction, SlotName::op_sel) != 0 || read_modifier(instruction, SlotName::op_sel_hi) != 7)) {
+    return {"a dot product on this processor takes neither op_sel nor op_sel_hi",
+            find_slot(pattern, SlotName::op_sel_hi)};
+  }
+  if (has_rule(pattern, Rule::scaled_offset) && read_modifier(instruction, SlotName::scale_offset) != 0 &&
+      read_value(instruction, *find_slot(pattern, SlotName::base), target).dwords == 0) {
+    return {"scale_offset needs a scalar base, to which the VGPR is an offset",
+            find_slot(pattern, SlotName::scale_offset)};
+  }
   if (has_rule(pattern, Rule::dual_banks)) return check_banks(instruction, target, native);
   if (has_rule(pattern, Rule::whole_accumulator)) return check_accumulator(instruction, target);
   if (has_rule(pattern, Rule::image)) {

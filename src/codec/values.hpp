@@ -69,6 +69,7 @@ enum class Misfit : std::uint8_t {
   second_literal,
   literal32_only,
   not_absolute,
+  double_minus,
 };
 
 /// Writes a value that fits.
@@ -79,7 +80,7 @@ Misfit place_value(Instruction& instruction, const Slot& slot, Value value, cons
 
 inline Misfit check_vector(const Slot& slot, Value value) {
   const unsigned index = value.code % registers_per_file;
-  if (index + value.dwords > registers_per_file) return Misfit::beyond_file;
+  if (index + value.dwords > registers_per_file && !slot.is(SlotFlag::overruns)) return Misfit::beyond_file;
   if (index % 2 != 0 && (slot.is(SlotFlag::aligned) || (value.dwords > 1 && slot.is(SlotFlag::aligned_tuple))))
     return Misfit::odd_vgpr;
   return index >= registers_per_file / 2 && slot.is(SlotFlag::low_vgprs) ? Misfit::high_vgpr : Misfit::none;

@@ -20,10 +20,12 @@ constexpr std::uint64_t packed(std::string_view text) {
 }
 
 Suffix take_suffix(std::string_view& word) {
-  if (word.size() < 8) return Suffix::none;
-  const std::uint64_t tail = lower_case(load<std::uint64_t>(word.data() + word.size() - 8));
-  const auto take = [&](std::size_t size, Suffix suffix) {
-    word.remove_suffix(size);
+  if (word.size() < 5) return Suffix::none;
+  const std::size_t size = word.size();
+  const std::uint64_t tail = lower_case(size < 8 ? load<std::uint64_t>(word.data()) << 8 * (8 - size)
+                                                 : load<std::uint64_t>(word.data() + size - 8));
+  const auto take = [&](std::size_t count, Suffix suffix) {
+    word.remove_suffix(count);
     return suffix;
   };
   if (tail >> 32 == packed("_e32")) return take(4, Suffix::e32);

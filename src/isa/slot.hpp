@@ -26,7 +26,7 @@ namespace wavesmith::core {
   X(hex_above_10) X(hex_above_64) X(sign) X(wraps) X(truncates) X(strict) X(checked) X(numeric) X(implied) X(echo) \
   X(no_comma) X(opens) X(closes) X(halves) X(half_in_field) X(low_vgprs) X(aligned) X(opposite_parity) \
   X(one_always) X(only_agprs) X(as_number) X(aligned_tuple) X(intricate) X(modifiable) X(folds_modifiers) X(only_literal64) \
-  X(gap) X(hidden) X(bare_word) X(quiet_modifiers)
+  X(gap) X(hidden) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers)
 #define WAVESMITH_VALUE_CLASSES(X) \
   X(sgpr) X(m0) X(exec) X(exec_hi) X(null) X(status) X(lds_direct) X(constant) X(literal) X(literal64) X(vgpr) \
   X(agpr) X(off)
@@ -34,7 +34,7 @@ namespace wavesmith::core {
   X(b32) X(f32) X(b64) X(f64) X(b16) X(f16) X(bf16) X(b16x2) X(f16x2) X(bf16x2) X(f16x2_splat) X(b32x2) X(f32x2)
 #define WAVESMITH_WIDTHS(X) X(fixed) X(table) X(plus) X(unless_off) X(image_data) X(image_address)
 #define WAVESMITH_RULES(X) \
-  X(constant_bus) X(narrow_bus) X(lane_select_bus) X(whole_accumulator) X(image) X(dual_banks) X(packed_scalars) \
+  X(constant_bus) X(narrow_bus) X(lane_select_bus) X(whole_accumulator) X(image) X(dual_banks) X(packed_scalars) X(scaled_offset) X(plain_halves) \
   
 #define WAVESMITH_SUFFIXES(X) X(none) X(e32) X(e64) X(sdwa) X(dpp) X(e64_dpp)
 // clang-format on

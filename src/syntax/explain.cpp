@@ -127,6 +127,7 @@ std::string explain_misfit(const Failure& failure, std::string_view text, const 
     case Misfit::second_literal:
       return format("an instruction has room for one literal, and '{}' would be a second", text);
     case Misfit::literal32_only: return format("'{}' does not fit in a 32-bit literal", text);
+    case Misfit::double_minus: return "write neg(...) in place of the first of two minus signs";
     default: break;
   }
   if (text.starts_with("lit64") && slot.takes(ValueClass::literal))

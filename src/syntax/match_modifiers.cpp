@@ -27,6 +27,10 @@ bool match_list(Matcher& matcher, const Pattern& pattern, const Slot& slot, cons
       (slot.is(SlotFlag::strict) || slot.is(SlotFlag::exhaustive))) {
     return scanner.fail(begin, scanner.at, "this list has a 1 for an operand that cannot take it");
   }
+  if (slot.is(SlotFlag::as_written)) {
+    instruction.shown_slot = slot.name;
+    instruction.shown = std::int32_t(value & low_bits(slot.dwords));
+  }
   for (unsigned i = 0; i < pattern.operand_count; ++i) {
     const Slot& operand = slot_of(pattern, i);
     if (!operand.is(SlotFlag::halves) || matcher.sources[i].value.half == Half::whole) continue;
@@ -149,10 +153,12 @@ bool match_modifiers(Matcher& matcher, const Pattern& pattern, unsigned half) {
     return scanner.fail(Cause::missing_modifier, scanner.at, scanner.at, &slot_of(pattern, std::countr_zero(missing)));
   }
   // LLVM takes a cascading atomic in any scope, though it prints the name only for the wide ones.
+  if (hint > 0xff) hint = scanner.native ? 0 : 0x83;
   if (hint > 15 && hint % 2 != 0 &&
       !hint_suits_scope(hint, read_modifier(matcher.parsed.instruction, SlotName::scope))) {
-    return scanner.fail(hint_place.data(), hint_place.data() + hint_place.size(),
-                        "with scope:SCOPE_SYS this hint is named BYPASS, and only there");
+    return scanner.fail(
+        hint_place.data(), hint_place.data() + hint_place.size(),
+        "this hint does not go with this scope: only BYPASS has its bits with SCOPE_SYS, and it needs that scope");
   }
   return true;
 }

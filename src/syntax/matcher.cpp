@@ -26,6 +26,13 @@ const Source* next_source(Matcher& matcher, unsigned index) {
   return read_source(matcher.scanner, source) ? &source : nullptr;
 }
 
+// Only some operands know the word; elsewhere it may be a symbol's name.
+const Source* take_off(Matcher& matcher, unsigned index) {
+  const char* begin = std::exchange(matcher.scanner.at, matcher.scanner.at + 3);
+  matcher.known_sources &= ~(1U << index);
+  return &(matcher.sources[index] = {begin, matcher.scanner.at});
+}
+
 void count_register(Matcher& matcher, Value value) {
   ParsedInstruction& parsed = matcher.parsed;
   const auto end = std::uint16_t(value.code % registers_per_file + value.dwords);
@@ -82,11 +89,19 @@ Misfit place_source(Matcher& matcher, const Pattern& pattern, unsigned index, co
     if (slot.acc != nowhere && is_vector(value.code) && mixes_files(matcher, pattern, index, value))
       return Misfit::mixed_files;
     if (!is_vector(value.code) && slot.is(SlotFlag::read)) ++matcher.scalar_reads;
+    if (source.any_size && slot.takes(ValueClass::off)) {
+      parsed.instruction.shown_slot = slot.name;  // `null` has the bits of `off`
+      parsed.instruction.shown = 1;
+    }
     count_register(matcher, value);
     return place_value(parsed.instruction, slot, value, matcher.scanner.set);
   }
   if (slot.kind == SlotKind::value && (slot.accepts & constant_classes) == 0) return Misfit::value_class;
   ++matcher.scalar_reads;
+  // Where a minus sign may be a modifier, two of them are ambiguous.
+  if (*source.begin == '-' && *skip_space(source.begin + 1) == '-' &&
+      (slot.neg != nowhere || slot.is(SlotFlag::folds_modifiers)))
+    return Misfit::double_minus;
   if (source.kind == Source::Kind::deferred) return place_deferred(matcher, slot, source);
   ConstantOptions options{matcher.scanner.native};
   const Misfit misfit =
@@ -211,7 +226,8 @@ bool match_operand(Matcher& matcher, const Pattern& pattern, unsigned index, uns
   if (slot.kind == SlotKind::value || slot.kind == SlotKind::literal) [[likely]] {
     if (slot.is(SlotFlag::opens) && !scanner.expect('[')) return false;
     const char* begin = scanner.at = skip_space(scanner.at);
-    const Source* source = next_source(matcher, number);
+    const Source* source = slot.takes(ValueClass::off) && word_at(begin) == "off" ? take_off(matcher, number)
+                                                                                  : next_source(matcher, number);
     if (source == nullptr) return false;
     if (source->kind == Source::Kind::deferred) {
       const char* end = std::exchange(scanner.at, begin);
@@ -287,7 +303,9 @@ bool match_second_half(Matcher& matcher, const Pattern& first) {
   scanner.at += 2;
   const std::string_view word = scanner.take_word();
   scanner.peek();
-  for (const std::uint16_t* form = forms_of(scanner.set, find_mnemonic(word).index); *form != 0; ++form) {
+  const Mnemonic mnemonic = find_mnemonic(word);
+  for (const std::uint16_t* form = forms_of(scanner.set, mnemonic.index); *form != 0 && mnemonic.suffix == Suffix::none;
+       ++form) {
     if (pattern_of(*form).pairing != Pairing::second || pattern_of(*form).size != first.size) continue;
     matcher.parsed.instruction.second = *form;
     if (match_half(matcher, *form, 1)) return true;

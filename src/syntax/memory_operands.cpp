@@ -48,7 +48,7 @@ bool read_split_format(Scanner& scanner, const Slot& slot, std::int64_t& value) 
   format = {format.data != nullptr ? format.data : preset.data,
             format.number != nullptr ? format.number : preset.number};
   value = format.data->value | format.number->value << 4;
-  if (slot.kind == SlotKind::split_format) return true;
+  if (slot.kind == SlotKind::split_format || value == 0) return true;  // 0 is the invalid format in both
   const NamedValue* unified = unify(format, scanner.target);
   if (unified == nullptr) return scanner.fail(begin, scanner.at, "this processor has no format that joins these");
   value = unified->value;

@@ -13,8 +13,7 @@ Target other_spelling(Target target) {
 // Natively a line may use either 16-bit spelling. LLVM allows that in true16 mode, and always for comparisons.
 bool match_other_spelling(Mnemonic mnemonic, const char*& at, const Scanner& first, ParsedInstruction& parsed) {
   const unsigned form = *forms_of(first.set, mnemonic.index);
-  const bool lenient =
-      first.native || (first.target.true16 ? !has_trait(form, Trait::one_spelling) : has_trait(form, Trait::compare));
+  const bool lenient = first.native || first.target.true16 || has_trait(form, Trait::compare);
   if (!lenient || !has(first.target, Feature::true16)) return false;
   const Target target = other_spelling(first.target);
   Matcher matcher({at, target, instruction_set(target), first.reader, first.expression_error, first.native}, parsed);

@@ -11,6 +11,10 @@ namespace {
 constexpr std::array<char[12], 9> real_names = {"0.5",  "-0.5", "1.0",  "-1.0",      "2.0",
                                                 "-2.0", "4.0",  "-4.0", "0.15915494"};
 
+std::int64_t as_shown(const Instruction& instruction, const Slot& slot, std::int64_t value) {
+  return instruction.shown != 0 && instruction.shown_slot == slot.name ? instruction.shown : value;
+}
+
 char* put_tuple(char* out, unsigned first, unsigned dwords) {
   if (dwords == 1) return put_decimal(out, first);
   return put(put_decimal(put(put_decimal(put(out, '['), first), ':'), first + dwords - 1), ']');
@@ -60,7 +64,9 @@ char* put_literal(char* out, const Slot& slot, const Printer& printer) {
     if (const unsigned code = inline_code(bits, slot.type, printer.set)) return put_inline(out, code, slot.type);
   }
   if (slot.type == DataType::f64 && std::uint32_t(bits) == 0) return put_hex(out, bits >> 32);
-  return put_hex(out, is_short(slot.type) ? shown & 0xffff : shown);
+  if (slot.type == DataType::f64 && bits >> 32 == 0) return put_call(out, "lit64", bits);
+  return put_hex(out,
+                 is_short(slot.type) && (!trailing || fits_either(std::int32_t(literal), 16)) ? shown & 0xffff : shown);
 }
 
 char* put_scalar(char* out, const Slot& slot, Value value, const Printer& printer) {
@@ -83,7 +89,7 @@ char* put_scalar(char* out, const Slot& slot, Value value, const Printer& printe
 }
 
 char* put_bare_value(char* out, const Slot& slot, Value value, const Printer& printer) {
-  if (value.dwords == 0) return put(out, "off");
+  if (value.dwords == 0) return as_shown(printer.instruction, slot, 0) != 0 ? put(out, "null") : put(out, "off");
   return is_vector(value.code) ? put_vector(out, value) : put_scalar(out, slot, value, printer);
 }
 
@@ -114,10 +120,9 @@ char* put_addresses(char* out, const Slot& slot, const Printer& printer) {
 }
 
 char* put_number(char* out, const Slot& slot, std::int64_t value, const Printer& printer) {
-  const Instruction& instruction = printer.instruction;
-  if (instruction.shown != 0 && instruction.shown_slot == slot.name && !slot.is(SlotFlag::hex))
-    value = instruction.shown;
-  if (slot.is(SlotFlag::hex_above_64) && (value > 64 || value < -16)) return put_hex(out, std::uint64_t(value));
+  if (!slot.is(SlotFlag::hex) || slot.is(SlotFlag::truncates)) value = as_shown(printer.instruction, slot, value);
+  if (slot.is(SlotFlag::hex_above_64) && (value > 64 || value < -16))
+    return put_hex(out, value & (fits_signed(value, 16) ? 0xffff : 0xffffffff));
   return slot.is(SlotFlag::hex) || (slot.is(SlotFlag::hex_above_10) && value > 10) ? put_signed_hex(out, value)
                                                                                    : put_decimal(out, value);
 }
@@ -130,6 +135,11 @@ char* put_choice(char* out, const Slot& slot, std::int64_t value, const Printer&
 char* put_half(char* out, unsigned form, const Printer& printer) {
   const Pattern& pattern = pattern_of(form);
   out = put(out, form_table[form].spelling);
+  // Without its suffix, a form may read back as a shorter one.
+  if (printer.exact && pattern.suffix > Suffix::e32 &&
+      !view(form_table[form].spelling).ends_with(suffix_words[unsigned(pattern.suffix)])) {
+    out = put(put(out, '_'), suffix_words[unsigned(pattern.suffix)]);
+  }
   bool comma = false;
   for (unsigned i = 0; i < pattern.operand_count; ++i) {
     const Slot& slot = slot_of(pattern, i);
@@ -143,9 +153,13 @@ char* put_half(char* out, unsigned form, const Printer& printer) {
       out = put(out, ']');
     comma = !slot.is(SlotFlag::no_comma);
   }
+  const char* operands_end = out;
   for (unsigned i = pattern.operand_count; i < pattern.slot_count; ++i) {
     const Slot& slot = slot_of(pattern, i);
-    if (is_printed(printer.instruction, slot)) out = put_modifier(put(out, ' '), slot, printer);
+    if (!is_printed(printer.instruction, slot)) continue;
+    if (slot.is(SlotFlag::gap) && out == operands_end) [[unlikely]]
+      out = put(out, ' ');
+    out = put_modifier(put(out, ' '), slot, printer);
   }
   return out;
 }
@@ -178,7 +192,7 @@ char* put_slot(char* out, const Slot& slot, const Printer& printer) {
     case SlotKind::choice: return put_choice(out, slot, value, printer);
     case SlotKind::flag:
     case SlotKind::word: return put(out, slot.spelling);
-    case SlotKind::list: return put_list(out, bits, slot.dwords, 1);
+    case SlotKind::list: return put_list(out, unsigned(as_shown(printer.instruction, slot, value)), slot.dwords, 1);
     case SlotKind::attribute: return put_attribute(out, bits);
     case SlotKind::waitcnt: return put_waitcnt(out, slot, bits, printer);
     case SlotKind::depctr: return put_depctr(out, slot, bits, printer);

@@ -17,6 +17,8 @@ char* put_slot(char* out, const Slot& slot, const Printer& printer);
 char* put_modifier(char* out, const Slot& slot, const Printer& printer);
 
 inline bool is_printed(const Instruction& instruction, const Slot& modifier) {
+  if (modifier.is(SlotFlag::as_written) && instruction.spelling != LiteralSpelling::decoded && instruction.shown == 0)
+    return false;
   return (modifier.flags & mask_of(SlotFlag::always, SlotFlag::required)) != 0 ||
          read_number(instruction, modifier) != modifier.preset ||
          (instruction.shown != 0 && instruction.shown_slot == modifier.name);

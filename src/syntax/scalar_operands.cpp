@@ -67,6 +67,7 @@ struct HardwareBits {
 bool read_hwreg_fields(Scanner& scanner, const Slot& slot, HardwareBits& bits) {
   const NamedValue* named = nullptr;
   unsigned seen = 0;
+  if (scanner.take('}')) return true;
   do {
     const char* begin = skip_space(scanner.at);
     unsigned field = 0;
@@ -167,9 +168,12 @@ char* put_delay(char* out, const Slot& slot, unsigned value, const Printing& pri
     const unsigned part = (value & field->value) >> std::countr_zero(field->value);
     if (part == 0) continue;
     const NamedValue* choice = find_value(delay_names(slot, field), part, printing.target);
-    if (choice == nullptr) return put_hex(start, value);
     if (out != start) out = put(out, " | ");
-    out = put(put(put(put(out, field->name), '('), choice->name), ')');
+    out = put(put(out, field->name), '(');
+    if (choice == nullptr)
+      out = put(put(put(out, "/* invalid "), view(field->name).substr(0, view(field->name).find_first_of("01"))),
+                " value */");
+    out = put(choice != nullptr ? put(out, choice->name) : out, ')');
   }
   return out == start ? put(out, '0') : out;
 }

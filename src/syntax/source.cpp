@@ -21,12 +21,16 @@ unsigned file_prefix(const char* at, File& file) {
 }
 
 bool is_tuple_size(std::int64_t dwords, File file) {
-  return dwords <= 12 || dwords == 16 || (dwords == 32 && file != File::trap);
+  if (file == File::trap) return std::has_single_bit(std::uint64_t(dwords));
+  return dwords <= 12 || dwords == 16 || dwords == 32;
 }
 
 bool name_tuple(Scanner& scanner, Source& source, const char* begin, File file, std::int64_t first,
                 std::int64_t dwords) {
-  if (!is_tuple_size(dwords, file)) return scanner.fail(begin, scanner.at, "a tuple has 1 to 12, 16 or 32 registers");
+  if (!is_tuple_size(dwords, file))
+    return scanner.fail(begin, scanner.at,
+                        file == File::trap ? "a tuple of trap registers has 1, 2, 4, 8 or 16"
+                                           : "a tuple has 1 to 12, 16 or 32 registers");
   const bool scalar = file == File::sgpr || file == File::trap;
   if (scalar && first % scalar_alignment(unsigned(dwords)) != 0) {
     return scanner.fail(begin, scanner.at,
@@ -39,7 +43,7 @@ bool name_tuple(Scanner& scanner, Source& source, const char* begin, File file, 
     base = file == File::sgpr ? 0 : scanner.set.first_trap_register;
     count = file == File::sgpr ? scanner.set.sgpr_count : value_of(scanner.target, Property::trap_registers);
   }
-  if (first + dwords > count) {
+  if (first + (file == File::vgpr && has(scanner.target, Feature::high_vgprs) ? 1 : dwords) > count) {
     scanner.fail(Cause::absent_register, begin, scanner.at);
     scanner.failure.highest = count - 1;
     return false;
@@ -195,13 +199,14 @@ bool read_modified(Scanner& scanner, Source& source) {
     value.sext = true;
     return read_core(scanner, false, source) && scanner.expect(')');
   }
-  if (*scanner.at == '-' && *skip_space(scanner.at + 1) == '-')
-    return scanner.fail("write neg(...) in place of a second minus sign");
+
   const bool neg_call = scanner.take_word("neg", '(');
   const bool minus = !neg_call && *scanner.at == '-' && minus_is_modifier(scanner);
   if (minus) ++scanner.at;
   const bool abs_call = scanner.take_word("abs", '(');
   const bool bars = !abs_call && scanner.take('|');
+  if (const std::string_view word = scanner.peek_word(); word == "abs" || word == "neg")
+    return scanner.fail("write abs(x), neg(x) or neg(abs(x))");
   value.neg = neg_call || minus;
   value.abs = abs_call || bars;
   return read_core(scanner, bars, source) && (!bars || scanner.expect('|')) && (!abs_call || scanner.expect(')')) &&
@@ -244,10 +249,8 @@ bool read_source(Scanner& scanner, Source& source) {
   source = {.begin = scanner.at};
   const char first = *scanner.at;
   bool read = true;
-  if (first == 'o' && word_at(scanner.at) == "off") {
-    scanner.at += 3;
-  } else if (first == '-' || first == '|' || (first == 's' && scanner.at[1] == 'e') || first == 'n' ||
-             (first == 'a' && scanner.at[1] == 'b')) {
+  if (first == '-' || first == '|' || (first == 's' && scanner.at[1] == 'e') || first == 'n' ||
+      (first == 'a' && scanner.at[1] == 'b')) {
     read = read_modified(scanner, source);
   } else {
     read = read_core(scanner, false, source);

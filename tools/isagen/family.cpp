@@ -134,6 +134,7 @@ struct PatternBuilder {
     shape.care = ((whole & ~used & ~ignored & ~kept) | pinned | layout.fixed_mask | shape.opcode.mask()) & whole;
     shape.bits = layout.fixed | (values & (pinned | ~used));
     shape.second_half = scope.has_tag("second_half");
+    shape.assembles = !scope.has_tag("decoder_only");
     shape.decodes = !scope.has_tag("assembler_only");
     const Words& traits = scope.description.traits;
     for (std::size_t i = 0; i < traits.size(); ++i) shape.trait_bits[i] = scope.has_tag(traits[i]);

@@ -16,6 +16,7 @@ struct Shape {
   long long opcode_offset = 0;
   std::string suffix;  // as it is printed
   bool decodes = true;
+  bool assembles = true;
   bool second_half = false;
 };
 

@@ -52,7 +52,7 @@ struct Expander {
           pools.forms.add(braces(low_words(bits), pools.strings.add(name + shape.suffix), shape.pattern, shape.traits));
       if (form > 0xffff) throw Error(row, "there is room for 65535 forms");
       if (form == pools.form_summaries.size()) pools.form_summaries.push_back({name, shape.trait_bits});
-      expansion.forms_by_mnemonic[name].push_back(form);
+      if (shape.assembles) expansion.forms_by_mnemonic[name].push_back(form);
       suffixes[form] = shape.suffix;
       if (shape.decodes)
         expansion.encodings.push_back({form, shape.care, bits, shape.opcode.mask(), shape.second_half, &row});

@@ -23,8 +23,7 @@ struct Builder {
   }
 
   void take_attribute(const std::string& word) {
-    constexpr std::array keys = {"field", "spelled", "names", "default", "range", "bias",
-                                 "is",    "off",     "width", "by",      "shows"};
+    constexpr std::array keys = {"field", "spelled", "names", "default", "range", "bias", "is", "off", "width", "by"};
     const auto [key, value] = cut(word, "=");
     if (value.empty()) {
       slot.flags |= 1ULL << word_index(line, slot_flag_words, key, "flag of a slot");
@@ -135,10 +134,12 @@ struct Builder {
       classes = (classes & own) != 0 ? classes & own : own;
     }
     if (type.bits != 64 || type.mask) classes &= ~(0x10001 * mask_of(ValueClass::literal64));
+    if (operand.result && !type.mask) classes &= ~mask_of(ValueClass::status);
     slot.accepts = std::uint16_t(classes);
     slot.decodes = std::uint16_t(classes >> 16);
     if (scope.holds(line, "aligned_vgprs") && !scope.has_tag("unaligned"))
       slot.flags |= mask_of(SlotFlag::aligned_tuple);
+    if (scope.holds(line, "high_vgprs")) slot.flags |= mask_of(SlotFlag::overruns);
     const std::string field_name = setting("field", name);
     const LayoutField field = bind(settings.contains("is") ? "none" : field_name);
     if (field.pieces.size() > 1) slot.kind = SlotKind::addresses;
@@ -152,6 +153,7 @@ struct Builder {
     if (settings.contains("is")) slot.bias = std::int16_t(number(line, settings["is"]));
     if (settings.contains("off")) slot.preset = std::int32_t(number(line, settings["off"]));
     if (scope.has_tag(name + ".neg")) slot.neg = bind_bit(field_name + ".neg");
+    if (!scope.has_tag(name + ".neg")) slot.flags &= ~mask_of(SlotFlag::folds_modifiers);
     if (scope.has_tag(name + ".abs")) slot.abs = bind_bit(field_name + ".abs");
     if (scope.has_tag(name + ".sext")) slot.sext = bind_bit(field_name + ".sext");
     set_halves(field_name, field);
@@ -179,7 +181,7 @@ struct Builder {
     slot.lowest = std::int32_t(lowest);
     slot.highest = std::uint32_t(highest);
     slot.bias = std::int16_t(number(item, setting("bias", "0")));
-    slot.dwords = std::uint8_t(settings.contains("shows") ? number(item, settings["shows"]) : length);
+    slot.dwords = std::uint8_t(length);
     slot.preset = std::int32_t(number(item, setting("default", "0")));
     if (slot.kind == SlotKind::list) slot.preset &= std::int32_t(span - 1);
     if (settings.contains("names")) choose_table(settings["names"]);
