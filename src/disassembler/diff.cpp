@@ -69,9 +69,9 @@ class Units {
   std::map<std::string, std::size_t, std::less<>> by_name_;
 };
 
-std::string text_of_spans(const Program& program, const Part& part, std::span<const Span> spans) {
+std::string text_of_spans(TextCache& cache, const Program& program, const Part& part, std::span<const Span> spans) {
   TextBuffer text;
-  if (!spans.empty()) print_spans(text, program, part, spans);
+  if (!spans.empty()) print_spans(text, cache, program, part, spans);
   return std::string(text.text());
 }
 
@@ -114,7 +114,7 @@ std::string share_out_metadata(std::string_view yaml, std::map<std::string, std:
   return rest;
 }
 
-void add_sections(Units& units, const Program& program) {
+void add_sections(Units& units, TextCache& cache, const Program& program) {
   for (const Part& part : program.parts) {
     if ((part.section.flags & SHF_ALLOC) == 0 && !part.section.name.starts_with(".AMDGPU.config")) continue;
     for (const Span& span : part.spans) {
@@ -126,7 +126,8 @@ void add_sections(Units& units, const Program& program) {
       const bool gap = owner == nullptr && span.end - span.begin < part.section.alignment &&
                        first_from(part.marks, span.begin) >= first_from(part.marks, span.end) &&
                        std::all_of(bytes.begin(), bytes.end(), [](std::uint8_t byte) { return byte == 0; });
-      if (!gap) units[owner == nullptr ? part.section.name : owner->name] += text_of_spans(program, part, {&span, 1});
+      if (!gap)
+        units[owner == nullptr ? part.section.name : owner->name] += text_of_spans(cache, program, part, {&span, 1});
     }
   }
 }
@@ -134,6 +135,7 @@ void add_sections(Units& units, const Program& program) {
 Units units_of(const DiffSide& side, bool only_kernels) {
   const Program& program = side.program;
   Units units;
+  TextCache cache;
   std::map<std::string, std::string, std::less<>> metadata;
   std::string other_notes;
   for (const ElfNote& note : program.subject->elf.notes()) {
@@ -141,14 +143,14 @@ Units units_of(const DiffSide& side, bool only_kernels) {
   }
   if (!only_kernels) {
     units["(target)"] = describe_target(program.target) + '\n';
-    add_sections(units, program);
+    add_sections(units, cache, program);
   }
   for (const ProgramKernel& kernel : program.kernels) {
     if (only_kernels && std::find(side.kernels.begin(), side.kernels.end(), kernel.name) == side.kernels.end())
       continue;
     std::string& text = units[kernel.name];
     if (const auto spans = spans_of(program, kernel); only_kernels && !spans.empty())
-      text = text_of_spans(program, program.parts[kernel.section], spans);
+      text = text_of_spans(cache, program, program.parts[kernel.section], spans);
     if (kernel.kind == KernelSymbol::Kind::descriptor) {
       text += format(".amdhsa_kernel {}\n{}.end_amdhsa_kernel\n", spell(kernel.name),
                      print_settings(program.target, decode_descriptor(program.target, kernel.descriptor), "  "));

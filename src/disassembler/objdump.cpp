@@ -131,7 +131,7 @@ void dump_contents(const std::shared_ptr<const Subject>& subject, const ElfSecti
                              section.address + section.size));
   }
   for (std::size_t at = 0; at < section.data.size(); at += job_size) {
-    pipeline.add([subject, &section, at](TextBuffer& out) {
+    pipeline.add([subject, &section, at](TextBuffer& out, Caches&) {
       dump_contents(out, section, at, std::min(section.data.size(), at + job_size));
     });
   }

@@ -96,7 +96,7 @@ class PiecePrinter {
         data_(code.section->data),
         base_(code.section->address) {}
 
-  void print(Piece piece) {
+  void print(Piece piece, TextCache& cache) {
     if (piece.first) print_label(*piece.label);
     if (code_.section->type == SHT_NOBITS) return out_.append("...\n");
     if (piece.first) piece.begin = print_header(piece);
@@ -113,7 +113,7 @@ class PiecePrinter {
       }
       if (annotated) [[unlikely]]
         print_source_line(at);
-      at += print_instruction_line(at);
+      at += print_instruction_line(piece, at, cache);
       if (annotated) [[unlikely]]
         print_relocations(at);
     }
@@ -219,18 +219,14 @@ class PiecePrinter {
     line_ = row;
   }
 
-  // Pads the text that starts at `line`, and adds the address.
-  char* put_comment(char* line, char* out, std::size_t at) const {
-    std::memset(out, ' ', comment_column);
+  // Pads a line that has `length` letters so far, and adds the address.
+  char* put_comment(char* out, std::size_t length, std::size_t at) const {
+    std::memset(out, ' ', 64);
+    out = put(out + (std::max(length, comment_column) - length), "// 0000");
     const std::uint64_t address = base_ + at;
-    const unsigned digits = std::max(12U, (unsigned(std::bit_width(address)) + 3) / 4);
-    return put(put_hex_digits(put(std::max(out, line + comment_column), "// "), address, digits, 'A'), ':');
-  }
-
-  static char* put_words(char* out, Bytes bytes) {
-    for (std::size_t at = 0; at < bytes.size(); at += 4)
-      out = put_hex_digits(put(out, ' '), load<std::uint32_t>(&bytes[at]), 8, 'A');
-    return out;
+    if (address >> 32 == 0) [[likely]]
+      return put(put_hex_digits(out, address, 8, 'A'), ':');
+    return put(put_hex_digits(out - 4, address, std::max(12U, (unsigned(std::bit_width(address)) + 3) / 4), 'A'), ':');
   }
 
   std::size_t print_undecoded(std::size_t at) {
@@ -238,47 +234,62 @@ class PiecePrinter {
     char* line = out_.reserve(longest_line);
     char* out = put(line, bytes.size() == 4 ? "\t.long 0x" : "\t.byte 0x");
     if (bytes.size() == 4) {
-      out = put_words(put_comment(line, put_hex_digits(out, load<std::uint32_t>(bytes.data()), 8), at), bytes);
+      out = put_hex_digits(out, load<std::uint32_t>(bytes.data()), 8);
+      out = put_encoding(put_comment(out, out - line, at), bytes, 4, 'A');
     } else {
       for (const std::uint8_t& byte : bytes)
         out = put_hex_digits(put(out, &byte == bytes.data() ? "" : ", 0x"), byte, 2);
-      out = put_comment(line, out, at);
+      out = put_comment(out, out - line, at);
       for (const std::uint8_t byte : bytes) out = put_hex_digits(put(out, ' '), byte, 2, 'A');
     }
     out_.commit(put(out, '\n'));
     return bytes.size();
   }
 
-  void print_branch(const Instruction& instruction, std::size_t at, std::uint64_t target) {
+  // `text` to `end` is the branch with its number, in the room of a line without names.
+  void finish_branch(const Piece& piece, char* text, char* end, std::size_t at, std::uint64_t target) {
     const Label* operand = plain_label_at(code_, target);
-    const bool noted = operand == nullptr && pattern_of(instruction.form).operand_count == 1;
-    const Label* near = noted ? nearest_label(dump_, code_, target) : nullptr;
-    const std::string_view name = operand != nullptr ? operand->shown
-                                  : near != nullptr  ? near->shown
-                                                     : std::string_view();
-    char* line = out_.reserve(longest_line + 2 * name.size());
-    char* out = print_instruction(put(line, '\t'), instruction, dump_.subject->target, noted ? "" : name);
-    out = put_words(put_comment(line, out, at), instruction.encoding());
+    const bool noted = operand == nullptr && branch_operand(end)[-2] != ',';  // LLVM adds nothing to a call
+    const bool nearby = target - piece.label->address < base_ + piece.limit - piece.label->address &&
+                        options_.disassemble_symbols.empty();
+    const Label* near = !noted ? nullptr : nearby ? piece.label : nearest_label(dump_, code_, target);
+    const std::size_t length = (operand != nullptr ? branch_operand(end) : end) - text;
+    out_.commit(text + length);
+    if (operand != nullptr) out_.append(operand->shown);
+    char* out = out_.reserve(longest_line + (near != nullptr ? near->shown.size() : 0));
+    out = put_comment(out, length + (operand != nullptr ? operand->shown.size() : 0), at);
+    out = put_encoding(out, data_.subspan(at), 4, 'A');
     if (near != nullptr) {
-      out = put(put(out, " <"), name);
+      out = put(put(out, " <"), near->shown);
       out = put(near->address == target ? out : put_hex(put(out, '+'), target - near->address), '>');
     }
     out_.commit(put(out, '\n'));
   }
 
-  std::size_t print_instruction_line(std::size_t at) {
-    const Target& target = dump_.subject->target;
-    Instruction instruction;
-    if (!decode(data_.subspan(at), target, instruction)) [[unlikely]]
-      return print_undecoded(at);
-    if (const auto distance = branch_distance(instruction)) {
-      print_branch(instruction, at, base_ + at + *distance);
+  std::size_t print_instruction_line(const Piece& piece, std::size_t at, TextCache& cache) {
+    const Bytes rest = data_.subspan(at);
+    char* line = out_.reserve(longest_line);
+    char* out = put(line, '\t');
+    std::size_t size = 0;
+    std::optional<std::int32_t> distance;
+    if (const TextCache::Entry* known = cache.find(rest)) [[likely]] {
+      size = std::size_t(4) * known->words;
+      out = cache.put_text(out, *known);
+      if (known->is_branch) distance = TextCache::distance_of(*known);
     } else {
-      char* line = out_.reserve(longest_line);
-      char* out = put_comment(line, print_instruction(put(line, '\t'), instruction, target), at);
-      out_.commit(put(put_words(out, instruction.encoding()), '\n'));
+      Instruction instruction;
+      if (!decode(rest, dump_.subject->target, instruction)) return print_undecoded(at);
+      size = instruction.size;
+      out = print_instruction(out, instruction, dump_.subject->target);
+      distance = branch_distance(instruction);
+      cache.remember(rest, instruction, {line + 1, out});
     }
-    return instruction.size;
+    if (distance) [[unlikely]] {
+      finish_branch(piece, line, out, at, base_ + at + *distance);
+    } else {
+      out_.commit(put(put_encoding(put_comment(out, out - line, at), rest, size, 'A'), '\n'));
+    }
+    return size;
   }
 
   TextBuffer& out_;
@@ -398,9 +409,10 @@ void add_jobs(const std::shared_ptr<const Dump>& dump, const Code& code, std::sp
     batch.push_back(piece);
     size += piece.end - std::min(piece.begin, piece.end);
     if (size < job_size && !last) return;
-    pipeline.add([dump, &code, batch = std::exchange(batch, {})](TextBuffer& out) {
+    pipeline.add([dump, &code, batch = std::exchange(batch, {})](TextBuffer& out, Caches& caches) {
+      caches.texts.start(dump->subject->target, code.section->size);
       PiecePrinter printer(out, *dump, code);
-      for (const Piece& each : batch) printer.print(each);
+      for (const Piece& each : batch) printer.print(each, caches.texts);
     });
     pipeline.report(double(piece.end) / double(code.section->size));
     size = 0;

@@ -42,18 +42,18 @@ class Pipeline::Workers {
     for (std::thread& thread : threads_) thread.join();
   }
 
-  void add(Job job) {
+  void add(Job job, Caches& caches) {
     Lock lock(mutex_);
     tasks_.push_back({std::move(job)});
     if (threads_.size() < wanted_ && tasks_.size() > jobs_for_a_thread * (threads_.size() + 1)) start_thread();
     changed_.notify_one();
-    work_until(lock, [&] { return tasks_.size() <= most_queued; });
+    work_until(lock, caches, [&] { return tasks_.size() <= most_queued; });
     if (failure_) std::rethrow_exception(failure_);
   }
 
-  void finish() {
+  void finish(Caches& caches) {
     Lock lock(mutex_);
-    work_until(lock, [&] { return tasks_.empty(); });
+    work_until(lock, caches, [&] { return tasks_.empty(); });
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -69,8 +69,9 @@ class Pipeline::Workers {
   void start_thread() {
     try {
       threads_.emplace_back([this] {
+        Caches caches;
         Lock lock(mutex_);
-        work_until(lock, [] { return false; });
+        work_until(lock, caches, [] { return false; });
       });
     } catch (const std::system_error&) {
       wanted_ = threads_.size();  // the threads that there are can do it all
@@ -78,14 +79,14 @@ class Pipeline::Workers {
   }
 
   template <typename Condition>
-  void work_until(Lock& lock, Condition condition) {
+  void work_until(Lock& lock, Caches& caches, Condition condition) {
     while (!stopped_ && !condition()) {
       if (started_ == std::min(tasks_.size(), most_texts_)) {
         changed_.wait(lock);
         continue;
       }
       try {
-        run_next(lock);
+        run_next(lock, caches);
         write_finished(lock);
       } catch (...) {
         if (!lock.owns_lock()) lock.lock();
@@ -96,7 +97,7 @@ class Pipeline::Workers {
     }
   }
 
-  void run_next(Lock& lock) {
+  void run_next(Lock& lock, Caches& caches) {
     Task& task = tasks_[started_++];
     TextBuffer text;  // not the task's, which shares a cache line with its neighbour
     if (!spare_.empty()) {
@@ -104,7 +105,7 @@ class Pipeline::Workers {
       spare_.pop_back();
     }
     lock.unlock();
-    std::exchange(task.job, nullptr)(text);
+    std::exchange(task.job, nullptr)(text, caches);
     lock.lock();
     task.text = std::move(text);
     task.done = true;
@@ -156,15 +157,15 @@ void Pipeline::guarded(Work work) {
 }
 
 void Pipeline::add(Job job) {
-  guarded([&] { workers_ ? workers_->add(std::move(job)) : job(direct_); });
+  guarded([&] { workers_ ? workers_->add(std::move(job), caches_) : job(direct_, caches_); });
 }
 
 void Pipeline::finish() {
-  guarded([&] { workers_ ? workers_->finish() : direct_.flush(); });
+  guarded([&] { workers_ ? workers_->finish(caches_) : direct_.flush(); });
 }
 
 void Pipeline::add_text(std::string text) {
-  if (!text.empty()) add([text = std::move(text)](TextBuffer& out) { out.append(text); });
+  if (!text.empty()) add([text = std::move(text)](TextBuffer& out, Caches&) { out.append(text); });
 }
 
 bool Pipeline::is_parallel() const { return workers_ != nullptr; }

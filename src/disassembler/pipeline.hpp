@@ -8,15 +8,22 @@
 #include <string>
 
 #include "base/text_buffer.hpp"
+#include "disassembler/text_cache.hpp"
 
 namespace wavesmith::core {
 
 /// The bytes of code to give one job: its text, some fifteen times that, then stays in a level 2 cache.
 inline constexpr std::size_t job_size = 1 << 13;
 
+/// What a thread keeps from one job to the next.
+struct Caches {
+  TextCache texts;
+  TextCache sizes;  // without texts, for scanning
+};
+
 class Pipeline {
  public:
-  using Job = std::function<void(TextBuffer&)>;
+  using Job = std::function<void(TextBuffer&, Caches&)>;
 
   /// 0 threads is one for each core.
   Pipeline(Sink& sink, unsigned threads);
@@ -48,6 +55,7 @@ class Pipeline {
   void guarded(Work work);
 
   TextBuffer direct_;
+  Caches caches_;  // the adding thread's
   std::unique_ptr<Workers> workers_;
   bool failed_ = false;
 };

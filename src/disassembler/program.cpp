@@ -181,10 +181,12 @@ void mark_symbols(Program& program, const Warn& warn) {
   outside.report(warn, "a symbol outside its section is moved to the section's end");
 }
 
+// A no-op that waits longer than it must is there for a reason.
 bool is_padding(std::uint32_t word, const Target& target) {
   Instruction instruction;
-  return word == 0 || (decode({reinterpret_cast<const std::uint8_t*>(&word), 4}, target, instruction) &&
-                       has_trait(instruction, Trait::padding));
+  if (word == 0) return true;
+  return decode({reinterpret_cast<const std::uint8_t*>(&word), 4}, target, instruction) &&
+         has_trait(instruction, Trait::padding) && (word & pattern_of(instruction.form).used[0]) == 0;
 }
 
 // Cuts a section at its marks, and wherever a function or an object ends.
@@ -307,7 +309,8 @@ void cut_notes(Program& program, Part& part, std::span<const ElfNote> notes, Pip
     part.spans.back().end = begin;
     part.spans.push_back({begin, end, Kind::metadata, false, no_symbol, index});
     part.spans.push_back({end, all.size()});
-    pipeline.add([note, pal, &text = program.metadata[index]](TextBuffer&) { text = metadata_directive(note, pal); });
+    pipeline.add(
+        [note, pal, &text = program.metadata[index]](TextBuffer&, Caches&) { text = metadata_directive(note, pal); });
   }
   std::erase_if(part.spans, [](const Span& span) { return span.begin == span.end; });
 }

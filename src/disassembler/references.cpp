@@ -181,11 +181,12 @@ class Finder {
         std::size_t count = 1;
         while (count < rest.size() && rest[count].begin < rest[0].begin + 4 * job_size) ++count;
         Findings& findings = scans_.emplace_back(&part, Findings{}).second;
-        pipeline.add([&part, spans = rest.first(count), &findings, target = program_.target](TextBuffer&) {
-          for (const Span& span : spans) {
-            if (span.kind == Span::Kind::code) scan_code(part, span, target, findings);
-          }
-        });
+        pipeline.add(
+            [&part, spans = rest.first(count), &findings, target = program_.target](TextBuffer&, Caches& caches) {
+              for (const Span& span : spans) {
+                if (span.kind == Span::Kind::code) scan_code(part, span, target, caches.sizes, findings);
+              }
+            });
         rest = rest.subspan(count);
       }
     }

@@ -157,9 +157,13 @@ class PcFollower {
   unsigned holder_ = 0;
 };
 
-bool is_relocated(const Part& part, std::uint64_t offset) {
-  const Reference* reference = first_from(part.references, offset);
-  return reference != part.references.data() + part.references.size() && reference->offset == offset;
+void add_branch(const Part& part, std::uint64_t at, std::int32_t distance, Findings& findings) {
+  if (first_from(part.references, at) != first_from(part.references, at + 1)) return;  // a relocation says where to
+  if (at + distance <= part.section.data.size()) {
+    findings.branch_targets.push_back(at + distance);
+  } else {
+    findings.stray_branches.push_back(at);
+  }
 }
 
 bool follow_pc(const Part& part, const Instruction& instruction, std::uint64_t at, const Target& target,
@@ -177,28 +181,30 @@ bool follow_pc(const Part& part, const Instruction& instruction, std::uint64_t a
 
 }  // namespace
 
-void scan_code(const Part& part, const Span& span, Target target, Findings& findings) {
+void scan_code(const Part& part, const Span& span, Target target, TextCache& cache, Findings& findings) {
   target.wave32 = span.wave32;
+  cache.start(target, part.section.size);
   const Bytes code = part.section.data.first(span.end);
   Instruction instruction;
-  for (std::uint64_t at = span.begin, cut = at + job_size; at + 4 <= span.end;) {
+  for (std::uint64_t at = span.begin, cut = at + job_size, size = 0; at + 4 <= span.end; at += size) {
     if (at >= cut) {
       findings.cuts.push_back(at);
       cut = at + job_size;
     }
-    if (!decode(code.subspan(at), target, instruction)) {
-      at += 4;
+    const Bytes rest = code.subspan(at);
+    if (const TextCache::Entry* known = cache.find(rest)) {
+      size = std::size_t(4) * known->words;
+      if (known->is_branch) add_branch(part, at, TextCache::distance_of(*known), findings);
       continue;
     }
-    if (const auto distance = branch_distance(instruction)) {
-      const std::uint64_t place = at + *distance;
-      const bool inside = place <= part.section.data.size();
-      if (!is_relocated(part, at))
-        (inside ? findings.branch_targets : findings.stray_branches).push_back(inside ? place : at);
-    } else if (has_trait(instruction.form, Trait::gets_pc) || has_trait(instruction.form, Trait::adds_to_pc)) {
-      if (!follow_pc(part, instruction, at, target, findings)) findings.stray_pcs.push_back(at);
+    size = decode(rest, target, instruction) ? instruction.size : 4;
+    if (instruction.form == 0) continue;
+    if (const auto distance = branch_distance(instruction)) add_branch(part, at, *distance, findings);
+    if (!has_trait(instruction.form, Trait::gets_pc) && !has_trait(instruction.form, Trait::adds_to_pc)) {
+      cache.remember(rest, instruction, {});
+    } else if (!follow_pc(part, instruction, at, target, findings)) {
+      findings.stray_pcs.push_back(at);
     }
-    at += instruction.size;
   }
 }
 

@@ -27,6 +27,6 @@ struct Findings {
   std::vector<std::uint64_t> stray_pcs;       // instructions whose program counter goes to a use that is not followed
 };
 
-void scan_code(const Part& part, const Span& span, Target target, Findings& findings);
+void scan_code(const Part& part, const Span& span, Target target, TextCache& cache, Findings& findings);
 
 }  // namespace wavesmith::core

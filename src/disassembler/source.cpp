@@ -123,7 +123,7 @@ std::string sectionless_symbol(const ProgramSymbol& symbol) {
 
 // LLVM must know what a symbol is before code uses it, but compilers leave many constants that nothing uses.
 void add_sectionless_symbols(const std::shared_ptr<const Program>& program, bool constants, Pipeline& pipeline) {
-  pipeline.add([program, constants](TextBuffer& out) {
+  pipeline.add([program, constants](TextBuffer& out, Caches&) {
     bool first = true;
     for (const ProgramSymbol& symbol : program->symbols) {
       const bool is_constant = symbol.section == absolute_section && symbol.type != STT_FILE;
@@ -156,7 +156,9 @@ void write_source(const std::shared_ptr<const Program>& program, Pipeline& pipel
         text +=
             format("\n.p2align {}", std::min<unsigned>(std::countr_zero(section.alignment), largest_alignment_power));
       pipeline.add_text(text + '\n');
-      if (part.spans.empty()) pipeline.add([program, &part](TextBuffer& out) { print_spans(out, *program, part, {}); });
+      if (part.spans.empty())
+        pipeline.add(
+            [program, &part](TextBuffer& out, Caches& caches) { print_spans(out, caches.texts, *program, part, {}); });
       add_span_jobs(program, part, part.spans, pipeline);
     }
   }

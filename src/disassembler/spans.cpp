@@ -9,6 +9,7 @@
 #include "object/descriptor.hpp"
 #include "object/kernel_code.hpp"
 #include "syntax/print.hpp"
+#include "syntax/spare_bits.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -58,8 +59,9 @@ std::string brief_settings(const Target& target, Bytes descriptor) {
 
 class SpanPrinter {
  public:
-  SpanPrinter(TextBuffer& out, const Program& program, const Part& part, std::uint64_t begin)
+  SpanPrinter(TextBuffer& out, TextCache& cache, const Program& program, const Part& part, std::uint64_t begin)
       : out_(out),
+        cache_(cache),
         program_(program),
         part_(part),
         data_(part.section.data),
@@ -246,22 +248,25 @@ class SpanPrinter {
     const bool has_lines = !program_.lines.rows.empty();
     const bool starts = span.owner != no_symbol && program_.symbols[span.owner].value == span.begin;
     if (has_lines) line_ = starts ? nullptr : find_line(span.begin - 1);
+    cache_.start(target_, part_.section.size);
     Instruction instruction;
     for (std::uint64_t at = span.begin, size = 0; at < span.end; at += size) {
-      const bool known = decode(code.subspan(at), target_, instruction);
-      size = known ? instruction.size : std::min<std::uint64_t>(4, span.end - at);
+      const Bytes rest = code.subspan(at);
+      const TextCache::Entry* cached = next_reference() < at + max_instruction_size ? nullptr : cache_.find(rest);
+      const bool known = cached != nullptr || decode(rest, target_, instruction);
+      size = cached != nullptr ? 4 * cached->words : known ? instruction.size : std::min<std::uint64_t>(4, rest.size());
       if (next_reference() < at + size) [[unlikely]] {
         size = print_referring(known ? &instruction : nullptr, at, size);
         continue;
       }
       if (next_mark() < at + size) print_marks(at, at + size);
       if (has_lines) print_source_line(at);
-      if (!known) {
-        print_unspelled(nullptr, at, size);
-      } else if (const auto distance = branch_distance(instruction)) {
-        print_branch(instruction, at, at + *distance);
+      if (cached != nullptr) {
+        print_cached(*cached, at);
+      } else if (known) {
+        print_decoded(instruction, rest, at);
       } else {
-        print_instruction_line(instruction, at, {});
+        print_unspelled(nullptr, at, size);
       }
     }
   }
@@ -278,16 +283,37 @@ class SpanPrinter {
     line_ = row;
   }
 
-  void print_branch(const Instruction& instruction, std::uint64_t at, std::uint64_t target) {
+  char* spell_exactly(char* out, const Instruction& instruction, std::string_view symbolic = {}) const {
+    char* end = print_exactly(out, instruction, target_, symbolic);
+    return end != nullptr ? end : print_with_spare_bits(out, instruction, target_);
+  }
+
+  void print_cached(const TextCache::Entry& entry, std::uint64_t at) {
+    char* line = out_.reserve(longest_line);
+    char* out = cache_.put_text(put(line, "  "), entry);
+    entry.is_branch ? finish_branch(line, out, at, at + TextCache::distance_of(entry))
+                    : finish_line(line, out, at, std::size_t(4) * entry.words);
+  }
+
+  void print_decoded(const Instruction& instruction, Bytes rest, std::uint64_t at) {
+    char* line = out_.reserve(longest_line);
+    char* out = spell_exactly(put(line, "  "), instruction);
+    if (out == nullptr) return print_unspelled(&instruction, at, instruction.size);
+    cache_.remember(rest, instruction, {line + 2, out});
+    const auto distance = branch_distance(instruction);
+    distance ? finish_branch(line, out, at, at + *distance) : finish_line(line, out, at, instruction.size);
+  }
+
+  // Puts a label in the place of the branch's number.
+  void finish_branch(char* line, char* out, std::uint64_t at, std::uint64_t target) {
     const Mark* mark = target <= data_.size() ? find_label(program_, part_, target) : nullptr;
-    std::array<char, 64> name{};
-    if (mark == nullptr) {
-      print_instruction_line(instruction, at, {});
-    } else if (mark->kind == Mark::Kind::symbol) {
-      print_instruction_line(instruction, at, program_.symbols[mark->index].spelling);
-    } else {
-      print_instruction_line(instruction, at, {name.data(), put_label(name.data(), part_, *mark)});
+    if (mark != nullptr && mark->kind == Mark::Kind::symbol) {
+      const std::string text = std::string(line, branch_operand(out)) + program_.symbols[mark->index].spelling;
+      out = put(line = out_.reserve(longest_line + text.size()), text);
+    } else if (mark != nullptr) {
+      out = put_label(branch_operand(out), part_, *mark);
     }
+    finish_line(line, out, at, 4, branch_colour);
   }
 
   // The expression that takes the place of an operand, or nothing if the reference is to no operand.
@@ -326,7 +352,9 @@ class SpanPrinter {
     for (; reference_ != after; ++reference_) {
       if (reference_->size() == 0) print_directive(*reference_, at);
     }
-    print_instruction_line(*instruction, at, operand);
+    char* line = out_.reserve(longest_line + 2 * operand.size());
+    char* out = spell_exactly(put(line, "  "), *instruction, operand);
+    out != nullptr ? finish_line(line, out, at, size) : print_unspelled(instruction, at, size);
     return size;
   }
 
@@ -336,16 +364,13 @@ class SpanPrinter {
   }
 
   // Pads the line and starts its comment, which in a listing has the address and the encoding.
-  char* put_comment(char* line, char* out, std::uint64_t at, Bytes bytes) const {
+  char* put_comment(char* line, char* out, std::uint64_t at) const {
     std::memset(out, ' ', comment_column + 1);
     out = std::max(out + 1, line + comment_column);
     if (program_.colour) out = put(out, comment_colour);
     out = put(out, "//");
     if (style_ != Style::listing) return out;
-    out = put(put_hex_digits(put(out, ' '), part_.section.address + at, address_digits_), ':');
-    for (std::size_t i = 0; i + 4 <= bytes.size(); i += 4)
-      out = put_hex_digits(put(out, ' '), load<std::uint32_t>(&bytes[i]), 8);
-    return out;
+    return put(put_hex_digits(put(out, ' '), part_.section.address + at, address_digits_), ':');
   }
 
   void end_comment(char* out) { out_.commit(put(program_.colour ? put(out, no_colour) : out, '\n')); }
@@ -359,7 +384,7 @@ class SpanPrinter {
                            step == 1 ? data_[at + i] : load<std::uint32_t>(&data_[at + i]), 2 * step);
     }
     if (instruction == nullptr && style_ != Style::listing) return out_.commit(put(out, '\n'));
-    out = put_comment(line, out, at, {});
+    out = put_comment(line, out, at);
     end_comment(instruction == nullptr ? out : print_instruction(put(out, ' '), *instruction, target_));
   }
 
@@ -369,21 +394,18 @@ class SpanPrinter {
     return put(put(put(put(text, colour), mnemonic), no_colour), std::string_view(plain).substr(mnemonic.size()));
   }
 
-  void print_instruction_line(const Instruction& instruction, std::uint64_t at, std::string_view symbolic) {
-    char* line = out_.reserve(longest_line + 2 * symbolic.size());
-    char* out = print_exactly(put(line, "  "), instruction, target_, symbolic);
-    if (out == nullptr) [[unlikely]]
-      return print_unspelled(&instruction, at, instruction.size);
+  void finish_line(char* line, char* out, std::uint64_t at, std::size_t size,
+                   std::string_view colour = mnemonic_colour) {
     if (style_ != Style::listing) return out_.commit(put(out, '\n'));
     if (program_.colour) {
-      const bool leaves = has_trait(instruction, Trait::branch) || has_trait(instruction, Trait::call);
-      out = colour_mnemonic(line + 2, out, leaves ? branch_colour : mnemonic_colour);
-      line += mnemonic_colour.size() + no_colour.size();
+      out = colour_mnemonic(line + 2, out, colour);
+      line += colour.size() + no_colour.size();
     }
-    end_comment(put_comment(line, out, at, instruction.encoding()));
+    end_comment(put_encoding(put_comment(line, out, at), data_.subspan(at), size, 'a'));
   }
 
   TextBuffer& out_;
+  TextCache& cache_;
   const Program& program_;
   const Part& part_;
   const Bytes data_;
@@ -400,8 +422,9 @@ class SpanPrinter {
 
 }  // namespace
 
-void print_spans(TextBuffer& out, const Program& program, const Part& part, std::span<const Span> spans) {
-  SpanPrinter printer(out, program, part, spans.empty() ? 0 : spans[0].begin);
+void print_spans(TextBuffer& out, TextCache& cache, const Program& program, const Part& part,
+                 std::span<const Span> spans) {
+  SpanPrinter printer(out, cache, program, part, spans.empty() ? 0 : spans[0].begin);
   for (const Span& span : spans) printer.print(span);
   if (spans.empty() || spans.back().end == part.section.size) printer.finish_section();
 }
@@ -414,8 +437,9 @@ void add_span_jobs(const std::shared_ptr<const Program>& program, const Part& pa
     while (count < spans.size() &&
            (spans[count].begin < spans[0].begin + job_size || spans[count - 1].kind == Kind::padding))
       ++count;
-    pipeline.add(
-        [program, &part, batch = spans.first(count)](TextBuffer& out) { print_spans(out, *program, part, batch); });
+    pipeline.add([program, &part, batch = spans.first(count)](TextBuffer& out, Caches& caches) {
+      print_spans(out, caches.texts, *program, part, batch);
+    });
     if (part.is_code()) pipeline.report(double(spans[count - 1].end) / double(part.section.size));
     spans = spans.subspan(count);
   }

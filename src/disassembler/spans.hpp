@@ -9,7 +9,8 @@ namespace wavesmith::core {
 
 /// The spans follow one another. Marks at the end of the last are left to the next, except those that end a symbol,
 /// and all at the end of the section. With no spans, it prints the marks of an empty section.
-void print_spans(TextBuffer& out, const Program& program, const Part& part, std::span<const Span> spans);
+void print_spans(TextBuffer& out, TextCache& cache, const Program& program, const Part& part,
+                 std::span<const Span> spans);
 
 /// Gives the printing of some spans to the pipeline.
 void add_span_jobs(const std::shared_ptr<const Program>& program, const Part& part, std::span<const Span> spans,

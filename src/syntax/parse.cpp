@@ -1,6 +1,7 @@
 #include "syntax/parse.hpp"
 
 #include "syntax/explain.hpp"
+#include "syntax/spare_bits.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -35,6 +36,8 @@ bool parse_instruction(std::string_view mnemonic, const char*& at, const Target&
   Matcher matcher({at, target, instruction_set(target), reader, error, options.native}, parsed);
   if (match_line(matcher, find_mnemonic(mnemonic), at)) [[likely]]
     return true;
+  if (options.native && find_spare_bits(at) != nullptr)
+    return parse_with_spare_bits(mnemonic, at, target, parsed, error);
   error = explain(matcher, mnemonic, at);
   return false;
 }

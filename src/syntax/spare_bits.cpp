@@ -1,0 +1,118 @@
+#include "syntax/spare_bits.hpp"
+
+#include <algorithm>
+
+#include "base/put.hpp"
+#include "codec/decode.hpp"
+#include "codec/fields.hpp"
+#include "syntax/print.hpp"
+#include "syntax/scanner.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+constexpr std::string_view modifier = "spare_bits:";
+
+using Masks = std::array<std::uint32_t, 4>;
+
+Instruction flipped(Instruction instruction, const Masks& masks) {
+  for (std::size_t i = 0; i < masks.size(); ++i)
+    store(&instruction.bytes[4 * i], load<std::uint32_t>(&instruction.bytes[4 * i]) ^ masks[i]);
+  return instruction;
+}
+
+// They are spare if they lie in no slot, and the decoder reads the same instruction either way.
+bool are_spare(const Instruction& instruction, const Masks& masks, Target target) {
+  target.true16 = has(target, Feature::true16);
+  Instruction before, after;
+  if (!decode(instruction.encoding(), target, before) || !decode(flipped(instruction, masks).encoding(), target, after))
+    return false;
+  const auto used = [](unsigned form, std::size_t word) {
+    return form == 0 ? 0 : std::uint32_t(pattern_of(form).used[word / 2] >> word % 2 * 32);
+  };
+  for (std::size_t i = 0; i < masks.size(); ++i) {
+    const std::uint32_t taken =
+        4 * i < pattern_of(before.form).size ? used(before.form, i) | used(before.second, i) : ~0U;
+    if ((masks[i] & taken) != 0) return false;
+  }
+  return before.form == after.form && before.second == after.second && after.size == instruction.size;
+}
+
+bool read_masks(Scanner& scanner, Masks& masks) {
+  std::size_t count = 0;
+  if (!scanner.expect('[')) return false;
+  do {
+    std::int64_t mask = 0;
+    if (!scanner.integer(mask) || !fits_unsigned(mask, 32)) return false;
+    masks[count++] = std::uint32_t(mask);
+  } while (count < masks.size() && scanner.take(','));
+  return scanner.expect(']') && at_statement_end(scanner.at = skip_space(scanner.at));
+}
+
+}  // namespace
+
+const char* find_spare_bits(const char* at) {
+  for (; !at_statement_end(at); ++at) {
+    if (*at == modifier[0] && !continues_identifier(at[-1]) && std::string_view(at, modifier.size()) == modifier)
+      return at;
+  }
+  return nullptr;
+}
+
+bool parse_with_spare_bits(std::string_view mnemonic, const char*& at, const Target& target, ParsedInstruction& parsed,
+                           SyntaxError& error) {
+  const char* place = find_spare_bits(at);
+  std::string line(mnemonic);
+  line.append(at, place).append("\n").append(text_padding, '\0');
+  const char* operands = line.data() + mnemonic.size();
+  // What is marked in the copy is marked in the source.
+  const auto original = [&](std::string_view part) {
+    const bool inside = part.data() >= operands && part.data() <= operands + (place - at);
+    return inside ? std::string_view(at + (part.data() - operands),
+                                     std::min<std::size_t>(part.size(), operands + (place - at) - part.data()))
+                  : mnemonic;
+  };
+  const char* cursor = operands;
+  if (!parse_instruction({line.data(), mnemonic.size()}, cursor, target, {.native = true}, nullptr, parsed, error)) {
+    error.where = original(error.where);
+    return false;
+  }
+  parsed.warning_place = original(parsed.warning_place);
+  Scanner scanner{place + modifier.size(), target, instruction_set(target), nullptr, error, true};
+  Masks masks{};
+  if (!read_masks(scanner, masks)) {
+    error = {{place, modifier.size()},
+             "spare_bits comes last, with a list of up to four 32-bit masks, such as [0x4000, 0]"};
+  } else if (!are_spare(parsed.instruction, masks, target)) {
+    error = {{place, modifier.size()}, "these bits are not spare in this instruction; remove spare_bits"};
+  } else {
+    parsed.instruction = flipped(parsed.instruction, masks);
+    at = scanner.at;
+    return true;
+  }
+  return false;
+}
+
+char* print_with_spare_bits(char* out, const Instruction& instruction, const Target& target) {
+  char* end = print_instruction(out, instruction, target);
+  *end = '\n';
+  const std::string_view mnemonic = word_at(out);
+  const char* at = out + mnemonic.size();
+  ParsedInstruction parsed;
+  if (!try_parse_instruction(mnemonic, at, target, {.native = true}, parsed) ||
+      parsed.instruction.size != instruction.size)
+    return nullptr;
+  Masks masks{};
+  for (std::size_t i = 0; i < masks.size(); ++i)
+    masks[i] = load<std::uint32_t>(&instruction.bytes[4 * i]) ^ load<std::uint32_t>(&parsed.instruction.bytes[4 * i]);
+  if (masks == Masks{} || flipped(parsed.instruction, masks).bytes != instruction.bytes ||
+      !are_spare(parsed.instruction, masks, target))
+    return nullptr;
+  std::size_t count = masks.size();
+  while (masks[count - 1] == 0) --count;
+  end = put(put(end, ' '), modifier);
+  for (std::size_t i = 0; i < count; ++i) end = put_hex(put(end, i == 0 ? '[' : ','), masks[i]);
+  return put(end, ']');
+}
+
+}  // namespace wavesmith::core
