@@ -77,6 +77,7 @@ struct AssembleOptions {
   LinkerOptions linker;
   LlvmOptions llvm;
   Limits limits;
+  bool check = false;  ///< Add the findings of `wavesmith::check` on each source to the diagnostics. Not for text.
 };
 
 struct Assembly {

@@ -58,6 +58,7 @@ bool shifts_result(const Instruction& instruction, const Facts& facts) {
   }
   if (is_kind(facts, Kind::writes_high_half)) return true;
   return pattern.suffix == Suffix::e64 && find_slot(pattern, SlotName::op_sel) != nullptr &&
+         find_slot(pattern, SlotName::op_sel_hi) == nullptr &&
          (read_bit(instruction, result_select_bit) ||
           (is_kind(facts, Kind::picks_byte) && read_bit(instruction, byte_select_bit)));
 }
@@ -100,8 +101,8 @@ std::optional<unsigned> bank_field(SlotName name, const Instruction& instruction
 
 }  // namespace
 
-bool drains(const Instruction& instruction, std::string_view counter, const Target& target) {
-  return (immediate_of(instruction) & find_name(names_of(NameTable::dependency_counters), counter, target)->value) == 0;
+bool drains(unsigned word, std::string_view counter, const Target& target) {
+  return (word & find_name(names_of(NameTable::dependency_counters), counter, target)->value) == 0;
 }
 
 unsigned qualities_of(const Instruction& instruction, const Facts& facts, const Accesses& accesses,
@@ -122,7 +123,8 @@ unsigned qualities_of(const Instruction& instruction, const Facts& facts, const 
   } else if (is_kind(facts, Kind::register_get) || is_kind(facts, Kind::register_set)) {
     return hardware_qualities(instruction, target);
   } else {
-    add(Quality::drains_valu, is_kind(facts, Kind::alu_wait) && drains(instruction, "depctr_va_vdst", target));
+    add(Quality::drains_valu,
+        is_kind(facts, Kind::alu_wait) && drains(immediate_of(instruction), "depctr_va_vdst", target));
   }
   return qualities;
 }

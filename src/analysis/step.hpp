@@ -43,7 +43,7 @@ void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Fact
               unsigned banks);
 
 /// Whether `s_waitcnt_depctr` or `s_wait_alu` waits for a counter such as `depctr_va_vdst` to reach 0.
-bool drains(const Instruction& instruction, std::string_view counter, const Target& target);
+bool drains(unsigned word, std::string_view counter, const Target& target);
 
 std::string name_of(const Use& use, const Target& target);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/examined.hpp"
 #include "api/target.hpp"
 #include "base/format.hpp"
 #include "base/jobs.hpp"
@@ -78,6 +79,9 @@ void prepare(Part& part, const AssemblyInput& input, const AssembleOptions& opti
   const Bytes bytes = part.file.bytes();
   if (options.output == Output::code_object && is_amdgpu_elf(bytes) && !ElfFile(bytes).is_linked()) {
     part.unit.object = read_object(bytes, part.name);
+  } else if (options.check) {
+    if (listing != nullptr) throw_error("text output cannot be checked");
+    part.unit = assemble_checked(part.name, part.file.text(), options);
   } else {
     part.unit = assemble_unit(part.name, part.file.text(), options, nullptr, listing);
   }

@@ -49,17 +49,6 @@ KernelSymbol only_kernel(const CodeObject::State& object, std::string_view name)
                     all.empty() ? "" : "; it has:", list_candidates(names));
 }
 
-std::vector<core::KernelMetadata> read_metadata(const CodeObject::State& object, bool with_arguments) {
-  std::vector<core::KernelMetadata> kernels;
-  for (const core::ElfNote& note : object.elf.notes()) {
-    if (!core::is_metadata(note) || note.type == core::note_pal_metadata) continue;
-    auto more = note.type == core::note_hsa_metadata ? core::read_v2_kernel_metadata(note.data, with_arguments)
-                                                     : core::read_kernel_metadata(note.data, with_arguments);
-    kernels.insert(kernels.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
-  }
-  return kernels;
-}
-
 void take_metadata(Kernel& kernel, core::KernelMetadata& metadata) {
   if (metadata.wavefront_size != 0) kernel.wave_size = unsigned(metadata.wavefront_size);
   kernel.sgprs = unsigned(metadata.sgpr_count);
@@ -104,17 +93,10 @@ void take_kernel_code(Kernel& kernel, core::Bytes bytes) {
   kernel.kernarg_size = core::get_field(code, "kernarg_segment_byte_size");
 }
 
-// The name of the code's symbol: "scale" for "scale.kd", and for code object v2's "scale@kd".
-std::string_view code_name(const core::KernelMetadata& metadata) {
-  const std::string_view symbol = metadata.symbol;
-  if (symbol.ends_with(".kd") || symbol.ends_with("@kd")) return symbol.substr(0, symbol.size() - 3);
-  return symbol.empty() ? metadata.name : symbol;
-}
-
 std::vector<Kernel> describe(const CodeObject::State& object, std::span<const KernelSymbol> symbols,
                              bool with_arguments) {
   std::vector<core::KernelMetadata> metadata =
-      naming_errors(object.name, [&] { return read_metadata(object, with_arguments); });
+      naming_errors(object.name, [&] { return core::read_metadata_notes(object.elf, with_arguments); });
   tsl::robin_map<std::string_view, core::KernelMetadata*> by_name(2 * metadata.size());
   for (core::KernelMetadata& entry : metadata) by_name.emplace(code_name(entry), &entry);
 

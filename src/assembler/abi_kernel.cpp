@@ -21,6 +21,7 @@ struct LateValue {
 };
 
 struct Kernel {
+  std::string name;
   KernelSettings settings;
   std::vector<LateValue> late;
   Position position;
@@ -59,6 +60,7 @@ void finish(Assembler& as, Kernel& kernel) {
   }
   const Descriptor bytes = encode_descriptor(as.target, kernel.settings);
   overwrite(as, kernel.rest, Bytes(bytes).subspan(after_entry));
+  if (as.options.observer != nullptr) as.options.observer->kernel(kernel.name, kernel.settings, kernel.position);
 }
 
 void finish(Assembler& as, KernelHeader& header) {
@@ -235,7 +237,7 @@ void amdhsa_kernel(Assembler& as) {
   require_hsa(as, true, ".end_amdhsa_kernel");
   const std::string_view name = read_name(as);
   expect_end(as);
-  Kernel kernel{.settings = default_settings(as.target), .position = position_of(as, name)};
+  Kernel kernel{.name = std::string(name), .settings = default_settings(as.target), .position = position_of(as, name)};
   std::array<std::string_view, kernel_field_count> lines;
   const bool clean = read_block(as, ".end_amdhsa_kernel", [&](std::string_view directive) {
     if (const auto field = read_field(as, directive, kernel)) lines[unsigned(*field)] = directive;
@@ -247,6 +249,7 @@ void amdhsa_kernel(Assembler& as) {
   }
   // After an error too, so that what refers to the descriptor brings no second one.
   emit_descriptor(as, name, kernel);
+  if (as.options.observer != nullptr) as.options.observer->kernel(kernel.name, kernel.settings, kernel.position);
   if (prints_text(as)) {
     print_text(as, format("\t.amdhsa_kernel {}\n{}\t.end_amdhsa_kernel\n", name,
                           print_settings(as.target, kernel.settings, "\t\t",

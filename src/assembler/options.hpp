@@ -17,6 +17,8 @@
 
 namespace wavesmith::core {
 
+struct KernelSettings;
+
 /// Sees each instruction as it is emitted.
 class InstructionObserver {
  public:
@@ -24,6 +26,10 @@ class InstructionObserver {
 
   /// Assembler::target is the instruction's. A field that waits for a symbol is not filled in yet.
   virtual void instruction(Assembler& as, const Instruction& instruction, Place place, Position position) = 0;
+
+  /// Each `.amdhsa_kernel`, perhaps again once its last values are known, and each `.amdgpu_metadata`.
+  virtual void kernel(std::string_view /*name*/, const KernelSettings& /*settings*/, Position /*position*/) {}
+  virtual void metadata(Position /*position*/) {}
 
   /// After a run without errors, when the sections hold their final bytes and `offset_of` works. This is the last
   /// chance to call `location_of` and `call_notes`.

@@ -94,7 +94,7 @@ struct Assembler {
 
   // Macros and conditionals.
   std::deque<Macro> macros;
-  NameTable macro_names;  // to one more than the index
+  NameIndex macro_names;  // to one more than the index
   std::uint64_t macro_calls = 0;
   bool altmacro = false;
   bool macros_enabled = true;
@@ -103,8 +103,8 @@ struct Assembler {
 
   // Names.
   std::pmr::monotonic_buffer_resource arena{4096};
-  NameTable symbol_names{256};
-  NameTable directive_names{512};  // to one more than the index
+  NameIndex symbol_names{256};
+  NameIndex directive_names{512};  // to one more than the index
   std::vector<KnownDirective> directives;
   std::map<std::uint64_t, std::pair<SymbolId, SymbolId>> numbered_labels;  // the last and the next of each number
   std::uint32_t temporaries = 0;

@@ -71,6 +71,7 @@ InputFile::InputFile(InputFile&& other) noexcept { *this = std::move(other); }
 InputFile& InputFile::operator=(InputFile&& other) noexcept {
   std::swap(data_, other.data_);
   std::swap(size_, other.size_);
+  std::swap(added_, other.added_);
   std::swap(mapped_, other.mapped_);
   return *this;
 }
@@ -108,7 +109,8 @@ void InputFile::reserve(std::size_t size) {
 }
 
 void InputFile::finish_source() {
-  if (size_ == 0 || data_[size_ - 1] != '\n') data_[size_++] = '\n';
+  added_ = size_ == 0 || data_[size_ - 1] != '\n' ? 1 : 0;
+  if (added_ != 0) data_[size_++] = '\n';
   if (mapped_ == 0) std::memset(data_ + size_, 0, padding);
 }
 

@@ -33,6 +33,8 @@ class InputFile {
 
   [[nodiscard]] Bytes bytes() const { return {data_, size_}; }
   [[nodiscard]] std::string_view text() const { return text_of(bytes()); }
+  /// Without the line end that was added to a source.
+  [[nodiscard]] std::size_t original_size() const { return size_ - added_; }
 
  private:
   static InputFile open(const std::string& path, std::size_t stream_limit, bool as_source);
@@ -41,6 +43,7 @@ class InputFile {
 
   std::uint8_t* data_ = nullptr;
   std::size_t size_ = 0;
+  std::size_t added_ = 0;
   std::size_t mapped_ = 0;  // the mapping's length, or 0 if data_ is from the heap
 };
 

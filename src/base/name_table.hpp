@@ -43,9 +43,9 @@ namespace wavesmith::core {
 }
 
 /// `name_of` gives the name that a number stands for. The number 0 means none.
-class NameTable {
+class NameIndex {
  public:
-  explicit NameTable(std::size_t power_of_two = 64) : slots_(power_of_two), mask_(power_of_two - 1) {}
+  explicit NameIndex(std::size_t power_of_two = 64) : slots_(power_of_two), mask_(power_of_two - 1) {}
 
   [[nodiscard]] bool empty() const { return count_ == 0; }
 

@@ -24,6 +24,7 @@ constexpr Option option_list[] = {
     {"-c", "", "Write a relocatable object"},
     {"--raw", "", "Write the bare code"},
     {"-E", "", "Write the source with its macros expanded"},
+    {"--check", "", "Also run the checks of 'wavesmith check', and write nothing if they find an error"},
     {"-I", "DIR", "Look for included files here too"},
     {"--defsym -D", "NAME=VALUE", "Define a symbol"},
     {"-g", "", "Describe the source's lines for debuggers and profilers"},
@@ -45,6 +46,7 @@ AssembleOptions options_from(const Arguments& arguments) {
   if (arguments.has("-g")) generate_debug_info(options);
   if (arguments.has("--build-id")) options.linker.build_id = arguments.value("--build-id");
   if (arguments.has("--fatal-warnings")) options.warnings = Warnings::as_errors;
+  options.check = arguments.has("--check");
   options.llvm.old_altmacro = arguments.has("--old-altmacro");
   options.threads = unsigned(std::min(arguments.number("-j").value_or(1), most_threads));
   if (options.threads == 0) options.threads = std::thread::hardware_concurrency();
@@ -111,6 +113,7 @@ int build_each(const Arguments& arguments, std::span<const AssemblyInput> inputs
 
 int run(const Arguments& arguments) {
   arguments.allow_one_of({"-c", "--raw", "-E", "--build-id"});
+  arguments.allow_one_of({"-E", "--check"});
   arguments.allow_one_of({"-o", "--out-dir"});
   const AssembleOptions options = options_from(arguments);
   const std::vector<AssemblyInput> inputs = inputs_at(arguments.operands());

@@ -55,7 +55,7 @@ struct CountRow {
 };
 
 /// A count of wait states, or of the instructions that meet a condition.
-struct Distance {
+struct Separation {
   std::array<std::uint8_t, 4> by_passes;  // all 0 if there is no such distance
   bool in_wait_states;
   Condition counted;
@@ -69,7 +69,7 @@ struct HazardRow {
   RegisterFile file;
   Relation relation;
   bool warning;
-  std::array<Distance, 6> distances;  // any one is enough
+  std::array<Separation, 6> distances;  // any one is enough
 };
 
 extern const std::uint16_t class_of_form[];

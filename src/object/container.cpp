@@ -253,6 +253,8 @@ class Scanner {
 
 }  // namespace
 
+bool is_container(Bytes file) { return is_elf(file) || is_bundle(file) || text_of(file).starts_with(archive_magic); }
+
 Container::Container(Bytes file, std::uint64_t decompressed_limit) : file_(file) {
   Scanner(file, decompressed_limit, members_, packed_).scan_file();
   in_use_.resize(packed_.size());

@@ -42,6 +42,9 @@ struct MemberBytes {
   std::shared_ptr<const void> owner;
 };
 
+/// Whether a file starts as one of the kinds that a Container opens.
+bool is_container(Bytes file);
+
 class Container {
  public:
   /// Throws an Error if the file is of no known kind, or holds no GPU code.

@@ -107,4 +107,21 @@ bool is_metadata(const ElfNote& note) {
   return note.name == "AMD" && (note.type == note_hsa_metadata || note.type == note_pal_metadata);
 }
 
+std::vector<KernelMetadata> read_metadata_notes(const ElfFile& file, bool with_arguments) {
+  std::vector<KernelMetadata> kernels;
+  for (const ElfNote& note : file.notes()) {
+    if (!is_metadata(note) || note.type == note_pal_metadata) continue;
+    auto more = note.type == note_hsa_metadata ? read_v2_kernel_metadata(note.data, with_arguments)
+                                               : read_kernel_metadata(note.data, with_arguments);
+    kernels.insert(kernels.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+  }
+  return kernels;
+}
+
+std::string_view code_name(const KernelMetadata& metadata) {
+  const std::string_view symbol = metadata.symbol;
+  if (symbol.ends_with(".kd") || symbol.ends_with("@kd")) return symbol.substr(0, symbol.size() - 3);
+  return symbol.empty() ? metadata.name : symbol;
+}
+
 }  // namespace wavesmith::core

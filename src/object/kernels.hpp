@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "object/metadata.hpp"
 #include "object/reader.hpp"
 
 namespace wavesmith::core {
@@ -31,5 +32,11 @@ std::vector<KernelSymbol> find_kernels(const ElfFile& file, std::span<const Symb
 
 /// Whether a note is metadata: MessagePack, code object v2's YAML, or PAL's register pairs.
 bool is_metadata(const ElfNote& note);
+
+/// What all of a file's notes say of its kernels.
+std::vector<KernelMetadata> read_metadata_notes(const ElfFile& file, bool with_arguments);
+
+/// The name of the code's symbol: "scale" for "scale.kd", and for code object v2's "scale@kd".
+std::string_view code_name(const KernelMetadata& metadata);
 
 }  // namespace wavesmith::core

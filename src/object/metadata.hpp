@@ -69,6 +69,7 @@ struct KernelMetadata {
   std::uint64_t sgpr_spill_count = 0;
   std::uint64_t vgpr_spill_count = 0;
   std::uint64_t max_flat_workgroup_size = 0;
+  std::uint64_t required_workgroup_size = 0;  // in work-items, or 0
   bool uses_dynamic_stack = false;
   std::vector<ArgumentMetadata> arguments;
 };

@@ -98,11 +98,23 @@ bool read_arguments(MsgpackReader& reader, const Datum& list, std::vector<Argume
   });
 }
 
+bool read_product(MsgpackReader& reader, const Datum& list, std::uint64_t& product) {
+  if (list.kind != Kind::sequence) return false;
+  product = 1;
+  for (std::uint32_t i = 0; i < list.size; ++i) {
+    const Datum factor = reader.next();
+    reader.skip_children(factor);
+    product *= factor.kind == Kind::natural ? factor.value : 0;
+  }
+  return true;
+}
+
 bool read_kernel(MsgpackReader& reader, const Datum& map, std::string_view name, bool with_arguments,
                  std::vector<KernelMetadata>& kernels) {
   KernelMetadata kernel{.name = std::string(name)};
   const bool read = read_map(reader, map, [&](std::string_view key, const Datum& value) {
     if (key == ".args") return with_arguments && read_arguments(reader, value, kernel.arguments);
+    if (key == ".reqd_workgroup_size") return read_product(reader, value, kernel.required_workgroup_size);
     if (key == ".uses_dynamic_stack") kernel.uses_dynamic_stack = value.kind == Kind::boolean && value.value != 0;
     return read_key(reader, kernel, kernel_keys, key, value);
   });

@@ -1,0 +1,123 @@
+// Checking kernels for what the hardware lets pass in silence, and measuring what they need.
+//
+//   const wavesmith::CheckReport report = wavesmith::check({"gemm.s"});
+//   for (const auto& finding : report.findings) std::cerr << wavesmith::render(finding.diagnostic);
+//
+// An input is a source, or anything that Binary opens. Bad options and bad binaries throw an Error.
+// Names are the file's own bytes; escape them before they reach a terminal.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavesmith/assemble.hpp"
+#include "wavesmith/binary.hpp"
+
+#pragma GCC visibility push(default)
+namespace wavesmith {
+
+struct CheckOptions {
+  /// How to read a source. Its target also chooses among the objects of a binary, and its limits apply to both.
+  AssembleOptions input;
+  std::string kernel;                      ///< Only this one; see Selection::kernel.
+  std::vector<std::string> allowed_rules;  ///< Not to be reported.
+};
+
+/// Where an instruction is.
+struct CodePlace {
+  std::string file;                      ///< A source file, or the name of a code object.
+  std::uint32_t line = 0;                ///< 0 in a binary.
+  std::optional<std::uint64_t> address;  ///< In a source or a relocatable object, an offset in its section.
+};
+
+struct Finding {
+  std::string rule;
+  std::string kernel;  ///< Or function.
+  CodePlace place;
+  std::optional<CodePlace> cause;
+  std::string fix;        ///< The instructions to insert before `place`, one on each line. It may be empty.
+  Diagnostic diagnostic;  ///< With the severity and the message.
+};
+
+struct CheckReport {
+  bool ok = false;                      ///< Neither list has an error.
+  std::vector<Diagnostic> diagnostics;  ///< From assembling a source. After an error there, nothing is checked.
+  std::vector<Finding> findings;        ///< Of each severity, at most as many as Limits::errors.
+  std::uint64_t errors = 0;             ///< With those past that limit.
+  std::uint64_t warnings = 0;
+  std::uint64_t functions = 0;  ///< How much was checked, kernels included.
+  std::uint64_t instructions = 0;
+};
+
+CheckReport check(const AssemblyInput& input, const CheckOptions& options = {});
+CheckReport check(const CodeObject& object, const CheckOptions& options = {});
+
+/// The names that Finding::rule can have.
+std::vector<std::string_view> check_rules();
+
+struct RegisterCount {
+  unsigned vgprs = 0;
+  unsigned agprs = 0;
+  unsigned sgprs = 0;
+};
+
+struct AnalyzedInstruction {
+  std::uint64_t address = 0;
+  std::uint32_t line = 0;  ///< In the main source: of the instruction, or of the call that led to it. 0 in a binary.
+  std::string text;
+  RegisterCount live;
+};
+
+struct BasicBlock {
+  std::uint32_t first = 0;  ///< An index into KernelAnalysis::instructions.
+  std::uint32_t size = 0;
+  std::vector<std::uint32_t> successors;  ///< Indices of blocks.
+};
+
+struct NamedCount {
+  std::string_view name;
+  unsigned count = 0;
+};
+
+struct KernelAnalysis {
+  std::string name;
+  std::string target;
+  unsigned wave_size = 0;
+  bool complete = true;    ///< False if some of its code could not be followed.
+  bool has_calls = false;  ///< What its callees keep live is not counted.
+
+  std::vector<AnalyzedInstruction> instructions;  ///< Those that can be reached, by address.
+  std::vector<BasicBlock> blocks;
+  std::vector<NamedCount> mix;  ///< Instructions by the unit that runs them.
+
+  RegisterCount used;     ///< One more than the highest register that it names.
+  RegisterCount peak;     ///< The most that are live at once.
+  RegisterCount peak_at;  ///< The index of the first instruction with each peak.
+  std::uint64_t lds_size = 0;
+
+  unsigned occupancy = 0;          ///< Waves on a SIMD.
+  std::string_view limited_by;     ///< The first of `limits` that allows no more.
+  std::vector<NamedCount> limits;  ///< The waves that `hardware`, `workgroups`, `lds`, `vgprs` and `sgprs` allow.
+};
+
+struct Analysis {
+  bool ok = false;
+  std::vector<Diagnostic> diagnostics;  ///< From assembling a source.
+  std::vector<KernelAnalysis> kernels;  ///< If there are no kernels, the functions.
+};
+
+Analysis analyze(const AssemblyInput& input, const CheckOptions& options = {});
+Analysis analyze(const CodeObject& object, const CheckOptions& options = {});
+
+/// A plot of the live registers along each kernel.
+std::string pressure_svg(std::span<const KernelAnalysis> kernels);
+
+/// The control-flow graphs, for Graphviz.
+std::string flow_dot(std::span<const KernelAnalysis> kernels);
+
+}  // namespace wavesmith
+#pragma GCC visibility pop

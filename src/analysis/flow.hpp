@@ -1,0 +1,137 @@
+// The control-flow graph of one routine. Only what can be reached is decoded, so data among the code does no harm.
+#pragma once
+
+#include <queue>
+
+#include "analysis/model.hpp"
+#include "analysis/routines.hpp"
+#include "analysis/step.hpp"
+
+namespace wavesmith::core {
+
+/// Where execution goes after an instruction.
+enum class Exit : std::uint8_t {
+  next,
+  branch,        // to `target`, or on
+  jump,          // to `target`
+  call,          // of a function that keeps the calling convention, and on
+  local_call,    // of a label at `target`
+  local_return,  // to after each local call that saved its address in the same registers
+  leave,         // back to the caller
+  tail_call,
+  end,
+  lost,  // to an address that is not known
+};
+
+struct Step {
+  const Profile* profile;
+  std::uint32_t offset;
+  std::uint32_t word;  // the first
+  std::uint32_t first_use;
+  std::uint32_t target;
+  std::uint16_t form;
+  std::uint16_t qualities;
+  std::uint8_t size;
+  std::uint8_t use_count;
+  Exit exit;
+
+  [[nodiscard]] bool is(Kind kind) const { return is_kind(profile->facts, kind); }
+  [[nodiscard]] bool is(Trait trait) const { return has_trait(form, trait); }
+  [[nodiscard]] bool is(Quality quality) const { return (qualities & mask_of(quality)) != 0; }
+  [[nodiscard]] bool meets(const Condition& condition) const { return condition.holds(profile->facts, qualities); }
+  [[nodiscard]] std::string_view mnemonic() const { return view(form_table[form].spelling); }
+};
+
+struct Block {
+  std::uint32_t first = 0, end = 0;  // in Flow::steps
+  std::vector<std::uint32_t> successors, predecessors;
+};
+
+/// A way on that cannot be followed.
+struct DeadEnd {
+  enum class Why : std::uint8_t {
+    runs_off,
+    leaves_section,
+    no_instruction,
+    other_wave_size,
+    unknown_address,
+    too_long
+  };
+  Why why;
+  std::uint32_t from;  // the offset of the instruction before, or of the entry
+  std::uint32_t to;
+};
+
+struct Flow {
+  const Routine* routine = nullptr;
+  const CodeSection* section = nullptr;
+  std::vector<Step> steps;  // in the order of their offsets
+  std::vector<Use> uses;
+  std::vector<Block> blocks;  // likewise; there are none if nothing can be decoded
+  std::uint32_t entry_block = 0;
+  std::vector<DeadEnd> dead_ends;
+  bool returns = false;  // so it has a caller
+
+  [[nodiscard]] const Target& target() const { return routine->target; }
+  [[nodiscard]] std::span<const Use> uses_of(const Step& step) const {
+    return {uses.data() + step.first_use, step.use_count};
+  }
+  /// The step at an offset, or null.
+  [[nodiscard]] const Step* step_at(std::uint32_t offset) const;
+  [[nodiscard]] Instruction instruction(const Step& step) const;
+  [[nodiscard]] std::string text(const Step& step) const;
+};
+
+/// Follows one routine after another, in the same memory.
+class Tracer {
+ public:
+  Tracer(const ObjectCode& program, Model& model);
+
+  /// The result lasts until the next call.
+  const Flow& follow(const Routine& routine);
+
+ private:
+  struct Start {
+    std::uint32_t offset, from;
+    std::uint8_t banks;
+  };
+
+  void trace(Start start);
+  bool can_enter(std::uint32_t offset, std::uint32_t from);
+  void choose_exit(Step& step, std::optional<std::uint32_t> target, bool computed);
+  void settle_returns();
+  void make_blocks();
+
+  const ObjectCode& program_;
+  Model& model_;
+  Flow flow_;
+  std::vector<Start> starts_;
+  std::vector<bool> seen_;  // for each word of the section
+  std::uint64_t budget_;    // routines may share code, but not without end
+};
+
+/// The blocks that an analysis has yet to visit. The earliest comes first, or the latest if it runs backwards.
+class Worklist {
+ public:
+  Worklist(std::size_t blocks, bool backwards) : listed_(blocks), flip_(backwards ? 0 : ~0U) {}
+
+  void add(std::uint32_t block) {
+    if (!listed_[block]) heap_.push(block ^ flip_);
+    listed_[block] = true;
+  }
+
+  std::optional<std::uint32_t> take() {
+    if (heap_.empty()) return std::nullopt;
+    const std::uint32_t block = heap_.top() ^ flip_;
+    heap_.pop();
+    listed_[block] = false;
+    return block;
+  }
+
+ private:
+  std::priority_queue<std::uint32_t> heap_;
+  std::vector<bool> listed_;
+  std::uint32_t flip_;
+};
+
+}  // namespace wavesmith::core

@@ -1,0 +1,125 @@
+// A register is live where some path has written it and some path will read it. The first half matters on a GPU: a
+// write under EXEC, or to half a register, looks as if it kept what was there before the kernel began.
+#include "analysis/registers.hpp"
+
+#include <algorithm>
+
+namespace wavesmith::core {
+namespace {
+
+using Registers = std::bitset<tracked_code_count>;
+
+Extents empty_extents(const Target& target) {
+  return {{0, instruction_set(target).sgpr_count},
+          {first_vgpr_code, unsigned(value_of(target, Property::wave_vgprs))},
+          {first_agpr_code, has(target, Feature::agprs) ? registers_per_file : 0}};
+}
+
+void assign(Registers& set, unsigned first, unsigned count, bool value) {
+  for (unsigned code = first; code < std::min(first + count, tracked_code_count); ++code) set[code] = value;
+}
+
+Registers initial_registers(const Flow& flow) {
+  constexpr unsigned work_item_ids = 3;
+  const std::optional<Allocation>& allocation = flow.routine->allocation;
+  if (!allocation) return ~Registers();
+  Registers set;
+  assign(set, 0, allocation->initial_sgprs, true);
+  assign(set, first_vgpr_code, work_item_ids, true);
+  return set;
+}
+
+void add_written(const Flow& flow, const Step& step, Registers& written) {
+  for (const Use& use : flow.uses_of(step)) {
+    if (use.is(Role::written)) assign(written, use.code, use.dwords, true);
+  }
+  // A callee may return values in any register.
+  if (step.exit == Exit::call) written.set();
+}
+
+void step_back(const Flow& flow, const Step& step, Registers& live) {
+  for (const Use& use : flow.uses_of(step)) {
+    if (use.is(Role::written) && !use.is(Role::kept)) assign(live, use.code, use.dwords, false);
+  }
+  for (const Use& use : flow.uses_of(step)) {
+    if (use.is(Role::read)) assign(live, use.code, use.dwords, true);
+  }
+}
+
+// For each block, the union of what its neighbours on one side pass on.
+template <typename Transfer>
+std::vector<Registers> solve(const Flow& flow, bool backwards, const Registers& at_entry, Transfer transfer) {
+  std::vector<Registers> inputs(flow.blocks.size());
+  inputs[flow.entry_block] = at_entry;
+  Worklist work(flow.blocks.size(), backwards);
+  for (std::uint32_t i = 0; i < flow.blocks.size(); ++i) work.add(i);
+  while (const auto index = work.take()) {
+    const Block& block = flow.blocks[*index];
+    Registers set = inputs[*index];
+    for (std::uint32_t i = 0; i < block.end - block.first; ++i)
+      transfer(flow, flow.steps[backwards ? block.end - 1 - i : block.first + i], set);
+    for (const std::uint32_t next : backwards ? block.predecessors : block.successors) {
+      if ((set & ~inputs[next]).any()) work.add(next);
+      inputs[next] |= set;
+    }
+  }
+  return inputs;
+}
+
+}  // namespace
+
+Extents extents_of(const Flow& flow) {
+  const Target& target = flow.target();
+  Extents extents = empty_extents(target);
+  for (const Use& use : flow.uses) {
+    for (FileExtent* file : {&extents.sgprs, &extents.vgprs, &extents.agprs}) {
+      if (file->holds(use)) file->used = std::max(file->used, use.end() - file->first_code);
+    }
+    if (use.code == vcc_code) extents.special_sgprs = std::max(extents.special_sgprs, 2U);
+    if (use.code >= extents.sgprs.size && use.code < vcc_code && use.is(Role::written))
+      extents.special_sgprs = unsigned(value_of(target, Property::sgprs_through_flat_scratch));
+  }
+  return extents;
+}
+
+std::vector<LiveCounts> live_counts(const Flow& flow) {
+  std::vector<LiveCounts> counts(flow.steps.size());
+  if (flow.blocks.empty()) return counts;
+  const Extents extents = empty_extents(flow.target());
+  const auto registers_of = [](const FileExtent& file) {
+    Registers set;
+    assign(set, file.first_code, file.size, true);
+    return set;
+  };
+  const std::array files{registers_of(extents.vgprs), registers_of(extents.agprs), registers_of(extents.sgprs)};
+  const auto raise = [&](LiveCounts& at, const Registers& set) {
+    at.vgprs = std::max(at.vgprs, std::uint16_t((set & files[0]).count()));
+    at.agprs = std::max(at.agprs, std::uint16_t((set & files[1]).count()));
+    at.sgprs = std::max(at.sgprs, std::uint16_t((set & files[2]).count()));
+  };
+
+  const std::vector<Registers> written_before = solve(flow, false, initial_registers(flow), add_written);
+  const std::vector<Registers> live_after = solve(flow, true, {}, step_back);
+  std::vector<Registers> written;
+  for (std::size_t b = 0; b < flow.blocks.size(); ++b) {
+    const Block& block = flow.blocks[b];
+    written.assign(1, written_before[b]);
+    for (std::uint32_t i = block.first; i < block.end; ++i) {
+      written.push_back(written.back());
+      add_written(flow, flow.steps[i], written.back());
+    }
+    Registers live = live_after[b];
+    for (std::uint32_t i = block.end; i-- > block.first;) {
+      Registers after = live & written[i + 1 - block.first];
+      for (const Use& use : flow.uses_of(flow.steps[i])) {
+        if (use.is(Role::written)) assign(after, use.code, use.dwords, true);
+      }
+      raise(counts[i], after);
+      step_back(flow, flow.steps[i], live);
+      raise(counts[i], live & written[i - block.first]);
+    }
+  }
+  return counts;
+}
+
+}  // namespace wavesmith::core

@@ -1,0 +1,31 @@
+// How many registers a routine needs: in all, and at each instruction.
+#pragma once
+
+#include "analysis/flow.hpp"
+
+namespace wavesmith::core {
+
+/// The ordinary registers of one file that the code names.
+struct FileExtent {
+  unsigned first_code = 0;
+  unsigned size = 0;
+  unsigned used = 0;  // one more than the highest
+
+  [[nodiscard]] bool holds(const Use& use) const { return use.code - first_code < size; }
+};
+
+struct Extents {
+  FileExtent sgprs, vgprs, agprs;
+  unsigned special_sgprs = 0;  // those that VCC and FLAT_SCRATCH take from an allocation
+};
+
+Extents extents_of(const Flow& flow);
+
+struct LiveCounts {
+  std::uint16_t vgprs = 0, agprs = 0, sgprs = 0;
+};
+
+/// For each step: the registers that hold a value as it starts or as it ends, whichever are more.
+std::vector<LiveCounts> live_counts(const Flow& flow);
+
+}  // namespace wavesmith::core

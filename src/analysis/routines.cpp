@@ -1,0 +1,132 @@
+#include "analysis/routines.hpp"
+
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "object/descriptor.hpp"
+#include "object/kernel_code.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+constexpr unsigned sgpr_block = 8;
+
+// An amd_kernel_code_t keeps its resource words and its flags where a descriptor does.
+Allocation read_allocation(const KernelSymbol& kernel, const Target& target) {
+  using enum KernelField;
+  constexpr std::size_t resource_word = 48;
+  const KernelSettings settings = decode_descriptor(target, kernel.descriptor.first(descriptor_size));
+  Allocation result{
+      .wave32 = descriptor_is_wave32(target, kernel.descriptor.first(descriptor_size)),
+      .paired_units = has_field(target, workgroup_processor_mode) && settings[workgroup_processor_mode] != 0,
+      .vgprs = unsigned(settings[next_free_vgpr]),
+      .initial_sgprs =
+          unsigned(settings[user_sgpr_count] + settings[system_sgpr_workgroup_id_x] +
+                   settings[system_sgpr_workgroup_id_y] + settings[system_sgpr_workgroup_id_z] +
+                   settings[system_sgpr_workgroup_info] + settings[system_sgpr_private_segment_wavefront_offset]),
+  };
+  if (has(target, Feature::allocated_sgprs))
+    result.sgprs = ((load<std::uint32_t>(&kernel.descriptor[resource_word]) >> 6 & 15) + 1) * sgpr_block;
+  if (settings[user_sgpr_kernarg_segment_ptr] != 0) {
+    result.kernarg_pointer = unsigned(4 * settings[user_sgpr_private_segment_buffer] +
+                                      2 * (settings[user_sgpr_dispatch_ptr] + settings[user_sgpr_queue_ptr]));
+  }
+  if (kernel.kind == KernelSymbol::Kind::descriptor) {
+    if (has_field(target, accum_offset)) result.accum_offset = unsigned(settings[accum_offset]);
+    result.lds_size = settings[group_segment_fixed_size];
+    result.kernarg_size = settings[kernarg_size];
+  } else {
+    const KernelCode code = read_kernel_code(kernel.descriptor);
+    result.lds_size = get_field(code, "workgroup_group_segment_byte_size");
+    result.kernarg_size = get_field(code, "kernarg_segment_byte_size");
+  }
+  return result;
+}
+
+void read_sections(ObjectCode& program, const ElfFile& file) {
+  for (const ElfSection& section : file.sections()) {
+    CodeSection& code = program.sections.emplace_back();
+    if ((section.flags & SHF_EXECINSTR) == 0) continue;
+    if (section.data.size() > INT32_MAX) throw_error("the section '{}' is too large to follow", section.name);
+    code = {section.data, file.is_linked() ? section.address : 0};
+  }
+  for (const ElfSection& table : file.sections()) {
+    if (file.is_linked() || (table.type != SHT_RELA && table.type != SHT_REL)) continue;
+    if (table.info >= program.sections.size() || program.sections[table.info].bytes.empty()) continue;
+    for (const Relocation& each : file.relocations(table))
+      program.sections[table.info].relocated.push_back(std::uint32_t(each.offset));
+  }
+}
+
+std::optional<Site> site_of(const ObjectCode& program, SectionIndex section, std::uint64_t address) {
+  if (section >= program.sections.size()) return std::nullopt;
+  const CodeSection& code = program.sections[section];
+  if (code.bytes.empty() || address - code.address > code.bytes.size()) return std::nullopt;
+  return Site{section, std::uint32_t(address - code.address)};
+}
+
+void add_kernels(ObjectCode& program, const Target& target) {
+  tsl::robin_map<std::string_view, const KernelMetadata*> described;
+  for (const KernelMetadata& entry : program.metadata) described.emplace(code_name(entry), &entry);
+  for (const KernelSymbol& kernel : program.kernels) {
+    const auto entry = site_of(program, kernel.section, kernel.entry);
+    if (!entry) continue;
+    Routine routine{kernel.name, Routine::Origin::kernel, *entry, target};
+    if (const auto found = described.find(kernel.name); found != described.end()) routine.metadata = found->second;
+    if (!kernel.descriptor.empty()) {
+      routine.allocation = read_allocation(kernel, target);
+      routine.target.wave32 = routine.allocation->wave32;
+    } else if (routine.metadata != nullptr && routine.metadata->wavefront_size != 0 && has(target, Feature::wave32)) {
+      routine.target.wave32 = routine.metadata->wavefront_size == 32;
+    }
+    if (kernel.kind == KernelSymbol::Kind::kernel_code)
+      program.sections[entry->section].boundaries.push_back(entry->offset - std::uint32_t(kernel_code_size));
+    program.routines.push_back(routine);
+  }
+}
+
+// A function has the wave size of the kernels that can call it.
+void add_functions(ObjectCode& program, const ElfFile& file, Target target) {
+  if (!program.routines.empty()) target = program.routines.front().target;
+  std::vector<bool> starts_named(program.sections.size());
+  for (const Symbol& symbol : program.symbols) {
+    const auto entry = site_of(program, symbol.section, symbol.value);
+    if (!entry || (symbol.type != STT_FUNC && symbol.type != STT_OBJECT && symbol.type != symbol_type_hsa_kernel))
+      continue;
+    if (entry->offset == 0) starts_named[entry->section] = true;
+    if (symbol.type == STT_FUNC) program.routines.push_back({symbol.name, Routine::Origin::function, *entry, target});
+  }
+  for (const Routine& routine : program.routines) starts_named[routine.entry.section] = true;
+  for (SectionIndex i = 0; i < program.sections.size(); ++i) {
+    if (!program.sections[i].bytes.empty() && !starts_named[i])
+      program.routines.push_back({file.sections()[i].name, Routine::Origin::fragment, {i, 0}, target});
+  }
+}
+
+}  // namespace
+
+ObjectCode read_routines(const ElfFile& file, const Target& target) {
+  ObjectCode program{
+      .symbols = file.symbols(), .metadata = read_metadata_notes(file, true), .linked = file.is_linked()};
+  program.kernels = find_kernels(file, program.symbols);
+  read_sections(program, file);
+  add_kernels(program, target);
+  add_functions(program, file, target);
+  std::vector<Routine>& routines = program.routines;
+  std::ranges::stable_sort(routines, {}, &Routine::entry);
+  const auto is_alias = [](const Routine& earlier, const Routine& later) {
+    return earlier.entry == later.entry && later.origin != Routine::Origin::kernel;
+  };
+  routines.erase(std::unique(routines.begin(), routines.end(), is_alias), routines.end());
+  for (const Routine& routine : routines)
+    program.sections[routine.entry.section].boundaries.push_back(routine.entry.offset);
+  for (CodeSection& section : program.sections) {
+    std::ranges::sort(section.boundaries);
+    std::ranges::sort(section.relocated);
+  }
+  return program;
+}
+
+}  // namespace wavesmith::core

@@ -1,0 +1,108 @@
+// On gfx12 the VALU may keep a pair of SGPRs that it has read. A value that is written to such a pair later must be
+// waited for with `s_wait_alu` before it is read.
+#include <algorithm>
+
+#include "analysis/check.hpp"
+#include "base/format.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+constexpr unsigned guarded_codes = vcc_code + 2;
+
+// Who has written a register. Each has its counter.
+enum Writer : std::uint8_t { salu, valu, valu_to_vcc, writer_count };
+constexpr std::array<std::string_view, writer_count> counter_names{"depctr_sa_sdst", "depctr_va_sdst", "depctr_va_vcc"};
+
+struct State {
+  std::bitset<guarded_codes> kept;
+  std::array<std::bitset<guarded_codes>, writer_count> unsettled;
+
+  bool absorb(const State& other) {
+    const State before = *this;
+    kept |= other.kept;
+    for (unsigned i = 0; i < writer_count; ++i) unsettled[i] |= other.unsettled[i];
+    return *this != before;
+  }
+
+  bool operator==(const State&) const = default;
+};
+
+// The nearest write before a step, in the order of the code.
+const Step& writer_of(const Flow& flow, const Step& step, unsigned code) {
+  constexpr std::size_t longest_search = 4096;
+  const std::size_t count = flow.steps.size();
+  for (std::size_t back = 1; back < std::min(count, longest_search); ++back) {
+    const Step& earlier = flow.steps[(std::size_t(&step - flow.steps.data()) + count - back) % count];
+    if (std::ranges::any_of(flow.uses_of(earlier), [&](const Use& use) {
+          return use.is(Role::written) && use.overlaps({std::uint16_t(code)});
+        })) {
+      return earlier;
+    }
+  }
+  return step;
+}
+
+void read(const Flow& flow, const Step& step, unsigned code, State& state, Reporter* reporter) {
+  const bool by_valu = step.is(Trait::valu);
+  // The SALU waits for the VALU by itself.
+  if (!by_valu && state.kept[code]) state.unsettled[code >= vcc_code ? valu_to_vcc : valu].reset();
+  for (unsigned writer = 0; writer < writer_count; ++writer) {
+    if (!state.unsettled[writer][code]) continue;
+    state.unsettled[writer].reset();
+    if (reporter == nullptr) continue;
+    reporter->between(writer_of(flow, step, code), step, Severity::error, "sgpr-read",
+                      format("{} is read while its new value may not have arrived, since the VALU has read its pair",
+                             name_of({std::uint16_t(code)}, flow.target())),
+                      format("s_wait_alu {}(0)", counter_names[writer]));
+  }
+  if (by_valu) state.kept[code] = state.kept[code ^ 1] = true;
+}
+
+void execute(const Flow& flow, const Step& step, State& state, Reporter* reporter) {
+  if (step.is(Kind::alu_wait)) {
+    for (unsigned i = 0; i < writer_count; ++i) {
+      if (drains(step.word, counter_names[i], flow.target())) state.unsettled[i].reset();
+    }
+  }
+  // An instruction that takes an address from SGPRs waits for all of them.
+  if (step.is(Trait::smem) || step.is(Kind::vector_memory) || step.is(Kind::idle_wait)) state.unsettled = {};
+  if (!step.is(Trait::salu) && !step.is(Trait::valu)) return;
+  for (const Use& use : flow.uses_of(step)) {
+    if (!use.is(Role::read)) continue;
+    for (unsigned code = use.code; code < std::min(use.end(), guarded_codes); ++code)
+      read(flow, step, code, state, reporter);
+  }
+  for (const Use& use : flow.uses_of(step)) {
+    if (!use.is(Role::written)) continue;
+    for (unsigned code = use.code; code < std::min(use.end(), guarded_codes); ++code) {
+      for (auto& unsettled : state.unsettled) unsettled[code] = false;
+      state.unsettled[step.is(Trait::salu) ? salu : code >= vcc_code ? valu_to_vcc : valu][code] = state.kept[code];
+    }
+  }
+  if (step.exit == Exit::call) state = {~std::bitset<guarded_codes>()};
+}
+
+}  // namespace
+
+void check_sgpr_reads(const Flow& flow, Reporter& reporter) {
+  std::vector<State> inputs(flow.blocks.size());
+  if (flow.returns) inputs[flow.entry_block].kept.set();
+  const auto walk = [&](std::uint32_t block, Reporter* to) {
+    State state = inputs[block];
+    for (std::uint32_t i = flow.blocks[block].first; i < flow.blocks[block].end; ++i)
+      execute(flow, flow.steps[i], state, to);
+    return state;
+  };
+  Worklist work(flow.blocks.size(), false);
+  for (std::uint32_t i = 0; i < flow.blocks.size(); ++i) work.add(i);
+  while (const auto block = work.take()) {
+    const State output = walk(*block, nullptr);
+    for (const std::uint32_t next : flow.blocks[*block].successors) {
+      if (inputs[next].absorb(output)) work.add(next);
+    }
+  }
+  for (std::uint32_t i = 0; i < flow.blocks.size(); ++i) walk(i, &reporter);
+}
+
+}  // namespace wavesmith::core

@@ -1,0 +1,302 @@
+// Missing waits. The state is the list of busy registers, each with the number of later operations in its queue. If
+// an operation is unfinished then so are those, and so a wait for that many or fewer proves it finished. Where paths
+// meet, the smaller number stands.
+#include <algorithm>
+
+#include "analysis/check.hpp"
+#include "base/format.hpp"
+#include "codec/controls.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+// Stands for what a store puts into LDS, which a barrier should find there.
+constexpr std::uint16_t lds_contents_code = literal_code;
+constexpr std::uint8_t no_wait = 255;
+
+struct Busy {
+  std::uint16_t code;
+  std::uint8_t row;  // in count_rows
+  std::uint8_t halves;
+  std::uint32_t younger;
+  std::uint32_t cause;  // a step
+
+  [[nodiscard]] const CountRow& counted() const { return count_rows[row]; }
+  [[nodiscard]] unsigned key() const { return unsigned{code} << 16 | unsigned{row} << 8 | halves; }
+  [[nodiscard]] bool is_result() const { return (counted().busy & mask_of(Role::written)) != 0; }
+};
+
+using Counts = std::array<std::uint8_t, counter_count>;
+
+constexpr Counts no_waits() {
+  Counts counts{};
+  counts.fill(no_wait);
+  return counts;
+}
+
+// What one instruction lacks under one rule.
+struct Need {
+  std::string_view rule;
+  Severity severity = Severity::warning;
+  Counts counts = no_waits();
+  std::optional<Busy> example;
+  bool overwrites = false;
+};
+
+// Both are sorted by key.
+bool merge(std::vector<Busy>& into, std::span<const Busy> more, std::vector<Busy>& scratch) {
+  bool changed = false;
+  scratch.clear();
+  auto old = into.begin();
+  for (const Busy& each : more) {
+    while (old != into.end() && old->key() < each.key()) scratch.push_back(*old++);
+    const bool known = old != into.end() && old->key() == each.key();
+    const bool news = !known || each.younger < old->younger;
+    scratch.push_back(news ? each : *old);
+    changed = changed || news;
+    if (known) ++old;
+  }
+  scratch.insert(scratch.end(), old, into.end());
+  if (changed) into = scratch;
+  return changed;
+}
+
+// One field of `s_waitcnt` waits for each of several counters; any other counter has its own instruction.
+std::string wait_text(const Counts& counts, const Model& model) {
+  std::string joined;
+  std::string text;
+  for (unsigned i = 0; i < counter_count; ++i) {
+    if (counts[i] == no_wait) continue;
+    const WaitRow& row = *model.field(Counter(i)).row;
+    if (row.mask != 0) {
+      text += format("\n{} {:#x}", row.mnemonic, counts[i]);
+    } else {
+      joined += format("{} {}({})", joined.empty() ? row.mnemonic : "", counter_rows[i].name, counts[i]);
+    }
+  }
+  return joined.empty() ? text.substr(1) : joined + text;
+}
+
+class Waits {
+ public:
+  Waits(const Flow& flow, const Model& model) : flow_(flow), model_(model), replays_(may_replay(flow.target())) {}
+
+  void run(Reporter& reporter) {
+    check_entry(reporter);
+    std::vector<std::vector<Busy>> inputs(flow_.blocks.size());
+    std::vector<bool> troubled(flow_.blocks.size());
+    std::vector<Busy> scratch;
+    Worklist work(flow_.blocks.size(), false);
+    for (std::uint32_t i = 0; i < flow_.blocks.size(); ++i) work.add(i);
+    while (const auto index = work.take()) {
+      troubled[*index] = walk(flow_.blocks[*index], inputs[*index], nullptr);
+      std::ranges::sort(busy_, {}, &Busy::key);
+      for (const std::uint32_t next : flow_.blocks[*index].successors) {
+        if (merge(inputs[next], busy_, scratch)) work.add(next);
+      }
+    }
+    for (std::uint32_t i = 0; i < flow_.blocks.size(); ++i) {
+      if (troubled[i]) walk(flow_.blocks[i], inputs[i], &reporter);
+    }
+  }
+
+ private:
+  // A caller leaves its loads outstanding, even those of the arguments.
+  void check_entry(Reporter& reporter) {
+    if (!flow_.returns) return;
+    Counts owed = no_waits();
+    for (const CountRow& row : count_rows) {
+      if (available(row, flow_.target()) && (row.busy & mask_of(Role::written)) != 0) owed[unsigned(row.counter)] = 0;
+    }
+    const Block& entry = flow_.blocks[flow_.entry_block];
+    const Step* step = &flow_.steps[entry.first];
+    for (; step->use_count == 0 && step != &flow_.steps[entry.end - 1]; ++step) {
+      for (const WaitRow* row : step->profile->waits) {
+        if ((step->word & model_.mask_of_wait(*row)) == 0) owed[unsigned(row->counter)] = no_wait;
+      }
+      if (step->is(Kind::idle_wait)) owed = no_waits();
+    }
+    keeps_convention_ = owed == no_waits();
+    if (keeps_convention_) return;
+    reporter
+        .at(step->offset, Severity::warning, "calling-convention",
+            format("'{}' uses registers while its caller's loads may be outstanding", flow_.routine->name))
+        .fix = wait_text(owed, model_);
+  }
+
+  // Returns whether a wait is missing. The walk goes on as if it were there, so that one fault gives one report.
+  bool walk(const Block& block, std::span<const Busy> input, Reporter* reporter) {
+    retire([](const Busy&) { return true; });
+    for (const Busy& each : input) add(each);
+    bool troubled = false;
+    for (std::uint32_t index = block.first; index < block.end; ++index) {
+      const Step& step = flow_.steps[index];
+      apply_waits(step);
+      find_rows(step);
+      if (!busy_.empty() && touches_busy(step)) troubled |= settle(step, reporter);
+      if (step.exit == Exit::call || step.is(Kind::idle_wait)) retire([](const Busy&) { return true; });
+      for (const CountRow* row : rows_) issue(step, index, *row);
+    }
+    return troubled;
+  }
+
+  void add(const Busy& busy) {
+    busy_.push_back(busy);
+    ++entries_[busy.code];
+  }
+
+  template <typename Test>
+  void retire(Test finished) {
+    std::erase_if(busy_, [&](const Busy& each) { return finished(each) && (--entries_[each.code], true); });
+  }
+
+  void wait(Counter counter, unsigned count, const Condition* awaited) {
+    retire([&](const Busy& each) {
+      return each.counted().counter == counter && each.younger >= count &&
+             (awaited == nullptr || flow_.steps[each.cause].meets(*awaited));
+    });
+  }
+
+  void apply_waits(const Step& step) {
+    for (const WaitRow* row : step.profile->waits)
+      wait(row->counter, gather_bits(step.word, model_.mask_of_wait(*row)), &row->awaited);
+  }
+
+  void find_rows(const Step& step) {
+    rows_.clear();
+    for (const CountRow* row : step.profile->counts) {
+      if (!step.meets(row->counted) || (!rows_.empty() && rows_.back()->counter == row->counter)) continue;
+      if (counter_rows[unsigned(row->counter)].replay) {
+        if (!replays_) continue;
+        retire([&](const Busy& each) { return each.counted().counter == row->counter && &each.counted() != row; });
+      }
+      rows_.push_back(row);
+    }
+  }
+
+  void issue(const Step& step, std::uint32_t index, const CountRow& row) {
+    const auto number = std::uint8_t(&row - count_rows);
+    if (row.queue != 0) {
+      // The hardware stalls before a counter overflows, so a full queue has lost its oldest member.
+      for (Busy& each : busy_) {
+        if (each.counted().counter == row.counter && each.counted().queue == row.queue) ++each.younger;
+      }
+      wait(row.counter, model_.field(row.counter).limit, nullptr);
+    }
+    const auto occupy = [&](unsigned code, std::uint8_t halves) {
+      const Busy fresh{std::uint16_t(code), number, halves, 0, index};
+      const auto old = entries_[code] == 0 ? busy_.end() : std::ranges::find(busy_, fresh.key(), &Busy::key);
+      old == busy_.end() ? add(fresh) : void(*old = fresh);
+    };
+    for (const Use& use : flow_.uses_of(step)) {
+      if ((use.roles & row.busy) == 0 || (step.is(Trait::exports) && use.code == m0_code(flow_.target()))) continue;
+      for (unsigned code = use.code; code < use.end(); ++code) occupy(code, use.halves);
+    }
+    if (step.is(Kind::data_share) && step.is(Trait::store) && !step.is(Quality::gds) && row.writes != 0)
+      occupy(lds_contents_code, both_halves);
+  }
+
+  [[nodiscard]] bool touches_busy(const Step& step) const {
+    if (step.exit == Exit::leave || (step.is(Kind::barrier) && entries_[lds_contents_code] != 0)) return true;
+    for (const Use& use : flow_.uses_of(step)) {
+      for (unsigned code = use.code; code < use.end(); ++code) {
+        if (entries_[code] != 0) return true;
+      }
+    }
+    return false;
+  }
+
+  // How bad it is that the instruction at hand overwrites a busy register, if at all.
+  [[nodiscard]] std::optional<Severity> overwriting(const Busy& busy) const {
+    const CountRow& earlier = busy.counted();
+    for (const CountRow* row : rows_) {
+      if (row->counter != earlier.counter || row->queue != earlier.queue || row->queue == 0) continue;
+      if (row->writes != 0 && row->writes == earlier.writes) return std::nullopt;
+      if (busy.is_result()) return Severity::warning;
+    }
+    return Severity::error;
+  }
+
+  static void note(Need& need, const Busy& busy, Severity severity, bool overwrites) {
+    if (busy.counted().warning) severity = Severity::warning;
+    std::uint8_t& count = need.counts[unsigned(busy.counted().counter)];
+    if (!need.example || severity < need.severity || (severity == need.severity && busy.younger < count)) {
+      need.example = busy;
+      need.overwrites = overwrites;
+      need.severity = severity;
+    }
+    count = std::uint8_t(std::min<unsigned>(count, busy.younger));
+  }
+
+  bool settle(const Step& step, Reporter* reporter) {
+    std::array<Need, 4> needs{{{"missing-wait"}, {"replay"}, {"barrier"}, {"calling-convention"}}};
+    auto& [plain, replay, barrier, convention] = needs;
+    for (const Busy& busy : busy_) {
+      if (busy.code == lds_contents_code) {
+        if (step.is(Kind::barrier)) note(barrier, busy, Severity::warning, false);
+        continue;
+      }
+      if (step.exit == Exit::leave && busy.is_result())
+        note(convention, busy, keeps_convention_ ? Severity::error : Severity::warning, false);
+      for (const Use& use : flow_.uses_of(step)) {
+        if (unsigned(busy.code - use.code) >= use.dwords || (use.halves & busy.halves) == 0) continue;
+        if (busy.is_result() && use.is(Role::read)) {
+          note(plain, busy, Severity::error, false);
+        } else if (const auto severity = use.is(Role::written) ? overwriting(busy) : std::nullopt) {
+          const bool replayed = counter_rows[unsigned(busy.counted().counter)].replay;
+          note(replayed ? replay : plain, busy, replayed ? replay_severity(flow_.target()) : *severity, true);
+        }
+      }
+    }
+    bool troubled = false;
+    for (const Need& need : needs) {
+      if (!need.example) continue;
+      troubled = true;
+      if (reporter != nullptr) {
+        reporter->between(flow_.steps[need.example->cause], step, need.severity, need.rule, explain(need, step),
+                          wait_text(need.counts, model_));
+      }
+      forget(need);
+    }
+    return troubled;
+  }
+
+  // A warning may be no fault at all, so it must not hide an error further on: only what caused it is forgotten.
+  void forget(const Need& need) {
+    for (unsigned i = 0; i < counter_count; ++i) {
+      if (need.counts[i] == no_wait) continue;
+      if (need.severity == Severity::error || need.rule == "replay") wait(Counter(i), need.counts[i], nullptr);
+    }
+    const Busy example = need.example.value_or(Busy{});
+    retire([&](const Busy& each) {
+      if (example.code == lds_contents_code) return each.code == example.code;
+      return each.cause == example.cause && each.row == example.row && each.counted().warning;
+    });
+  }
+
+  [[nodiscard]] std::string explain(const Need& need, const Step& step) const {
+    const Busy busy = need.example.value_or(Busy{});
+    if (busy.code == lds_contents_code) return "other waves may pass this barrier before a store has reached LDS";
+    const std::string name = name_of({busy.code}, flow_.target());
+    if (step.exit == Exit::leave && need.rule != "missing-wait")
+      return format("this returns while a load into {} may be outstanding", name);
+    if (need.rule == "replay") return format("{} is overwritten while an XNACK replay may still need it", name);
+    if (!busy.is_result()) return format("{} is overwritten while it may not have been read yet", name);
+    return format("{} is {} while a load into it may be outstanding{}", name, need.overwrites ? "overwritten" : "read",
+                  busy.counted().warning ? ", if its address lies in LDS" : "");
+  }
+
+  const Flow& flow_;
+  const Model& model_;
+  bool replays_;
+  bool keeps_convention_ = false;
+  std::vector<Busy> busy_;
+  std::array<std::uint8_t, tracked_code_count> entries_{};  // of each register in `busy_`
+  std::vector<const CountRow*> rows_;                       // that count the instruction at hand
+};
+
+}  // namespace
+
+void check_waits(const Flow& flow, const Model& model, Reporter& reporter) { Waits(flow, model).run(reporter); }
+
+}  // namespace wavesmith::core

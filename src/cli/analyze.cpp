@@ -1,0 +1,147 @@
+// `wavesmith analyze`: each kernel's instruction mix, register pressure and occupancy.
+#include "base/files.hpp"
+#include "cli/assembling.hpp"
+#include "cli/commands.hpp"
+#include "cli/examining.hpp"
+#include "cli/json.hpp"
+
+namespace wavesmith::cli {
+namespace {
+
+using core::format;
+
+constexpr std::uint32_t screenful_of_errors = 20;
+
+struct RegisterFile {
+  std::string_view key, title;
+  unsigned RegisterCount::* count;
+};
+constexpr std::array<RegisterFile, 3> register_files{{{"vgprs", "VGPRs", &RegisterCount::vgprs},
+                                                      {"agprs", "AGPRs", &RegisterCount::agprs},
+                                                      {"sgprs", "SGPRs", &RegisterCount::sgprs}}};
+
+std::string joined(std::span<const NamedCount> counts) {
+  std::string text;
+  for (const NamedCount& each : counts) text += format("{}{} {}", text.empty() ? "" : ", ", each.name, each.count);
+  return text;
+}
+
+std::string summary(const KernelAnalysis& kernel) {
+  std::string text =
+      format("{}: {}, wave{}, {} instructions in {} block{}\n", core::printable(demangle(kernel.name)), kernel.target,
+             kernel.wave_size, kernel.instructions.size(), kernel.blocks.size(), kernel.blocks.size() == 1 ? "" : "s");
+  text += format("  mix        {}\n", joined(kernel.mix));
+  for (const RegisterFile& file : register_files) {
+    if (kernel.peak.*file.count == 0) continue;
+    const AnalyzedInstruction& at = kernel.instructions[kernel.peak_at.*file.count];
+    text += format("  {:10} {} used, peak {} live at {}: {}\n", file.title, kernel.used.*file.count,
+                   kernel.peak.*file.count, at.line != 0 ? format("line {}", at.line) : format("{:#x}", at.address),
+                   at.text);
+  }
+  if (kernel.lds_size != 0) text += format("  LDS        {} bytes\n", kernel.lds_size);
+  text += format("  occupancy  {} wave{} per SIMD, limited by {} ({})\n", kernel.occupancy,
+                 kernel.occupancy == 1 ? "" : "s", kernel.limited_by, joined(kernel.limits));
+  if (kernel.has_calls) text += "  It makes calls, whose arguments and registers are not counted as live.\n";
+  if (!kernel.complete) text += "  Some of its code could not be followed; 'wavesmith check' says where.\n";
+  return text;
+}
+
+void print_listing(const KernelAnalysis& kernel) {
+  print("\n     ADDRESS   LINE  VGPR  AGPR  SGPR\n");
+  for (const AnalyzedInstruction& each : kernel.instructions) {
+    print(format("  {:#10x} {:>6} {:5} {:5} {:5}  {}\n", each.address, each.line == 0 ? "" : std::to_string(each.line),
+                 each.live.vgprs, each.live.agprs, each.live.sgprs, each.text));
+  }
+}
+
+void add_kernel(JsonOutput& json, const KernelAnalysis& kernel) {
+  const auto counts = [&](std::string_view key, std::span<const NamedCount> list) {
+    json.object(key, [&] {
+      for (const NamedCount& each : list) json.number(each.name, each.count);
+    });
+  };
+  const auto place = [&](const AnalyzedInstruction& instruction) {
+    json.number("address", instruction.address);
+    if (instruction.line != 0) json.number("line", instruction.line);
+  };
+  json.text("name", kernel.name);
+  json.text("target", kernel.target);
+  json.number("wave_size", kernel.wave_size);
+  json.number("occupancy", kernel.occupancy);
+  json.text("limited_by", kernel.limited_by);
+  counts("limits", kernel.limits);
+  json.number("lds_size", kernel.lds_size);
+  json.flag("complete", kernel.complete);
+  json.flag("has_calls", kernel.has_calls);
+  counts("mix", kernel.mix);
+  for (const RegisterFile& file : register_files) {
+    json.object(file.key, [&] {
+      json.number("used", kernel.used.*file.count);
+      json.number("peak", kernel.peak.*file.count);
+      if (kernel.peak.*file.count != 0) place(kernel.instructions[kernel.peak_at.*file.count]);
+    });
+  }
+  json.list("blocks", kernel.blocks, [&](const BasicBlock& block) {
+    json.number("first", block.first);
+    json.number("size", block.size);
+    json.list("successors", block.successors);
+  });
+  json.list("instructions", kernel.instructions, [&](const AnalyzedInstruction& instruction) {
+    place(instruction);
+    json.text("text", instruction.text);
+    for (const RegisterFile& file : register_files) json.number(file.key, instruction.live.*file.count);
+  });
+}
+
+void write_picture(const std::string& path, std::string_view text) {
+  core::write_file(path, {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+}
+
+int run(const Arguments& arguments) {
+  arguments.allow_one_of({"--json", "--svg", "--dot", "--listing"});
+  const Analysis analysis = analyze({arguments.operands()[0]}, examining_options(arguments, screenful_of_errors));
+  if (show_messages({.ok = analysis.ok, .diagnostics = analysis.diagnostics}) != 0) return 1;
+  if (arguments.has("--json")) {
+    JsonOutput json;
+    json.list("kernels", analysis.kernels, [&](const KernelAnalysis& kernel) { add_kernel(json, kernel); });
+    json.finish();
+  } else if (analysis.kernels.empty()) {
+    core::throw_error("{} has no code to analyze", arguments.operands()[0]);
+  } else if (arguments.has("--svg")) {
+    write_picture(arguments.value("--svg"), pressure_svg(analysis.kernels));
+  } else if (arguments.has("--dot")) {
+    write_picture(arguments.value("--dot"), flow_dot(analysis.kernels));
+  } else {
+    for (const KernelAnalysis& kernel : analysis.kernels) {
+      print((&kernel == analysis.kernels.data() ? "" : "\n") + summary(kernel));
+      if (arguments.has("--listing")) print_listing(kernel);
+    }
+  }
+  return 0;
+}
+
+constexpr Option options[] = {
+    kernel_option,
+    {"-l --listing", "", "Show the live registers at each instruction"},
+    {"--json", "", "Write all of it as JSON"},
+    {"--svg", "OUT", "Plot the register pressure along each kernel"},
+    {"--dot", "OUT", "Write the control-flow graphs for Graphviz"},
+    include_option,
+    defsym_option,
+    altmacro_option,
+    limit_option,
+};
+
+}  // namespace
+
+constexpr Command analyze_command{
+    .name = "analyze",
+    .summary = "Show each kernel's instruction mix, register pressure and occupancy",
+    .operands = "FILE",
+    .options = options,
+    .run = run,
+    .takes_target = true,
+    .description = "FILE is a source or a binary. Occupancy is in waves per SIMD.",
+};
+
+}  // namespace wavesmith::cli
