@@ -162,9 +162,11 @@ class Loop final : ExpressionReader {
       return;
     }
     const RegisterEnds registers{parsed.sgpr_end, parsed.vgpr_end, parsed.agpr_end};
+    if (parsed.warning != nullptr) [[unlikely]]
+      report(as_, Severity::warning, parsed.warning_place, parsed.warning);
     // Without a new node, the line named nothing but constants.
-    if (!line.empty() && line.size() <= InstructionCache::longest_line && as_.at <= end_of(line) &&
-        as_.nodes.size() == nodes && as_.symbols_read_count <= as_.symbols_read.size()) {
+    if (parsed.warning == nullptr && !line.empty() && line.size() <= InstructionCache::longest_line &&
+        as_.at <= end_of(line) && as_.nodes.size() == nodes && as_.symbols_read_count <= as_.symbols_read.size()) {
       cache_.add(as_, line, hash, {parsed.instruction, registers, 0, std::uint8_t(as_.at - line.data())},
                  {as_.symbols_read.data(), as_.symbols_read_count});
     }
