@@ -18,6 +18,7 @@
 #include "wavesmith/diagnostic.hpp"
 #include "wavesmith/target.hpp"
 
+#pragma GCC visibility push(default)
 namespace wavesmith {
 
 /// Where text goes. Whatever one of these functions throws ends the work and reaches the caller.
@@ -85,3 +86,4 @@ struct DiffOptions {
 bool diff(const Binary& before, const Binary& after, const DiffOptions& options, const TextOutput& output);
 
 }  // namespace wavesmith
+#pragma GCC visibility pop

@@ -59,7 +59,7 @@ bool suits(const core::Target& wanted, const core::Target& found) {
 
 std::vector<std::size_t> find_by_target(const Binary::State& binary, const std::string& mcpu) {
   const std::span<const core::Member> members = binary.container->members();
-  const std::optional<core::Target> wanted = known_target(mcpu);
+  const std::optional<core::Target> wanted = mcpu.empty() ? std::nullopt : known_target(mcpu);
   std::vector<std::size_t> chosen;
   std::set<std::string_view> others;
   for (std::size_t i = 0; i < members.size(); ++i) {

@@ -6,6 +6,7 @@
 #include "base/printable.hpp"
 #include "codec/decode.hpp"
 #include "codec/facts.hpp"
+#include "disassembler/columns.hpp"
 #include "disassembler/line_table.hpp"
 #include "disassembler/objdump.hpp"
 #include "object/descriptor.hpp"
@@ -86,6 +87,18 @@ const Label* nearest_label(const Dump& dump, const Code& code, std::uint64_t add
 
 std::size_t undecoded_size(Bytes rest) { return std::min<std::size_t>(rest.size(), 4); }
 
+// Pads a line that has `length` letters so far, and adds the address.
+inline char* put_comment(char* out, std::size_t length, std::uint64_t address) {
+  std::memset(out, ' ', 64);
+  out += std::max(length, comment_column) - length;
+  std::memcpy(out, "// 0000", 8);
+  if (address >> 32 != 0) [[unlikely]] {
+    return put(put_hex_digits(out + 3, address, std::max(12U, (unsigned(std::bit_width(address)) + 3) / 4), 'A'), ':');
+  }
+  store(out + 7, hex_words(address, 'A')[0]);
+  return put(out + 15, ':');
+}
+
 class PiecePrinter {
  public:
   PiecePrinter(TextBuffer& out, const Dump& dump, const Code& code)
@@ -106,6 +119,7 @@ class PiecePrinter {
     seek_relocation(piece.begin);
     const bool annotated = !code_.relocations.empty() || !dump_.lines.rows.empty();
     for (std::size_t at = piece.begin; at < piece.end;) {
+      if (!annotated && (at = print_known(at, piece.end, cache.reader())) >= piece.end) break;
       if (const std::size_t zeros = zeros_at(at, piece.limit); zeros != 0) [[unlikely]] {
         out_.append("\t\t...\n");
         at += zeros;
@@ -219,27 +233,17 @@ class PiecePrinter {
     line_ = row;
   }
 
-  // Pads a line that has `length` letters so far, and adds the address.
-  char* put_comment(char* out, std::size_t length, std::size_t at) const {
-    std::memset(out, ' ', 64);
-    out = put(out + (std::max(length, comment_column) - length), "// 0000");
-    const std::uint64_t address = base_ + at;
-    if (address >> 32 == 0) [[likely]]
-      return put(put_hex_digits(out, address, 8, 'A'), ':');
-    return put(put_hex_digits(out - 4, address, std::max(12U, (unsigned(std::bit_width(address)) + 3) / 4), 'A'), ':');
-  }
-
   std::size_t print_undecoded(std::size_t at) {
     const Bytes bytes = data_.subspan(at, undecoded_size(data_.subspan(at)));
     char* line = out_.reserve(longest_line);
     char* out = put(line, bytes.size() == 4 ? "\t.long 0x" : "\t.byte 0x");
     if (bytes.size() == 4) {
       out = put_hex_digits(out, load<std::uint32_t>(bytes.data()), 8);
-      out = put_encoding(put_comment(out, out - line, at), bytes, 4, 'A');
+      out = put_encoding(put_comment(out, out - line, base_ + at), bytes, 4, 'A');
     } else {
       for (const std::uint8_t& byte : bytes)
         out = put_hex_digits(put(out, &byte == bytes.data() ? "" : ", 0x"), byte, 2);
-      out = put_comment(out, out - line, at);
+      out = put_comment(out, out - line, base_ + at);
       for (const std::uint8_t byte : bytes) out = put_hex_digits(put(out, ' '), byte, 2, 'A');
     }
     out_.commit(put(out, '\n'));
@@ -257,7 +261,7 @@ class PiecePrinter {
     out_.commit(text + length);
     if (operand != nullptr) out_.append(operand->shown);
     char* out = out_.reserve(longest_line + (near != nullptr ? near->shown.size() : 0));
-    out = put_comment(out, length + (operand != nullptr ? operand->shown.size() : 0), at);
+    out = put_comment(out, length + (operand != nullptr ? operand->shown.size() : 0), base_ + at);
     out = put_encoding(out, data_.subspan(at), 4, 'A');
     if (near != nullptr) {
       out = put(put(out, " <"), near->shown);
@@ -266,15 +270,37 @@ class PiecePrinter {
     out_.commit(put(out, '\n'));
   }
 
+  // The loop that most lines come from. It stops at whatever needs more thought, and returns where that is.
+  std::size_t print_known(std::size_t at, std::size_t end, const TextCache::Reader cache) {
+    constexpr std::size_t most_lines = 32, longest_known_line = TextCache::longest_text + 64;
+    const Bytes data = data_;
+    const std::uint64_t base = base_;
+    for (;;) {
+      char* out = out_.reserve(most_lines * longest_known_line + longest_line);
+      const std::size_t stop = std::min(end, at + 4 * most_lines);
+      while (at < stop) {
+        const Bytes rest = data.subspan(at);
+        const TextCache::Entry* known = cache.find(rest);
+        if (known == nullptr || known->is_branch || known->first_words == 0) break;
+        const TextCache::Entry entry = *known;
+        out = put_comment(cache.put_text(put(out, '\t'), entry), entry.length + 1U, base + at);
+        out = put(put_encoding(out, rest, std::size_t(4) * entry.words, 'A'), '\n');
+        at += std::size_t(4) * entry.words;
+      }
+      out_.commit(out);
+      if (at < stop || at >= end) return at;
+    }
+  }
+
   std::size_t print_instruction_line(const Piece& piece, std::size_t at, TextCache& cache) {
     const Bytes rest = data_.subspan(at);
     char* line = out_.reserve(longest_line);
     char* out = put(line, '\t');
     std::size_t size = 0;
     std::optional<std::int32_t> distance;
-    if (const TextCache::Entry* known = cache.find(rest)) [[likely]] {
+    if (const TextCache::Entry* known = cache.reader().find(rest)) [[likely]] {
       size = std::size_t(4) * known->words;
-      out = cache.put_text(out, *known);
+      out = cache.reader().put_text(out, *known);
       if (known->is_branch) distance = TextCache::distance_of(*known);
     } else {
       Instruction instruction;
@@ -287,7 +313,7 @@ class PiecePrinter {
     if (distance) [[unlikely]] {
       finish_branch(piece, line, out, at, base_ + at + *distance);
     } else {
-      out_.commit(put(put_encoding(put_comment(out, out - line, at), rest, size, 'A'), '\n'));
+      out_.commit(put(put_encoding(put_comment(out, out - line, base_ + at), rest, size, 'A'), '\n'));
     }
     return size;
   }
@@ -305,7 +331,7 @@ class PiecePrinter {
 
 void gather_labels(Dump& dump) {
   const ElfFile& file = dump.subject->elf;
-  for (const Symbol& symbol : file.symbols()) {
+  for (const Symbol& symbol : file.symbols(!file.is_linked())) {
     const bool placed = symbol.section < dump.codes.size();
     if (symbol.name.empty() || symbol.type == STT_SECTION || (!placed && !file.is_linked())) continue;
     const std::uint64_t base = placed && !file.is_linked() ? file.sections()[symbol.section].address : 0;

@@ -16,9 +16,9 @@ namespace wavesmith::core {
 namespace {
 
 constexpr unsigned most_threads = 64;
-constexpr std::size_t most_queued = 256;       // enough to keep the others busy while the next object is read
-constexpr std::size_t jobs_for_a_thread = 8;   // less work than this is not worth starting one
-constexpr std::size_t texts_for_a_thread = 8;  // how far the others may run ahead of a slow job
+constexpr std::size_t most_queued = 256;         // enough to keep the others busy while the next object is read
+constexpr std::size_t jobs_for_one_thread = 48;  // a few milliseconds, which a second thread would not shorten by much
+constexpr std::size_t texts_for_a_thread = 6;    // how far the others may run ahead of a slow job
 
 unsigned usable_cores() {
   cpu_set_t cores;
@@ -45,7 +45,7 @@ class Pipeline::Workers {
   void add(Job job, Caches& caches) {
     Lock lock(mutex_);
     tasks_.push_back({std::move(job)});
-    if (threads_.size() < wanted_ && tasks_.size() > jobs_for_a_thread * (threads_.size() + 1)) start_thread();
+    if (threads_.size() < wanted_ && tasks_.size() > jobs_for_one_thread + 2 * threads_.size()) start_thread();
     changed_.notify_one();
     work_until(lock, caches, [&] { return tasks_.size() <= most_queued; });
     if (failure_) std::rethrow_exception(failure_);

@@ -184,6 +184,7 @@ bool follow_pc(const Part& part, const Instruction& instruction, std::uint64_t a
 void scan_code(const Part& part, const Span& span, Target target, TextCache& cache, Findings& findings) {
   target.wave32 = span.wave32;
   cache.start(target, part.section.size);
+  const TextCache::Reader known_sizes = cache.reader();
   const Bytes code = part.section.data.first(span.end);
   Instruction instruction;
   for (std::uint64_t at = span.begin, cut = at + job_size, size = 0; at + 4 <= span.end; at += size) {
@@ -192,7 +193,7 @@ void scan_code(const Part& part, const Span& span, Target target, TextCache& cac
       cut = at + job_size;
     }
     const Bytes rest = code.subspan(at);
-    if (const TextCache::Entry* known = cache.find(rest)) {
+    if (const TextCache::Entry* known = known_sizes.find(rest)) {
       size = std::size_t(4) * known->words;
       if (known->is_branch) add_branch(part, at, TextCache::distance_of(*known), findings);
       continue;

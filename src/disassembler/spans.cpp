@@ -6,6 +6,7 @@
 #include "base/printable.hpp"
 #include "codec/decode.hpp"
 #include "codec/facts.hpp"
+#include "disassembler/columns.hpp"
 #include "object/descriptor.hpp"
 #include "object/kernel_code.hpp"
 #include "syntax/print.hpp"
@@ -252,7 +253,8 @@ class SpanPrinter {
     Instruction instruction;
     for (std::uint64_t at = span.begin, size = 0; at < span.end; at += size) {
       const Bytes rest = code.subspan(at);
-      const TextCache::Entry* cached = next_reference() < at + max_instruction_size ? nullptr : cache_.find(rest);
+      const TextCache::Entry* cached =
+          next_reference() < at + max_instruction_size ? nullptr : cache_.reader().find(rest);
       const bool known = cached != nullptr || decode(rest, target_, instruction);
       size = cached != nullptr ? 4 * cached->words : known ? instruction.size : std::min<std::uint64_t>(4, rest.size());
       if (next_reference() < at + size) [[unlikely]] {
@@ -290,7 +292,7 @@ class SpanPrinter {
 
   void print_cached(const TextCache::Entry& entry, std::uint64_t at) {
     char* line = out_.reserve(longest_line);
-    char* out = cache_.put_text(put(line, "  "), entry);
+    char* out = cache_.reader().put_text(put(line, "  "), entry);
     entry.is_branch ? finish_branch(line, out, at, at + TextCache::distance_of(entry))
                     : finish_line(line, out, at, std::size_t(4) * entry.words);
   }

@@ -8,7 +8,7 @@ namespace wavesmith::core {
 namespace {
 
 constexpr unsigned fewest_index_bits = 6, most_index_bits = 14;
-constexpr std::size_t text_room = 1 << 20;
+constexpr std::size_t text_room = 1 << 19;
 
 // An instruction's reading can depend on what follows it: the decoder first tries any longer form that starts alike.
 bool stands_alone(const Instruction& instruction, const Target& target) {
@@ -55,12 +55,12 @@ void TextCache::remember(Bytes code, const Instruction& instruction, std::string
   }
   if (used_ > text_room) clear();
   const auto words = load<std::uint64_t>(instruction.bytes.data());
-  entries_[index_of(words)] = {words,
-                               distance ? *distance : load<std::uint32_t>(&instruction.bytes[8]),
-                               instruction.size / 4U,
-                               distance.has_value(),
-                               std::uint32_t(text.size()),
-                               std::uint32_t(used_)};
+  entries_[reader().index_of(words)] = {words,
+                                        distance ? *distance : load<std::uint32_t>(&instruction.bytes[8]),
+                                        instruction.size / 4U,
+                                        distance.has_value(),
+                                        std::uint32_t(text.size()),
+                                        std::uint32_t(used_)};
   std::copy(text.begin(), text.end(), &texts_[used_]);
   used_ += text.size();
 }

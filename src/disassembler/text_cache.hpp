@@ -6,7 +6,6 @@
 #include <memory>
 #include <string_view>
 
-#include "base/put.hpp"
 #include "codec/instruction.hpp"
 #include "isa/target.hpp"
 
@@ -26,45 +25,50 @@ class TextCache {
     std::uint32_t offset : 22;
   };
 
+  /// A copy of what looking up needs, which a loop can keep in registers. It is good until the next `start`.
+  struct Reader {
+    const Entry* entries = nullptr;
+    const char* texts = nullptr;
+    unsigned shift = 64;
+
+    [[nodiscard]] std::size_t index_of(std::uint64_t words) const { return words * 0x9e3779b97f4a7c15 >> shift; }
+
+    /// For the instruction at the start of some code; null if it is not known.
+    [[nodiscard]] const Entry* find(Bytes code) const {
+      if (code.size() < max_instruction_size) [[unlikely]]
+        return nullptr;
+      const auto words = load<std::uint64_t>(code.data());
+      const Entry* single = &entries[index_of(std::uint32_t(words))];
+      if (single->first_words == std::uint32_t(words) && single->words == 1) return single;
+      const Entry* longer = &entries[index_of(words)];
+      const bool has_tail =
+          longer->words == 2 || (longer->words == 3 && longer->third_word == load<std::uint32_t>(&code[8]));
+      return longer->first_words == words && has_tail ? longer : nullptr;
+    }
+
+    /// Writes up to `longest_text` + 1 bytes.
+    char* put_text(char* out, const Entry& entry) const {
+      constexpr std::size_t half = (longest_text + 1) / 2;
+      const std::size_t length = entry.length;
+      const char* text = texts + entry.offset;
+      std::memcpy(out, text, half);
+      if (length > half) [[unlikely]]
+        std::memcpy(out + half, text + half, half);
+      return out + length;
+    }
+  };
+
   /// Forgets everything if the target is another one.
   void start(const Target& target, std::size_t code_size);
-
-  /// For the instruction at the start of some code; null if it is not known.
-  [[nodiscard]] const Entry* find(Bytes code) const {
-    if (code.size() < max_instruction_size) [[unlikely]]
-      return nullptr;
-    const auto words = load<std::uint64_t>(code.data());
-    const Entry* single = &entries_[index_of(std::uint32_t(words))];
-    const Entry* longer = &entries_[index_of(words)];
-    // Sizes follow no pattern, so choosing by a branch would be slow.
-    const unsigned is_single = unsigned(single->first_words == std::uint32_t(words)) & unsigned(single->words == 1);
-    const unsigned has_tail =
-        unsigned(longer->words == 2) |
-        (unsigned(longer->words == 3) & unsigned(longer->third_word == load<std::uint32_t>(&code[8])));
-    const unsigned is_longer = unsigned(longer->first_words == words) & has_tail;
-    const std::array<const Entry*, 2> choices = {longer, single};
-    return (is_single | is_longer) != 0 ? choices[is_single] : nullptr;
-  }
+  [[nodiscard]] Reader reader() const { return {entries_.get(), texts_.get(), 64 - index_bits_}; }
 
   /// `code` is what the instruction was decoded from. Not every instruction can be remembered.
   void remember(Bytes code, const Instruction& instruction, std::string_view text);
-
-  /// Writes up to `longest_text` + 1 bytes.
-  char* put_text(char* out, const Entry& entry) const {
-    constexpr std::size_t half = (longest_text + 1) / 2;
-    std::memcpy(out, &texts_[entry.offset], half);
-    if (entry.length > half) [[unlikely]]
-      std::memcpy(out + half, &texts_[entry.offset + half], half);
-    return out + entry.length;
-  }
 
   /// A branch has one word, and its third holds the distance from its start to its target.
   static std::int32_t distance_of(const Entry& entry) { return std::int32_t(entry.third_word); }
 
  private:
-  [[nodiscard]] std::size_t index_of(std::uint64_t words) const {
-    return words * 0x9e3779b97f4a7c15 >> (64 - index_bits_);
-  }
   void clear();
 
   Target target_;
@@ -73,23 +77,5 @@ class TextCache {
   std::unique_ptr<char[]> texts_;
   std::size_t used_ = 0;
 };
-
-/// The first `size` bytes of some code as words, each after a space. `ten` is 'a' or 'A'.
-inline char* put_encoding(char* out, Bytes code, std::size_t size, char ten) {
-  const auto put_word = [&](std::size_t at) {
-    put_hex_digits(put(out + at / 4 * 9, ' '), load<std::uint32_t>(&code[at]), 8, ten);
-  };
-  put_word(0);
-  // Writing a second word that may not count is cheaper than guessing whether it does.
-  if (code.size() >= 8) put_word(4);
-  for (std::size_t at = 8; at < size; at += 4) put_word(at);
-  return out + size / 4 * 9;
-}
-
-/// Where a branch's last operand starts, which is its target.
-inline char* branch_operand(char* end) {
-  while (end[-1] != ' ') --end;
-  return end;
-}
 
 }  // namespace wavesmith::core

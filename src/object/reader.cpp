@@ -208,13 +208,13 @@ const ElfSection* ElfFile::section_at(std::uint64_t address) const {
   return address - section.address < section.size ? &section : nullptr;
 }
 
-std::vector<Symbol> ElfFile::symbols() const {
+std::vector<Symbol> ElfFile::symbols(bool without_constants) const {
   const ElfSection* table = find_section_of_type(SHT_SYMTAB);
   if (table == nullptr) table = find_section_of_type(SHT_DYNSYM);
-  return table == nullptr ? std::vector<Symbol>() : symbols(*table);
+  return table == nullptr ? std::vector<Symbol>() : symbols(*table, without_constants);
 }
 
-std::vector<Symbol> ElfFile::symbols(const ElfSection& table) const {
+std::vector<Symbol> ElfFile::symbols(const ElfSection& table, bool without_constants) const {
   StringReader names(referred_section(*this, table, table.link).data);
   const ElfSection* extended = find_section_of_type(SHT_SYMTAB_SHNDX);
   const auto home_of = [&](const Elf64_Sym& raw, std::size_t index, std::string_view name) -> SectionIndex {
@@ -236,17 +236,15 @@ std::vector<Symbol> ElfFile::symbols(const ElfSection& table) const {
     return number;
   };
 
-  std::vector<Symbol> found(entry_count(table, sizeof(Elf64_Sym)));
-  for (std::size_t i = 1; i < found.size(); ++i) {
+  const std::size_t count = entry_count(table, sizeof(Elf64_Sym));
+  std::vector<Symbol> found(std::min<std::size_t>(count, 1));
+  found.reserve(count);
+  for (std::size_t i = 1; i < count; ++i) {
     const auto raw = load<Elf64_Sym>(&table.data[i * sizeof(Elf64_Sym)]);
+    if (without_constants && raw.st_shndx == SHN_ABS) continue;
     const std::string_view name = names.name(raw.st_name, "symbol", i);
-    found[i] = {name,
-                raw.st_value,
-                raw.st_size,
-                home_of(raw, i, name),
-                std::uint8_t(ELF64_ST_BIND(raw.st_info)),
-                std::uint8_t(ELF64_ST_TYPE(raw.st_info)),
-                raw.st_other};
+    found.push_back({name, raw.st_value, raw.st_size, home_of(raw, i, name), std::uint8_t(ELF64_ST_BIND(raw.st_info)),
+                     std::uint8_t(ELF64_ST_TYPE(raw.st_info)), raw.st_other});
   }
   return found;
 }

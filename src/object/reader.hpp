@@ -58,9 +58,10 @@ class ElfFile {
   /// The loaded section of a linked file that holds an address, or null.
   [[nodiscard]] const ElfSection* section_at(std::uint64_t address) const;
 
-  /// Those of .symtab, or of .dynsym if the file is stripped.
-  [[nodiscard]] std::vector<Symbol> symbols() const;
-  [[nodiscard]] std::vector<Symbol> symbols(const ElfSection& table) const;
+  /// Those of .symtab, or of .dynsym if the file is stripped. Compilers leave ten constants for each function;
+  /// `without_constants` is quicker, but the other symbols lose their indices.
+  [[nodiscard]] std::vector<Symbol> symbols(bool without_constants = false) const;
+  [[nodiscard]] std::vector<Symbol> symbols(const ElfSection& table, bool without_constants = false) const;
   /// The `size` bytes at a symbol.
   [[nodiscard]] Bytes contents(const Symbol& symbol, std::uint64_t size) const;
 
