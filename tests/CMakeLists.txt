@@ -17,6 +17,7 @@ endforeach()
 # A real client of code objects.
 target_link_libraries(object_test PRIVATE amd_comgr)
 add_dependencies(object_test wavesmith_program)
+add_dependencies(disassembler_test wavesmith_program)
 target_compile_definitions(object_test PRIVATE WAVESMITH_PROGRAM="$<TARGET_FILE:wavesmith_program>")
 
 # The differential tester, in a quick run.

@@ -73,7 +73,12 @@ class DescriptorDump {
   std::string lines() {
     for (const KernelField field : before_comments) add(field);
     add_third_word();
-    for (const KernelField field : after_comments) add(field);
+    for (const KernelField field : after_comments) {
+      add(field);
+      if (field == fp16_overflow && has_field(target_, named_barrier_count)) {
+        text_ += format("\t; FLAT_SCRATCH_IS_NV {}\n", bits(rsrc1_offset, 27, 1));
+      }
+    }
     for (const ForcedBits& forced : settings_.forced) {
       text_ += format("\t; {} {}, {:#x}, {:#x}\n", forced_bits_directive, forced.offset, forced.mask, forced.value);
     }

@@ -48,13 +48,13 @@ class Pipeline::Workers {
     if (threads_.size() < wanted_ && tasks_.size() > jobs_for_one_thread + 2 * threads_.size()) start_thread();
     changed_.notify_one();
     work_until(lock, caches, [&] { return tasks_.size() <= most_queued; });
-    if (failure_) std::rethrow_exception(failure_);
+    pass_on_failure(lock);
   }
 
   void finish(Caches& caches) {
     Lock lock(mutex_);
     work_until(lock, caches, [&] { return tasks_.empty(); });
-    if (failure_) std::rethrow_exception(failure_);
+    pass_on_failure(lock);
   }
 
  private:
@@ -65,6 +65,13 @@ class Pipeline::Workers {
     TextBuffer text;
     bool done = false;
   };
+
+  // The caller is about to unwind, and running jobs may use what it holds.
+  void pass_on_failure(Lock& lock) {
+    if (!failure_) return;
+    changed_.wait(lock, [&] { return busy_ == 0; });
+    std::rethrow_exception(failure_);
+  }
 
   void start_thread() {
     try {
@@ -85,6 +92,7 @@ class Pipeline::Workers {
         changed_.wait(lock);
         continue;
       }
+      ++busy_;
       try {
         run_next(lock, caches);
         write_finished(lock);
@@ -93,6 +101,7 @@ class Pipeline::Workers {
         if (!failure_) failure_ = std::current_exception();
         stopped_ = true;
       }
+      --busy_;
       changed_.notify_all();
     }
   }
@@ -136,6 +145,7 @@ class Pipeline::Workers {
   std::deque<Task> tasks_;   // those not written yet
   std::size_t started_ = 0;  // of those
   std::vector<TextBuffer> spare_;
+  unsigned busy_ = 0;  // threads that are running a job or writing
   bool writing_ = false;
   bool stopped_ = false;
   std::exception_ptr failure_;

@@ -320,6 +320,9 @@ class Finder {
     std::vector<Span> spans;
     for (Span span : part.spans) {
       for (; !cuts.empty() && cuts[0] < span.end; cuts = cuts.subspan(1)) {
+        const Reference* next = first_from(part.references, cuts[0] - 7);
+        const auto straddles = [&](const Reference& each) { return each.offset + each.size() > cuts[0]; };
+        if (std::any_of(next, first_from(part.references, cuts[0]), straddles)) continue;
         spans.push_back(span);
         spans.back().end = span.begin = cuts[0];
       }

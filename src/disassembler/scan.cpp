@@ -137,6 +137,7 @@ class PcFollower {
       const auto covers = [&](unsigned code) { return code >= access.code && code < access.code + access.dwords; };
       if (was_live && access.read && covers(low_) && !summed) lost_ = true;
       if (access.written && covers(low_)) live_ = false;
+      if (access.written && (covers(scc_code) || covers(low_ + 1)) && pending_ && !summed) settle(std::nullopt);
       if (access.written && covers(holder_)) held_.reset();
     }
     if (result) {

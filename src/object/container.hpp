@@ -21,9 +21,9 @@ struct Member {
   std::string archive_member;  // empty outside an archive
   int bundle = -1;             // its number within the file or archive member, if it is in one
   std::string entry_id;        // as the bundle spells it: "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-"
-  std::string host_id;         // of the host's empty entry, if that comes just before it
   std::string target_id;       // from that, or else from the object's header; empty if unknown
   std::string problem;         // why it can't be read
+  std::string host_id;         // of the host's empty entry, if that comes just before this one
 
   std::uint32_t packed = stored;  // the compressed bundle that it is in
   std::uint64_t offset = 0;       // in the file, or in that bundle's data

@@ -4,7 +4,7 @@
 
 #include "base/put.hpp"
 #include "codec/decode.hpp"
-#include "codec/fields.hpp"
+#include "codec/values.hpp"
 #include "syntax/print.hpp"
 #include "syntax/scanner.hpp"
 
@@ -21,21 +21,31 @@ Instruction flipped(Instruction instruction, const Masks& masks) {
   return instruction;
 }
 
-// They are spare if they lie in no slot, and the decoder reads the same instruction either way.
+bool have_same_operands(const Instruction& a, const Instruction& b, const Target& target) {
+  for (const unsigned form : {a.form, a.second}) {
+    for (unsigned i = 0; form != 0 && i < pattern_of(form).operand_count; ++i) {
+      const Slot& slot = slot_of(pattern_of(form), i);
+      if (slot.kind != SlotKind::value) continue;
+      const Value first = read_value(a, slot, target), second = read_value(b, slot, target);
+      if (first.dwords != 0 && first.code != second.code) return false;
+    }
+  }
+  return read_literal(a) == read_literal(b);
+}
+
+// They are spare if the instruction reads the same either way. Text alone would hide a misaligned register.
 bool are_spare(const Instruction& instruction, const Masks& masks, Target target) {
   target.true16 = has(target, Feature::true16);
+  const Instruction changed = flipped(instruction, masks);
   Instruction before, after;
-  if (!decode(instruction.encoding(), target, before) || !decode(flipped(instruction, masks).encoding(), target, after))
+  if (!decode(instruction.encoding(), target, before) || !decode(changed.encoding(), target, after)) return false;
+  if (before.form != after.form || before.second != after.second || after.bytes != changed.bytes ||
+      after.size != instruction.size)
     return false;
-  const auto used = [](unsigned form, std::size_t word) {
-    return form == 0 ? 0 : std::uint32_t(pattern_of(form).used[word / 2] >> word % 2 * 32);
-  };
-  for (std::size_t i = 0; i < masks.size(); ++i) {
-    const std::uint32_t taken =
-        4 * i < pattern_of(before.form).size ? used(before.form, i) | used(before.second, i) : ~0U;
-    if ((masks[i] & taken) != 0) return false;
-  }
-  return before.form == after.form && before.second == after.second && after.size == instruction.size;
+  std::array<char, max_instruction_text> first, second;
+  return have_same_operands(before, after, target) &&
+         std::string_view(first.data(), print_instruction(first.data(), before, target)) ==
+             std::string_view(second.data(), print_instruction(second.data(), after, target));
 }
 
 bool read_masks(Scanner& scanner, Masks& masks) {
