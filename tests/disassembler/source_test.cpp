@@ -59,7 +59,7 @@ TEST(AnyBytes, ValidCodePrintsAsInstructionsAndTheRestAsData) {
       {"gfx600", "0103007e", "  v_mov_b32_e32 v0, v1"},
       {"gfx900", "ff02007e01000000", "  v_mov_b32_e32 v0, lit(0x1)"},
       {"gfx900", "0000000001", "// v_cndmask_b32_e32 v0, s0, v0, vcc\n  .byte 0x01"},
-      {"gfx1250", "000028cc00150018", "  v_pk_mul_f32 v[0:1], v[0:1], s[10:11] spare_bits:["},
+      {"gfx950", "0060acd3cc910300008cadd348110284", "blgp:4 spare_bits:[0x6000"},
   };
   for (const auto& [mcpu, digits, wanted] : cases) {
     const std::string source = show_raw(from_hex(digits), mcpu, true);
