@@ -86,10 +86,18 @@ constexpr auto keep = [] {
   return bytes;
 }();
 
-void cut_to_size(Instruction& instruction) {
+[[gnu::always_inline]] inline const std::uint16_t* candidates(std::uint32_t first_word, const InstructionSet& set) {
+  const OpcodeWindow window = set.windows[first_word >> 23];
+  const unsigned opcode = first_word >> window.position & low_bits(window.length);
+  return form_lists + set.lists + form_index[set.by_opcode + window.first + opcode];
+}
+
+// As many as its size, and zeros after them.
+void copy_own_bytes(const std::uint8_t* from, Instruction& instruction) {
   const std::uint8_t* mask = keep.data() + sizeof instruction.bytes - instruction.size;
+#pragma GCC unroll 3
   for (std::size_t at = 0; at < 24; at += 8) {
-    store(&instruction.bytes[at], load<std::uint64_t>(&instruction.bytes[at]) & load<std::uint64_t>(mask + at));
+    store(&instruction.bytes[at], load<std::uint64_t>(from + at) & load<std::uint64_t>(mask + at));
   }
 }
 
@@ -134,6 +142,27 @@ void rewrite_operand(Instruction& result, const Instruction& instruction, const 
 }  // namespace
 
 bool decode(Bytes code, const Target& target, Instruction& instruction) {
+  if (code.size() < sizeof instruction.bytes) [[unlikely]]
+    return decode_slowly(code, target, instruction);
+  const auto bits = load<Bits128>(code.data());
+  const InstructionSet& set = instruction_set(target);
+  for (const std::uint16_t* form = candidates(std::uint32_t(bits[0]), set); *form != 0; ++form) {
+    const Pattern& pattern = pattern_of(*form);
+    if (!has_bits_of(bits, form_table[*form], pattern)) continue;
+    unsigned literal = 0;
+#pragma GCC unroll 4
+    for (const QuickCheck check : pattern.quick) {
+      literal |= verdict_tables[check.verdicts + (load<std::uint16_t>(&code[check.byte]) >> check.shift & check.mask)];
+    }
+    if (literal >= needs_full_check) break;
+    instruction = {.form = *form, .size = std::uint8_t(pattern.size + literal)};
+    copy_own_bytes(code.data(), instruction);
+    return true;
+  }
+  return decode_slowly(code, target, instruction);
+}
+
+bool decode_slowly(Bytes code, const Target& target, Instruction& instruction) {
   instruction = {};
   if (code.size() >= max_instruction_size) [[likely]] {
     std::memcpy(instruction.bytes.data(), code.data(), max_instruction_size);
@@ -142,10 +171,7 @@ bool decode(Bytes code, const Target& target, Instruction& instruction) {
   }
   const InstructionSet& set = instruction_set(target);
   const Bits128 bits = leading_bits(instruction);
-  const OpcodeWindow window = set.windows[std::uint32_t(bits[0]) >> 23];
-  const unsigned opcode = bits[0] >> window.position & low_bits(window.length);
-  for (const std::uint16_t* form = form_lists + set.lists + form_index[set.by_opcode + window.first + opcode];
-       *form != 0; ++form) {
+  for (const std::uint16_t* form = candidates(std::uint32_t(bits[0]), set); *form != 0; ++form) {
     const Pattern& pattern = pattern_of(*form);
     if (!has_bits_of(bits, form_table[*form], pattern)) continue;
     instruction.form = *form;
@@ -156,7 +182,7 @@ bool decode(Bytes code, const Target& target, Instruction& instruction) {
     }
     if (literal == refused || std::size_t(pattern.size + literal) > code.size()) continue;
     instruction.size = std::uint8_t(pattern.size + literal);
-    cut_to_size(instruction);
+    copy_own_bytes(instruction.bytes.data(), instruction);
     return true;
   }
   instruction = {};
@@ -164,7 +190,7 @@ bool decode(Bytes code, const Target& target, Instruction& instruction) {
   // The other spelling reads some bits that this one wants clear.
   Target other = target;
   other.true16 = false;
-  return decode(code, other, instruction);
+  return decode_slowly(code, other, instruction);
 }
 
 bool is_doubtful(const Instruction& instruction) {
@@ -182,7 +208,7 @@ Instruction canonical(const Instruction& instruction, const Target& target) {
     }
   }
   store(result.bytes.data(), bits);
-  cut_to_size(result);
+  copy_own_bytes(result.bytes.data(), result);
   for (const unsigned form : {instruction.form, instruction.second}) {
     for (unsigned i = 0; form != 0 && i < pattern_of(form).operand_count; ++i) {
       if (slot_of(pattern_of(form), i).kind == SlotKind::literal)

@@ -10,6 +10,9 @@ namespace wavesmith::core {
 /// The instruction keeps its bytes as they are, even bits that nothing reads.
 bool decode(Bytes code, const Target& target, Instruction& instruction);
 
+/// The same without the tables that let most instructions skip the check of each operand. Tests compare the two.
+bool decode_slowly(Bytes code, const Target& target, Instruction& instruction);
+
 /// Whether llvm-mc warns that the encoding may be undefined, though it prints the instruction.
 bool is_doubtful(const Instruction& instruction);
 

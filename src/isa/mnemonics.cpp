@@ -1,5 +1,7 @@
 #include "isa/mnemonics.hpp"
 
+#include <algorithm>
+
 #include "base/bytes.hpp"
 
 namespace wavesmith::core {
@@ -34,30 +36,36 @@ Suffix take_suffix(std::string_view& word) {
   return tail >> 24 == packed("_sdwa") ? take(5, Suffix::sdwa) : Suffix::none;
 }
 
-// Word `index` of a text, with zeros past its end.
-std::uint64_t word_of(const char* text, std::size_t size, std::size_t index) {
-  const auto letters = load<std::uint64_t>(text + 8 * index);
-  const std::size_t left = size - 8 * index;
-  return left >= 8 ? letters : letters & ((std::uint64_t{1} << 8 * left) - 1);
+// Words of eight letters, the last of which may overlap the one before it, so that nothing needs masking.
+template <bool any_case>
+unsigned find_index(std::string_view word) {
+  const auto letters = [&](std::size_t at) {
+    const auto eight = load<std::uint64_t>(word.data() + at);
+    return any_case ? lower_case(eight) : eight;
+  };
+  const std::size_t size = word.size();
+  const std::uint64_t mask = size >= 8 ? ~std::uint64_t{0} : (std::uint64_t{1} << 8 * size) - 1;
+  const std::size_t last = size - std::min<std::size_t>(size, 8);
+  const std::uint64_t head = letters(0) & mask;
+  const std::uint64_t tail = letters(last) & mask;
+  for (unsigned at = hash_mnemonic(head, letters(last / 2) & mask, tail, size);;
+       at = (at + 1) % std::size(mnemonic_hash)) {
+    const unsigned index = mnemonic_hash[at];
+    if (index == 0) return 0;
+    if (mnemonic_table[index].size != size) continue;
+    const char* name = string_pool + mnemonic_table[index].offset;
+    std::uint64_t difference = ((load<std::uint64_t>(name) ^ head) | (load<std::uint64_t>(name + last) ^ tail)) & mask;
+    for (std::size_t i = 8; i < last; i += 8) difference |= load<std::uint64_t>(name + i) ^ letters(i);
+    if (difference == 0) return index;
+  }
 }
 
 }  // namespace
 
 Mnemonic find_mnemonic(std::string_view word) {
-  if (word.size() > max_mnemonic_size) return {};
   const Suffix suffix = take_suffix(word);
-  const std::size_t count = (word.size() + 7) / 8;
-  MnemonicWords words{};
-  for (std::size_t i = 0; i < count; ++i) words[i] = lower_case(word_of(word.data(), word.size(), i));
-  for (unsigned at = hash_mnemonic(words);; at = (at + 1) % std::size(mnemonic_hash)) {
-    const unsigned index = mnemonic_hash[at];
-    if (index == 0) return {0, suffix};
-    const Text name = mnemonic_table[index];
-    if (name.size != word.size()) continue;
-    std::uint64_t difference = 0;
-    for (std::size_t i = 0; i < count; ++i) difference |= words[i] ^ word_of(string_pool + name.offset, name.size, i);
-    if (difference == 0) return {index, suffix};
-  }
+  const unsigned index = find_index<false>(word);
+  return {index != 0 ? index : find_index<true>(word), suffix};
 }
 
 }  // namespace wavesmith::core

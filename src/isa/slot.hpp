@@ -26,7 +26,7 @@ namespace wavesmith::core {
   X(hex_above_10) X(hex_above_64) X(sign) X(wraps) X(truncates) X(strict) X(checked) X(numeric) X(implied) X(echo) \
   X(no_comma) X(opens) X(closes) X(halves) X(half_in_field) X(low_vgprs) X(aligned) X(opposite_parity) \
   X(one_always) X(only_agprs) X(as_number) X(aligned_tuple) X(intricate) X(modifiable) X(folds_modifiers) X(only_literal64) \
-  X(gap) X(hidden) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers)
+  X(gap) X(hidden) X(common) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers)
 #define WAVESMITH_VALUE_CLASSES(X) \
   X(sgpr) X(m0) X(exec) X(exec_hi) X(null) X(status) X(lds_direct) X(constant) X(literal) X(literal64) X(vgpr) \
   X(agpr) X(off)
@@ -110,13 +110,17 @@ struct Slot {
   [[nodiscard]] constexpr bool takes(ValueClass kind_of_value) const { return (accepts & mask_of(kind_of_value)) != 0; }
 };
 
-/// The hash that the generator and the parser share. `words` is a lower-case mnemonic padded with zeros.
+/// A verdict on a field's bits is the size of the literal that they ask for, or this.
+inline constexpr std::uint8_t needs_full_check = 0x80;
+inline constexpr unsigned max_quick_checks = 4;
+
 inline constexpr std::size_t max_mnemonic_size = 47;
-using MnemonicWords = std::array<std::uint64_t, 6>;
+
+/// The hash that the generator and the parser share, of a mnemonic's first, middle and last eight letters.
 inline constexpr unsigned mnemonic_hash_bits = 13;
-constexpr unsigned hash_mnemonic(const MnemonicWords& words) {
-  const std::uint64_t mixed = words[0] * 0x9e3779b97f4a7c15 + words[1] * 0xc2b2ae3d27d4eb4f +
-                              (words[2] + 31 * words[3] + 961 * words[4]) * 0x165667b19e3779f9;
+constexpr unsigned hash_mnemonic(std::uint64_t head, std::uint64_t middle, std::uint64_t tail, std::size_t size) {
+  const std::uint64_t mixed =
+      (head + size) * 0x9e3779b97f4a7c15 + middle * 0xc2b2ae3d27d4eb4f + tail * 0x165667b19e3779f9;
   return unsigned((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> (64 - mnemonic_hash_bits));
 }
 

@@ -20,8 +20,18 @@ using Bits128 = std::array<std::uint64_t, 2>;
 
 enum class Pairing : std::uint8_t { alone, first, second };
 
+/// Bits of an instruction that index a table of verdicts.
+struct QuickCheck {
+  std::uint32_t verdicts;  // in verdict_tables
+  std::uint16_t mask;
+  std::uint8_t byte;
+  std::uint8_t shift;
+};
+
 struct Pattern {
-  Bits128 care;     // the bits that identify a form
+  Bits128 care;  // the bits that identify a form
+  std::array<QuickCheck, max_quick_checks> quick;
+  Bits128 marks;    // the bits of modifiers, neg and abs too
   Bits128 used;     // the bits that slots explain
   Bits128 presets;  // what those hold before any text is read
   std::uint32_t rules;
@@ -32,6 +42,7 @@ struct Pattern {
   std::uint8_t size;        // in bytes, without a literal
   Suffix suffix;
   Pairing pairing;
+  bool always_marked;     // it prints more than plain operands even with those bits at their presets
   bool checks_modifiers;  // some encodings of a modifier are invalid
   bool varying_widths;    // other fields decide the size of an operand
   std::uint16_t layout;   // in layout_fields
@@ -91,6 +102,7 @@ extern const char string_pool[];
 extern const Slot slot_table[];
 extern const std::uint16_t slot_lists[];
 extern const Pattern pattern_table[];
+extern const std::uint8_t verdict_tables[];
 extern const Form form_table[];
 extern const Traits traits_table[];
 extern const NamedValue named_values[];

@@ -214,12 +214,63 @@ bool at_modifier(const Scanner& scanner, const Pattern& pattern) {
   return false;
 }
 
+// Up to three digits, and no octal. Null for anything else.
+[[gnu::always_inline]] inline const char* read_index(const char* at, unsigned& index) {
+  index = unsigned(*at - '0');
+  if (index > 9) return nullptr;
+  if (!is_digit(*++at)) return at;
+  if (index == 0) return nullptr;
+  index = 10 * index + unsigned(*at - '0');
+  if (is_digit(*++at)) index = 10 * index + unsigned(*at++ - '0');
+  return at;
+}
+
+// The short path for `v1`, `s[2:3]` and `4` in a slot that they fit. It changes nothing unless it succeeds.
+[[gnu::always_inline]] inline bool match_common_operand(Matcher& matcher, const Slot& slot) {
+  const char* at = matcher.scanner.at;
+  const char file = *at;
+  unsigned first = 0;
+  if (file != 'v' && file != 's') {
+    at = read_index(at, first);
+    if (at == nullptr || first > 64 || (*at != ',' && *at != '\n') || !slot.takes(ValueClass::constant)) return false;
+    first += zero_code;
+  } else {
+    unsigned last = 0;
+    if (at[1] != '[') {
+      at = read_index(at + 1, first);
+      last = first;
+    } else {
+      at = read_index(at + 2, first);
+      at = at != nullptr && *at == ':' ? read_index(at + 1, last) : nullptr;
+      at = at != nullptr && *at == ']' ? at + 1 : nullptr;
+    }
+    if (at == nullptr || continues_identifier(*at) || last - first + 1 != slot.dwords) return false;
+    ParsedInstruction& parsed = matcher.parsed;
+    if (file == 'v') {
+      if (last >= registers_per_file || !slot.takes(ValueClass::vgpr)) return false;
+      first += first_vgpr_code;
+      if (check_vector(slot, {std::uint16_t(first), slot.dwords}) != Misfit::none) return false;
+      parsed.vgpr_end = std::max(parsed.vgpr_end, std::uint16_t(last + 1));
+    } else {
+      if (last >= matcher.scanner.set.sgpr_count || !slot.takes(ValueClass::sgpr) || slot.pieces[0].length == 0 ||
+          (first & (scalar_alignment(slot.dwords) - 1)) != 0) {
+        return false;
+      }
+      parsed.sgpr_end = std::max(parsed.sgpr_end, std::uint16_t(last + 1));
+      matcher.scalar_reads += unsigned(slot.is(SlotFlag::read));
+    }
+  }
+  write_field(matcher.parsed.instruction, slot.pieces[0], first >> slot.scale);
+  matcher.scanner.at = at;
+  return true;
+}
+
 bool is_left_out(const Scanner& scanner, const Pattern& pattern, const Slot& slot) {
   if (slot.is(SlotFlag::hidden)) return !starts_early_format(slot, word_at(scanner.at));
   return slot.is(SlotFlag::implied) || at_half_end(scanner.at) || at_modifier(scanner, pattern);
 }
 
-bool match_operand(Matcher& matcher, const Pattern& pattern, unsigned index, unsigned half) {
+[[gnu::noinline]] bool match_operand(Matcher& matcher, const Pattern& pattern, unsigned index, unsigned half) {
   Scanner& scanner = matcher.scanner;
   const Slot& slot = slot_of(pattern, index);
   const unsigned number = half * max_operands + index;
@@ -284,11 +335,18 @@ bool match_half(Matcher& matcher, unsigned form, unsigned half) {
       if (slot.is(SlotFlag::implied) && slot.is(SlotFlag::read)) ++matcher.scalar_reads;
       if (is_left_out(scanner, pattern, slot)) continue;
     }
-    if (at_half_end(begin)) return scanner.fail(Cause::missing_operand, begin, begin, &slot);
-    if (!match_operand(matcher, pattern, i, half)) return false;
+    constexpr auto unusual = mask_of(SlotFlag::intricate, SlotFlag::opens, SlotFlag::closes, SlotFlag::echo);
+    if (slot.kind != SlotKind::value || (slot.flags & unusual) != 0 || !match_common_operand(matcher, slot)) {
+      if (at_half_end(begin)) return scanner.fail(Cause::missing_operand, begin, begin, &slot);
+      if (!match_operand(matcher, pattern, i, half)) return false;
+    }
     matcher.places[half * max_slots + i] = {begin, scanner.at};
     matcher.placed |= std::uint64_t{1} << (half * max_slots + i);
-    if (scanner.take(',')) scanner.peek();
+    if (const char* at = scanner.at; at[0] == ',' && at[1] == ' ' && at[2] > '/') {
+      scanner.at += 2;
+    } else if (*at != '\n' && scanner.take(',')) {
+      scanner.peek();
+    }
   }
   if ((!at_statement_end(scanner.at) || pattern.required != 0) && !match_modifiers(matcher, pattern, half))
     return false;
@@ -361,7 +419,7 @@ int weight(const Failure& failure) {
   }
 }
 
-void remember_failure(Matcher& matcher, unsigned form) {
+[[gnu::noinline]] void remember_failure(Matcher& matcher, unsigned form) {
   Failure& failure = matcher.scanner.failure;
   if (failure.form == 0) failure.form = std::uint16_t(form);
   const bool varying = failure.misfit == Misfit::width && failure.slot->width != Width::fixed;

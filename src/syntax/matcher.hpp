@@ -15,10 +15,14 @@ struct Matcher {
   Failure best;
   const char* best_progress = nullptr;
 
-  // These are filled as they are needed.
-  std::array<Source, std::size_t{2} * max_operands> sources;        // by operand, over both halves
-  std::array<std::string_view, std::size_t{2} * max_slots> places;  // by slot, likewise
-  unsigned known_sources = 0;                                       // a mask
+  // These are filled as they are needed. The unions keep them from being cleared first, which takes longer.
+  union {
+    std::array<Source, std::size_t{2} * max_operands> sources;  // by operand, over both halves
+  };
+  union {
+    std::array<std::string_view, std::size_t{2} * max_slots> places;  // by slot, likewise
+  };
+  unsigned known_sources = 0;  // a mask
   unsigned scalar_reads = 0;
   std::uint64_t placed = 0;  // a mask of the valid `places`
 

@@ -50,7 +50,11 @@ TEST(Forms, DamagedCodeDecodesAndPrintsWithinItsBounds) {
       for (unsigned flips = 1 + random() % 4; flips > 0; --flips)
         damaged.bytes[random() % damaged.size] ^= 1U << random() % 8;
       Instruction decoded;
-      if (!decode(damaged.bytes, target, decoded)) continue;
+      Instruction slowly;
+      const bool valid = decode(damaged.bytes, target, decoded);
+      ASSERT_EQ(valid, decode_slowly(damaged.bytes, target, slowly));
+      if (!valid) continue;
+      ASSERT_EQ(std::tie(decoded.form, decoded.size, decoded.bytes), std::tie(slowly.form, slowly.size, slowly.bytes));
       ++decoded_count;
       std::array<char, 2 * max_instruction_text> text{};
       ASSERT_LT(print_instruction(text.data(), decoded, target) - text.data(), max_instruction_text - 64)

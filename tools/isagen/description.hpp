@@ -15,6 +15,7 @@ struct Variant {
   unsigned processor = 0;
   bool wave32 = false;
   bool true16 = false;
+  const struct ScalarCodes* codes = nullptr;
 };
 
 struct Description {

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "quick.hpp"
+
 namespace isagen {
 namespace {
 
@@ -53,6 +55,37 @@ unsigned add_layout(const Layout& layout, Pools& pools) {
   }
   rows.emplace_back("{}");
   return pools.layout_fields.add_run(rows);
+}
+
+// What a pattern says of all its slots at once, so that the common instructions need not look at each.
+struct Summary {
+  Bits used, presets, marks;
+  bool always_marked = false;
+  bool checks_modifiers = false;
+  bool varying_widths = false;
+  unsigned required = 0;
+  Words list;
+};
+
+Summary summarise(const std::vector<BuiltSlot>& slots) {
+  using wavesmith::core::mask_of;
+  Summary summary;
+  for (const auto& [name, index, used, presets, slot] : slots) {
+    const bool named = slot.is(SlotFlag::named);
+    summary.used |= used;
+    summary.presets |= presets;
+    if (named) summary.marks |= used;
+    summary.marks.set(slot.neg).set(slot.abs).set(slot.sext);
+    const auto marking = named ? mask_of(SlotFlag::always, SlotFlag::required)
+                               : mask_of(SlotFlag::opens, SlotFlag::gap, SlotFlag::no_comma, SlotFlag::hidden);
+    const bool may_vanish = slot.is(SlotFlag::optional) && !slot.is(SlotFlag::always);
+    summary.always_marked |= (slot.flags & marking) != 0 || may_vanish;
+    summary.checks_modifiers |= named && slot.is(SlotFlag::checked);
+    summary.varying_widths |= slot.width != Width::fixed || slot.kind == SlotKind::addresses;
+    summary.required |= unsigned(slot.is(SlotFlag::required)) << summary.list.size();
+    summary.list.push_back(std::to_string(index));
+  }
+  return summary;
 }
 
 struct PatternBuilder {
@@ -109,22 +142,10 @@ struct PatternBuilder {
         throw Error(row, "the form at " + form.place + " has no place for the operand '" + name + "'");
       }
     }
-    Bits used;
-    Bits presets;
-    bool checks_modifiers = false;
-    bool varying_widths = false;
-    unsigned required = 0;
-    Words list;
-    for (const auto* slots : {&operands, &modifiers}) {
-      for (const BuiltSlot& slot : *slots) {
-        used |= slot.used;
-        presets |= slot.presets;
-        checks_modifiers = checks_modifiers || (slot.slot.is(SlotFlag::checked) && slots == &modifiers);
-        varying_widths = varying_widths || slot.slot.width != Width::fixed || slot.slot.kind == SlotKind::addresses;
-        required |= unsigned(slot.slot.is(SlotFlag::required)) << list.size();
-        list.push_back(std::to_string(slot.index));
-      }
-    }
+    std::vector<BuiltSlot> slots = operands;
+    slots.insert(slots.end(), modifiers.begin(), modifiers.end());
+    const auto [used, presets, marks, always_marked, checks_modifiers, varying_widths, required, list] =
+        summarise(slots);
     if (operands.size() > wavesmith::core::max_operands || list.size() > wavesmith::core::max_slots)
       throw Error(form, "this form has too many slots");
     Shape shape;
@@ -133,6 +154,8 @@ struct PatternBuilder {
     const Bits whole = ~(~Bits() << std::min(layout.size, 128U));
     shape.care = ((whole & ~used & ~ignored & ~kept) | pinned | layout.fixed_mask | shape.opcode.mask()) & whole;
     shape.bits = layout.fixed | (values & (pinned | ~used));
+    if (const LayoutField* marker = layout.find("marker")) shape.marker = marker->mask();
+    shape.used = used;
     shape.second_half = scope.has_tag("second_half");
     shape.assembles = !scope.has_tag("decoder_only");
     shape.decodes = !scope.has_tag("assembler_only");
@@ -141,10 +164,11 @@ struct PatternBuilder {
     shape.traits = pools.traits.add(low_words(Bits(shape.trait_bits.to_string())));
     const unsigned pairing = shape.second_half ? 2 : unsigned(scope.has_tag("first_half"));
     shape.pattern = pools.patterns.add(
-        braces(low_words(shape.care), low_words(used | (kept & ~pinned)),
-               low_words(presets | (values & kept & ~used & ~pinned)), rules, required, pools.slot_lists.add_run(list),
-               unsigned(operands.size()), unsigned(list.size()), layout.size / 8, "Suffix" + braces(suffix),
-               "Pairing" + braces(pairing), checks_modifiers, varying_widths, add_layout(layout, pools)));
+        braces(low_words(shape.care), quick_checks(slots, pairing != 0, *scope.variant.codes, pools), low_words(marks),
+               low_words(used | (kept & ~pinned)), low_words(presets | (values & kept & ~used & ~pinned)), rules,
+               required, pools.slot_lists.add_run(list), unsigned(operands.size()), unsigned(list.size()),
+               layout.size / 8, "Suffix" + braces(suffix), "Pairing" + braces(pairing), always_marked, checks_modifiers,
+               varying_widths, add_layout(layout, pools)));
     return shape;
   }
 };

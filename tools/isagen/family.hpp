@@ -12,6 +12,8 @@ struct Shape {
   std::bitset<128> trait_bits;
   Bits care;
   Bits bits;
+  Bits used;
+  Bits marker;  // the field that announces a further word
   LayoutField opcode;
   long long opcode_offset = 0;
   std::string suffix;  // as it is printed

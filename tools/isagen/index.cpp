@@ -34,6 +34,8 @@ Candidates order_by_precedence(const Candidates& candidates) {
     for (auto earlier = ordered.begin(); earlier != ordered.end(); ++earlier) {
       const Encoding& other = **earlier;
       if (((other.bits ^ next->bits) & other.care & next->care).any() || is_special_case(other, *next)) continue;
+      // No operand takes a marker's code, so the common form can be tried first.
+      if (next->marker.any() && (next->marker & ~other.used).none() && other.row == next->row) continue;
       if (is_special_case(*next, other)) {
         place = std::min(place, earlier);
       } else if (other.row != next->row || other.care == next->care) {
@@ -107,9 +109,14 @@ Table hash_mnemonics(const Words& mnemonics) {
   Table table{Words(1U << wavesmith::core::mnemonic_hash_bits, "0")};
   if (mnemonics.size() > table.rows.size() / 2) throw std::runtime_error("error: mnemonic_hash_bits is too small");
   for (std::size_t i = 1; i < mnemonics.size(); ++i) {
-    wavesmith::core::MnemonicWords words{};
-    std::memcpy(words.data(), mnemonics[i].data(), std::min(mnemonics[i].size(), sizeof words));
-    std::size_t at = wavesmith::core::hash_mnemonic(words);
+    const std::string& name = mnemonics[i];
+    const auto letters = [&](std::size_t from) {
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, &name[from], std::min(name.size(), sizeof eight));
+      return eight;
+    };
+    const std::size_t last = name.size() - std::min<std::size_t>(name.size(), 8);
+    std::size_t at = wavesmith::core::hash_mnemonic(letters(0), letters(last / 2), letters(last), name.size());
     while (table.rows[at] != "0") at = (at + 1) % table.rows.size();
     table.rows[at] = std::to_string(i);
   }

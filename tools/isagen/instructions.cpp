@@ -1,5 +1,7 @@
 #include "instructions.hpp"
 
+#include <deque>
+
 #include "index.hpp"
 #include "names.hpp"
 
@@ -38,7 +40,9 @@ InstructionFiles generate_instructions(const Description& description) {
   const Words name_tables = read_names(description, pools);
   const auto registers = read_registers(description);
   std::vector<unsigned> variant_index;
-  const std::vector<Variant> variants = find_variants(description, variant_index);
+  std::vector<Variant> variants = find_variants(description, variant_index);
+  std::deque<ScalarCodes> codes;
+  for (Variant& variant : variants) variant.codes = &codes.emplace_back(scalar_codes(description, variant, registers));
 
   std::vector<Expansion> expansions;
   std::set<std::string> all_mnemonics{""};
@@ -50,7 +54,7 @@ InstructionFiles generate_instructions(const Description& description) {
   const Words mnemonics(all_mnemonics.begin(), all_mnemonics.end());
   Indexes indexes;
   for (std::size_t i = 0; i < variants.size(); ++i) {
-    add_instruction_set(indexes, expansions[i], mnemonics, scalar_codes(description, variants[i], registers));
+    add_instruction_set(indexes, expansions[i], mnemonics, initialiser(codes[i]));
   }
   Table set_of;
   for (const unsigned index : variant_index) set_of.rows.push_back(std::to_string(index));
@@ -62,6 +66,7 @@ InstructionFiles generate_instructions(const Description& description) {
   pools.slots.write(out, "Slot slot_table[]");
   pools.slot_lists.write(out, "std::uint16_t slot_lists[]");
   pools.patterns.write(out, "Pattern pattern_table[]");
+  pools.verdicts.write(out, "std::uint8_t verdict_tables[]");
   pools.forms.write(out, "Form form_table[]");
   pools.traits.write(out, "Traits traits_table[]");
   pools.named_values.write(out, "NamedValue named_values[]");

@@ -81,7 +81,7 @@ Table register_table(const std::vector<SpecialRegister>& registers, Pools& pools
   return table;
 }
 
-std::string scalar_codes(const Description& description, Variant variant,
+ScalarCodes scalar_codes(const Description& description, Variant variant,
                          const std::vector<SpecialRegister>& registers) {
   const Processors& processors = description.processors;
   const auto property = [&](const char* name) {
@@ -109,8 +109,12 @@ std::string scalar_codes(const Description& description, Variant variant,
     classes[each.code] = 1U << each.value_class;
   }
   if (has("wide_literals")) fill(wavesmith::core::literal64_code, 1, ValueClass::literal64);
-  return joined(classes) + ",{{" + joined(special[0]) + ',' + joined(special[1]) + "}}," +
-         std::to_string(property("sgprs")) + ',' + std::to_string(first_trap);
+  return {classes, special, property("sgprs"), first_trap};
+}
+
+std::string initialiser(const ScalarCodes& codes) {
+  return joined(codes.classes) + ",{{" + joined(codes.special[0]) + ',' + joined(codes.special[1]) + "}}," +
+         std::to_string(codes.sgpr_count) + ',' + std::to_string(codes.first_trap);
 }
 
 }  // namespace isagen

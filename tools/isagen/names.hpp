@@ -1,6 +1,8 @@
 // The statements `names` and `registers`.
 #pragma once
 
+#include <array>
+
 #include "description.hpp"
 #include "pool.hpp"
 
@@ -21,8 +23,18 @@ struct SpecialRegister {
 std::vector<SpecialRegister> read_registers(const Description& description);
 Table register_table(const std::vector<SpecialRegister>& registers, Pools& pools);
 
-/// What each scalar code means in a variant, as initialisers of InstructionSet's members.
-std::string scalar_codes(const Description& description, Variant variant,
+/// What each scalar code means in a variant.
+struct ScalarCodes {
+  std::array<unsigned, 256> classes{};
+  std::array<std::array<unsigned, 256>, 2> special{};
+  unsigned sgpr_count = 0;
+  unsigned first_trap = 0;
+};
+
+ScalarCodes scalar_codes(const Description& description, Variant variant,
                          const std::vector<SpecialRegister>& registers);
+
+/// As members of an InstructionSet.
+std::string initialiser(const ScalarCodes& codes);
 
 }  // namespace isagen

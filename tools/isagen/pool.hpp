@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bitset>
+#include <map>
 #include <sstream>
 #include <string>
 #include <unordered_map>
@@ -68,9 +69,10 @@ struct FormSummary {
 /// Everything that instruction sets share.
 struct Pools {
   StringPool strings;
-  Table slot_names, slots, slot_lists, patterns, forms, traits, named_values, layout_fields;
-  std::unordered_map<std::string, unsigned> name_tables;  // in named_values
-  std::vector<FormSummary> form_summaries{1};  // one for each form
+  Table verdicts, slot_names, slots, slot_lists, patterns, forms, traits, named_values, layout_fields;
+  std::map<std::pair<const void*, unsigned>, std::string> quick_checks;  // by scalar codes and slot
+  std::unordered_map<std::string, unsigned> name_tables;                 // in named_values
+  std::vector<FormSummary> form_summaries{1};                            // one for each form
 };
 
 }  // namespace isagen

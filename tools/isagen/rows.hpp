@@ -12,6 +12,8 @@ struct Encoding {
   Bits opcode;
   bool second_half = false;
   const Line* row = nullptr;
+  Bits used;
+  Bits marker;
 };
 
 struct Expansion {

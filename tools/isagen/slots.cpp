@@ -113,6 +113,8 @@ struct Builder {
     if (slot.scalar != nowhere || slot.acc != nowhere || slot.width != Width::fixed || slot.takes(ValueClass::off) ||
         (slot.flags & special) != 0) {
       slot.flags |= mask_of(SlotFlag::intricate);
+    } else if (slot.kind == SlotKind::value && slot.dwords <= 2 && slot.pieces[0].length + slot.scale <= 9) {
+      slot.flags |= mask_of(SlotFlag::common);
     }
   }
 
