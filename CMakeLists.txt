@@ -3,6 +3,9 @@ project(wavesmith VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Assembler, linker, disassembler and checker for AMD GPU machine code")
 
 option(WAVESMITH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WAVESMITH_INSTALL "Install the program, the libraries and their packages" ${PROJECT_IS_TOP_LEVEL})
+option(WAVESMITH_BENCHMARKS "Build the benchmarks" OFF)
+option(WAVESMITH_PYTHON "Build the Python module" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,6 +20,16 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 include(cmake/IsaTables.cmake)
 include(cmake/Library.cmake)
 include(cmake/Program.cmake)
+
+if(WAVESMITH_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+if(WAVESMITH_PYTHON)
+  add_subdirectory(python)
+endif()
+if(WAVESMITH_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
 
 if(WAVESMITH_TESTS)
   enable_testing()

@@ -1,4 +1,4 @@
-# Everything under src/ but the command line.
+# Everything under src/ but the command line. wavesmith_core, with the internal headers, is for this project alone.
 find_package(fmt REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cpp)
@@ -21,8 +21,32 @@ pkg_check_modules(YAML REQUIRED yaml-0.1)
 pkg_check_modules(MD REQUIRED libmd)
 pkg_search_module(MSGPACK REQUIRED msgpack-c msgpack)
 target_include_directories(wavesmith_core SYSTEM PRIVATE ${YAML_INCLUDE_DIRS} ${MD_INCLUDE_DIRS} ${MSGPACK_INCLUDE_DIRS})
-target_link_libraries(wavesmith_core PRIVATE ${YAML_LDFLAGS} ${MD_LDFLAGS})
 
 # The linker needs xxHash, compressed offload bundles zlib and zstd, and demangling libiberty.
 find_package(tsl-robin-map REQUIRED)
-target_link_libraries(wavesmith_core PUBLIC tsl::robin_map xxhash z zstd iberty)
+set(WAVESMITH_DEPENDENCIES ${YAML_LDFLAGS} ${MD_LDFLAGS} xxhash z zstd iberty)
+target_link_libraries(wavesmith_core PUBLIC tsl::robin_map ${WAVESMITH_DEPENDENCIES})
+set_source_files_properties(src/api/version.cpp PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
+
+# What users link: wavesmith::wavesmith is the shared library, and wavesmith::static the archive.
+add_library(wavesmith_shared SHARED $<TARGET_OBJECTS:wavesmith_core>)
+add_library(wavesmith_static STATIC $<TARGET_OBJECTS:wavesmith_core>)
+add_library(wavesmith::wavesmith ALIAS wavesmith_shared)
+add_library(wavesmith::static ALIAS wavesmith_static)
+foreach(library wavesmith_shared wavesmith_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME wavesmith LINKER_LANGUAGE CXX)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(${library} INTERFACE cxx_std_20)
+endforeach()
+
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(wavesmith_shared PROPERTIES
+  EXPORT_NAME wavesmith VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+target_link_libraries(wavesmith_shared PRIVATE ${WAVESMITH_DEPENDENCIES})
+target_link_options(wavesmith_shared PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections)
+
+# A program in C does not bring the C++ runtime itself.
+set(WAVESMITH_RUNTIME ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER WAVESMITH_RUNTIME INCLUDE REGEX "c\\+\\+|^m$")
+set_target_properties(wavesmith_static PROPERTIES EXPORT_NAME static)
+target_link_libraries(wavesmith_static PRIVATE ${WAVESMITH_DEPENDENCIES} ${WAVESMITH_RUNTIME})

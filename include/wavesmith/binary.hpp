@@ -109,6 +109,8 @@ class Binary {
   /// Copies nothing: the bytes must outlive the result and its objects.
   static Binary view(std::span<const std::uint8_t> bytes, std::string name = "<bytes>", const Limits& limits = {});
 
+  /// Whether the file is one code object, and no container.
+  [[nodiscard]] bool is_code_object() const;
   /// The number of objects, which is never 0. Damaged ones count.
   [[nodiscard]] std::size_t size() const;
   /// Throws if this object is damaged. The others can still be read.

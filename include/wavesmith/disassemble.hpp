@@ -47,6 +47,19 @@ void disassemble(const CodeObject& object, const DisassemblyOptions& options, co
 /// Bare code, for the target that the options name. Its source assembles to the same bytes, whatever they are.
 void disassemble_raw(std::span<const std::uint8_t> code, const DisassemblyOptions& options, const TextOutput& output);
 
+/// A run of instructions, ready for `decode_all`.
+struct Function {
+  std::string name;  ///< Empty for code that belongs to no symbol.
+  bool is_kernel = false;
+  std::uint64_t address = 0;           ///< In a relocatable object, an offset in its section.
+  std::span<const std::uint8_t> code;  ///< It lasts as long as the object.
+  Target target;                       ///< With the wave size that the descriptor gives.
+};
+
+/// All the code of an object, in order, without the padding between functions. One that has data in its midst comes
+/// in several runs.
+std::vector<Function> functions(const CodeObject& object, const TargetOptions& options = {});
+
 /// The flags of llvm-objdump, by their long names.
 struct ObjdumpOptions {
   std::string mcpu;

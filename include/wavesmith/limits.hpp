@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #pragma GCC visibility push(default)
 namespace wavesmith {
@@ -18,6 +19,9 @@ struct Limits {
   std::uint64_t metadata_aliases = 1'000'000;  ///< Values that YAML aliases copy.
   std::uint64_t decompressed_size = 1ULL << 31;
   std::uint32_t errors = 1'000;  ///< Assembly stops after this many errors. Further warnings are dropped.
+
+  /// Sets the member with this name. Throws an Error if there is none.
+  void set(std::string_view name, std::uint64_t value);
 };
 
 }  // namespace wavesmith

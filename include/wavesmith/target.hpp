@@ -31,6 +31,8 @@ class Target {
 
   /// This target with some choices overridden.
   [[nodiscard]] Target with(const TargetOptions& options) const;
+  /// The options that give this target. They leave out what is the processor's default, so a source can still choose.
+  [[nodiscard]] TargetOptions options() const;
 
   [[nodiscard]] std::string_view processor() const;   ///< `gfx90a`
   [[nodiscard]] std::string_view generation() const;  ///< `gfx9`
@@ -43,6 +45,11 @@ class Target {
   /// What the processor has, such as `wave32`, `agprs` and `xnack`.
   [[nodiscard]] std::vector<std::string_view> features() const;
   [[nodiscard]] bool has(std::string_view feature) const;
+
+  /// In any case, and with or without a suffix such as `_e64`.
+  [[nodiscard]] bool has_mnemonic(std::string_view mnemonic) const;
+  /// Whether a line is one instruction that is valid here. It may name labels.
+  [[nodiscard]] bool accepts(std::string_view line) const;
 
   /// How many registers of each kind a wave can use.
   [[nodiscard]] unsigned sgpr_count() const;

@@ -137,6 +137,8 @@ std::size_t Binary::size() const { return state_->container->members().size(); }
 
 std::string_view Binary::target_id(std::size_t index) const { return member_of(*state_, index).target_id; }
 
+bool Binary::is_code_object() const { return core::is_amdgpu_elf(state_->bytes); }
+
 CodeObject Binary::object(std::size_t index) const {
   const core::Member& member = member_of(*state_, index);
   const std::string name = name_of(*state_, member);

@@ -67,8 +67,6 @@ class Writer final : public core::Sink {
   core::Pipeline pipeline_;
 };
 
-bool is_bare(const Binary& binary) { return core::is_amdgpu_elf(BinaryAccess::state(binary).bytes); }
-
 SubjectHandle subject_of(const CodeObject& object, const TargetOptions& options) {
   const CodeObject::State& state = BinaryAccess::state(object);
   const core::Target target = overridden(state.target, options);
@@ -80,12 +78,12 @@ SubjectHandle subject_of(const CodeObject& object, const TargetOptions& options)
 
 // In a container the processor has chosen the object, and is no reason to change what that says.
 TargetOptions overrides_for(const Binary& binary, TargetOptions options) {
-  if (!is_bare(binary)) options.mcpu.clear();
+  if (!binary.is_code_object()) options.mcpu.clear();
   return options;
 }
 
 Selection selection_for(const Binary& binary, const std::string& mcpu, const std::string& kernel) {
-  return {is_bare(binary) ? "" : mcpu, kernel};
+  return {binary.is_code_object() ? "" : mcpu, kernel};
 }
 
 std::vector<std::string> kernels_named(const CodeObject& object, const std::string& name) {
@@ -174,10 +172,10 @@ std::vector<std::pair<std::size_t, std::size_t>> pair_objects(const Binary& befo
   for (const auto& [id, index] : unpaired) pairs.emplace_back(none, index);
   // One object is compared with its counterpart in a library, not with all of that.
   const auto is_paired = [](const auto& pair) { return pair.first != none && pair.second != none; };
-  if (is_bare(before) || is_bare(after)) {
-    const Binary& bare = is_bare(before) ? before : after;
-    const Binary& library = is_bare(before) ? after : before;
-    const std::vector<std::size_t>& candidates = is_bare(before) ? news : olds;
+  if (before.is_code_object() || after.is_code_object()) {
+    const Binary& bare = before.is_code_object() ? before : after;
+    const Binary& library = before.is_code_object() ? after : before;
+    const std::vector<std::size_t>& candidates = before.is_code_object() ? news : olds;
     const auto same = std::count_if(candidates.begin(), candidates.end(),
                                     [&](std::size_t index) { return library.target_id(index) == bare.target_id(0); });
     if (same != 1) (void)library.select({options.target.mcpu, options.kernel});  // says how to choose
@@ -234,13 +232,41 @@ void disassemble_raw(std::span<const std::uint8_t> code, const DisassemblyOption
   writer.pipeline().finish();
 }
 
+std::vector<Function> functions(const CodeObject& object, const TargetOptions& options) {
+  const TextOutput unused{[](std::string_view) {}};
+  Writer writer(unused);
+  const core::Program program = naming_errors(object.name(), [&] {
+    return read_program(subject_of(object, options), core::Style::listing, writer.pipeline(), writer.warner(""));
+  });
+  std::vector<Function> all;
+  for (const core::Part& part : program.parts) {
+    const core::Span* last = nullptr;
+    for (const core::Span& span : part.spans) {
+      if (span.kind != core::Span::Kind::code) continue;
+      const core::Bytes code = part.section.data.subspan(span.begin, span.end - span.begin);
+      if (last != nullptr && last->end == span.begin && last->owner == span.owner && last->wave32 == span.wave32) {
+        all.back().code = {all.back().code.data(), all.back().code.size() + code.size()};
+      } else {
+        const core::ProgramSymbol* owner = span.owner == core::no_symbol ? nullptr : &program.symbols[span.owner];
+        core::Target target = program.subject->target;
+        target.wave32 = span.wave32;
+        all.push_back({owner != nullptr ? std::string(owner->name) : "",
+                       owner != nullptr && owner->kernel != core::no_kernel,
+                       (program.linked ? part.section.address : 0) + span.begin, code, to_public(target)});
+      }
+      last = &span;
+    }
+  }
+  return all;
+}
+
 bool objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutput& output) {
   const Binary::State& state = BinaryAccess::state(binary);
   const std::vector<std::size_t> chosen = binary.find(selection_for(binary, options.mcpu, ""));
   const TargetOptions target = overrides_for(binary, {.mcpu = options.mcpu, .attributes = options.mattr});
   Writer writer(output);
   core::FoundNames found;
-  if (options.offloading && core::is_elf(state.bytes) && !(is_bare(binary) && dumps_objects(options))) {
+  if (options.offloading && core::is_elf(state.bytes) && !(binary.is_code_object() && dumps_objects(options))) {
     writer.pipeline().add_text(
         format("\n{}:\tfile format {}\n", core::printable(state.name), core::format_name(core::ElfFile(state.bytes))));
   }

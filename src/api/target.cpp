@@ -4,26 +4,10 @@
 #include <algorithm>
 #include <iterator>
 
-#include "base/bytes.hpp"
 #include "base/format.hpp"
 #include "base/spelling.hpp"
 
 namespace wavesmith {
-
-struct TargetAccess {
-  static_assert(sizeof(core::Target) <= sizeof(Target::state_));
-
-  static core::Target unpack(const Target& target) { return core::load<core::Target>(target.state_.data()); }
-
-  static Target pack(const core::Target& target) {
-    Target packed;
-    core::store(packed.state_.data(), target);
-    return packed;
-  }
-};
-
-core::Target to_core(const Target& target) { return TargetAccess::unpack(target); }
-Target to_public(const core::Target& target) { return TargetAccess::pack(target); }
 
 core::Target overridden(core::Target target, const TargetOptions& options) {
   if (!options.mcpu.empty()) {
@@ -55,6 +39,24 @@ Target::Target(std::string_view id) : Target(to_public(core::parse_target_id(id)
 Target::Target(const TargetOptions& options) : Target(Target(options.mcpu).with(options)) {}
 
 Target Target::with(const TargetOptions& options) const { return to_public(overridden(to_core(*this), options)); }
+
+TargetOptions Target::options() const {
+  const core::Target own = to_core(*this);
+  const core::Target usual = core::default_target(own.processor);
+  TargetOptions options{id()};
+  if (own.os != usual.os) options.triple = triple();
+  if (own.wave32 != usual.wave32) options.wave_size = wave_size();
+  if (own.code_object_version != usual.code_object_version) options.code_object_version = own.code_object_version;
+  const auto add = [&](bool core::Target::* setting, std::string_view name) {
+    if (own.*setting != usual.*setting)
+      options.attributes +=
+          core::format("{}{}{}", options.attributes.empty() ? "" : ",", own.*setting ? '+' : '-', name);
+  };
+  add(&core::Target::true16, "real-true16");
+  add(&core::Target::cumode, "cumode");
+  add(&core::Target::tgsplit, "tgsplit");
+  return options;
+}
 
 std::string_view Target::processor() const { return processor_name(to_core(*this)); }
 std::string_view Target::generation() const { return processor_of(to_core(*this)).generation; }

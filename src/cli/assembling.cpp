@@ -47,23 +47,10 @@ void map_debug_prefix(AssembleOptions& options, std::string_view mapping) {
 void set_limit(Limits& limits, std::string_view setting) {
   const auto parts = split_at_equals(setting, "NAME=VALUE");
   const std::uint64_t value = integer_in(parts.second, parts.first);
-  std::vector<std::string_view> names;
-  const auto offer = [&]<typename Number>(std::string_view name, Number& limit) {
-    names.push_back(name);
-    if (name == parts.first) limit = Number(std::min<std::uint64_t>(value, std::numeric_limits<Number>::max() - 1));
-  };
-  offer("include_depth", limits.include_depth);
-  offer("macro_depth", limits.macro_depth);
-  offer("expression_depth", limits.expression_depth);
-  offer("expanded_statements", limits.expanded_statements);
-  offer("expanded_bytes", limits.expanded_bytes);
-  offer("line_length", limits.line_length);
-  offer("section_size", limits.section_size);
-  offer("metadata_depth", limits.metadata_depth);
-  offer("metadata_aliases", limits.metadata_aliases);
-  offer("errors", limits.errors);
-  if (std::ranges::find(names, parts.first) == names.end()) {
-    throw UsageError(format("unknown limit '{}'{}", parts.first, core::suggestion(parts.first, names)));
+  try {
+    limits.set(parts.first, value);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
   }
 }
 

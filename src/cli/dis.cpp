@@ -1,5 +1,6 @@
 // `wavesmith dis`: machine code as a listing, or as a source.
 #include "cli/commands.hpp"
+#include "cli/dis_json.hpp"
 #include "cli/text_output.hpp"
 
 namespace wavesmith::cli {
@@ -9,13 +10,18 @@ int run(const Arguments& arguments) {
   const DisassemblyOptions options{arguments.target_options(), arguments.value("--kernel"), arguments.has("--source")};
   const std::string& input = arguments.operands()[0];
   arguments.allow_one_of({"--raw", "--kernel"});
+  arguments.allow_one_of({"--source", "--json"});
+  const bool json = arguments.has("--json");
   if (arguments.has("--raw") && options.target.mcpu.empty())
     throw UsageError("bare code names no processor; give one with --mcpu");
   TextDestination destination(arguments.value("-o", "-"), arguments);
   if (arguments.has("--raw")) {
-    disassemble_raw(core::InputFile::binary(input).bytes(), options, destination.output());
-  } else if (!disassemble(Binary::open(input), options, destination.output())) {
-    return 1;
+    (json ? write_raw_json : disassemble_raw)(core::InputFile::binary(input).bytes(), options, destination.output());
+  } else {
+    const Binary binary = Binary::open(input);
+    if (!(json ? write_json(binary, options, destination.output())
+               : disassemble(binary, options, destination.output())))
+      return 1;
   }
   destination.commit();
   return 0;
@@ -25,6 +31,7 @@ constexpr Option options[] = {
     {"-o --output", "OUT", "Write to this file instead of standard output"},
     {"--kernel", "NAME", "List only this kernel; with --source, choose the object that has it"},
     {"--source", "", "Write a whole source, which 'wavesmith as' turns into the same code"},
+    {"--json", "", "Write each instruction with its operands and facts, as JSON"},
     {"--raw", "", "Read bare code instead of a code object; needs --mcpu"},
     {"-j --threads", threads_option.value, threads_option.help},
 };

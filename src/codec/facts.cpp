@@ -41,9 +41,8 @@ void add_operand(Accesses& accesses, const Instruction& instruction, const Slot&
       (!is_vector(value.code) && (value_class & (scalar_register_classes | mask_of(ValueClass::lds_direct))) == 0))
     return;
   if (value_class == mask_of(ValueClass::status)) value.dwords = 1;
-  Access access{value.code, value.dwords, value.half, slot.is(SlotFlag::read), slot.is(SlotFlag::written),
+  Access access{value.code, value.dwords, value.half, slot.is(SlotFlag::read), writes_operand(instruction, slot),
                 false,      &slot};
-  if (access.read && access.written && returns_nothing(instruction)) access.written = false;
   access.partial = access.written && is_vector(value.code) &&
                    (slot.is(SlotFlag::partial) || value.half != Half::whole || preserves_rest(instruction));
   accesses.list[accesses.count++] = access;
@@ -60,6 +59,10 @@ unsigned flat_scratch_of(const Target& target) {
 
 unsigned m0_code(const Target& target) {
   return instruction_set(target).value_class[124] == mask_of(ValueClass::m0) ? 124 : 125;
+}
+
+bool writes_operand(const Instruction& instruction, const Slot& slot) {
+  return slot.is(SlotFlag::written) && !(slot.is(SlotFlag::read) && returns_nothing(instruction));
 }
 
 Accesses accesses_of(const Instruction& instruction, const Target& target) {

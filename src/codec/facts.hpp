@@ -36,6 +36,9 @@ struct Accesses {
 /// Operands first, in their order, then the implicit registers. `null` and constants are no accesses.
 Accesses accesses_of(const Instruction& instruction, const Target& target);
 
+/// Whether the instruction writes this operand of its form.
+bool writes_operand(const Instruction& instruction, const Slot& slot);
+
 /// As in assembly: `v[4:5]`, `v1.h`, `exec_lo`, `scc`.
 std::string register_name(const Access& access, const Target& target);
 

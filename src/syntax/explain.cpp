@@ -290,6 +290,11 @@ std::string describe_operand(const Slot& slot, unsigned dwords) {
   return join(parts, " or ");
 }
 
+std::string describe_misfit(Misfit misfit, const Slot& slot, unsigned dwords, const std::string& text,
+                            const Target& target) {
+  return explain_misfit({.misfit = misfit, .slot = &slot, .highest = dwords}, text, target);
+}
+
 std::uint64_t processors_with(Mnemonic mnemonic) {
   std::uint64_t set = 0;
   for (unsigned processor = 0; processor < processor_count; ++processor) {

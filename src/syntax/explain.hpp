@@ -11,6 +11,10 @@ SyntaxError explain(const Matcher& matcher, std::string_view mnemonic, const cha
 /// What an operand takes, such as "a VGPR, an SGPR or an inline constant".
 std::string describe_operand(const Slot& slot, unsigned dwords);
 
+/// Why an operand, spelled `text`, cannot stand in a slot that takes `dwords` registers.
+std::string describe_misfit(Misfit misfit, const Slot& slot, unsigned dwords, const std::string& text,
+                            const Target& target);
+
 /// The processors that have a mnemonic in some mode, one bit for each.
 std::uint64_t processors_with(Mnemonic mnemonic);
 

@@ -1,0 +1,291 @@
+/* The C99 interface. The C++ headers beside this one say more about each function's namesake.
+ *
+ * - A function that can fail returns false or NULL. If its last argument is not NULL, that then gets an error, which
+ *   the caller frees. Other pointers must not be NULL unless a comment allows it; the `_free` functions take NULL.
+ * - A function with a `capacity` fills at most that many items, and returns how many there are in all. Text is cut off
+ *   and terminated as by snprintf. With a capacity of 0, the pointer may be NULL.
+ * - Structures that the library allocates are read-only, and may grow at their end. No other structure ever changes,
+ *   but for the options, which carry their size.
+ * - Everything is safe to call from many threads, as long as none changes or frees what another uses.
+ */
+#ifndef WAVESMITH_WAVESMITH_H
+#define WAVESMITH_WAVESMITH_H
+
+/* NOLINTBEGIN(modernize-*) */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+const char* wavesmith_version(void);
+
+typedef struct wavesmith_error wavesmith_error;
+const char* wavesmith_error_message(const wavesmith_error* error);
+void wavesmith_error_free(wavesmith_error* error);
+
+/* For the strings that are returned as `char*`. */
+void wavesmith_string_free(char* text);
+
+/* Room for any mnemonic, and any name of a feature, operand, modifier, trait or counter. */
+typedef char wavesmith_name[64];
+
+/* A symbol, a limit or a modifier, as the caller gives it. */
+typedef struct wavesmith_named_value {
+  const char* name;
+  int64_t value;
+} wavesmith_named_value;
+
+/* A modifier or a descriptor's field, as the library gives it. */
+typedef struct wavesmith_field {
+  wavesmith_name name;
+  int64_t value;
+} wavesmith_field;
+
+/* ---- Targets ---- */
+
+/* A value: copy it freely. Its members are for reading. */
+typedef struct wavesmith_target {
+  wavesmith_name id; /* gfx90a:xnack- */
+  char processor[24];
+  char generation[16];
+  uint32_t wave_size;
+  uint32_t code_object_version;
+  uint32_t sgpr_count, vgpr_count, agpr_count;
+  uint64_t opaque[4];
+} wavesmith_target;
+
+bool wavesmith_target_parse(wavesmith_target* target, const char* id, wavesmith_error** error);
+/* NULL and 0 change nothing. `attributes` are as for LLVM's -mattr. */
+bool wavesmith_target_override(wavesmith_target* target, const char* triple, const char* attributes, uint32_t wave_size,
+                               uint32_t code_object_version, wavesmith_error** error);
+size_t wavesmith_processors(wavesmith_target* targets, size_t capacity);
+
+size_t wavesmith_target_features(const wavesmith_target* target, wavesmith_name* names, size_t capacity);
+size_t wavesmith_target_mnemonics(const wavesmith_target* target, wavesmith_name* names, size_t capacity);
+/* These three are false for what no processor knows. */
+bool wavesmith_target_has(const wavesmith_target* target, const char* feature);
+bool wavesmith_target_has_mnemonic(const wavesmith_target* target, const char* mnemonic);
+bool wavesmith_target_accepts(const wavesmith_target* target, const char* line);
+
+/* ---- Assembling ---- */
+
+enum { WAVESMITH_OUTPUT_CODE_OBJECT, WAVESMITH_OUTPUT_OBJECT, WAVESMITH_OUTPUT_RAW };
+enum { WAVESMITH_SEVERITY_ERROR, WAVESMITH_SEVERITY_WARNING, WAVESMITH_SEVERITY_NOTE };
+
+/* Zero is the default of every member but `size`. */
+typedef struct wavesmith_assemble_options {
+  size_t size;                    /* sizeof(wavesmith_assemble_options) */
+  const wavesmith_target* target; /* By default, what the source says. */
+  const char* name;               /* Of the source, for messages. */
+  uint32_t output;
+  bool no_file_access;
+  bool debug_info;
+  bool warnings_as_errors;
+  const wavesmith_named_value* symbols;
+  size_t symbol_count;
+  const char* const* include_directories;
+  size_t include_directory_count;
+  /* Asked first for each included file. Returns its contents, which are copied at once, or NULL. */
+  const char* (*read_include)(void* context, const char* name, size_t* size);
+  void* context;
+  const wavesmith_named_value* limits; /* Named as the members of wavesmith::Limits are. */
+  size_t limit_count;
+} wavesmith_assemble_options;
+
+typedef struct wavesmith_diagnostic {
+  uint32_t severity;
+  uint32_t line, column, length; /* From 1; 0 if there is none. */
+  const char* file;
+  const char* message;
+  const char* rendered; /* With the marked line and the notes. */
+  size_t note_count;
+  const struct wavesmith_diagnostic* const* notes;
+} wavesmith_diagnostic;
+
+typedef struct wavesmith_assembly {
+  bool ok;
+  const uint8_t* bytes;
+  size_t size;
+  size_t diagnostic_count;
+  const wavesmith_diagnostic* const* diagnostics;
+} wavesmith_assembly;
+
+/* Faults in the source come back as diagnostics; only bad options fail. `options` may be NULL. */
+wavesmith_assembly* wavesmith_assemble(const char* source, size_t size, const wavesmith_assemble_options* options,
+                                       wavesmith_error** error);
+void wavesmith_assembly_free(wavesmith_assembly* assembly);
+
+/* ---- Instructions ---- */
+
+enum {
+  WAVESMITH_FILE_SGPR,
+  WAVESMITH_FILE_VGPR,
+  WAVESMITH_FILE_AGPR,
+  WAVESMITH_FILE_TTMP,
+  WAVESMITH_FILE_VCC,
+  WAVESMITH_FILE_EXEC,
+  WAVESMITH_FILE_M0,
+  WAVESMITH_FILE_SCC,
+  WAVESMITH_FILE_MODE,
+  WAVESMITH_FILE_NULL,
+  WAVESMITH_FILE_FLAT_SCRATCH,
+  WAVESMITH_FILE_XNACK_MASK,
+  WAVESMITH_FILE_TBA,
+  WAVESMITH_FILE_TMA,
+  WAVESMITH_FILE_STATUS
+};
+enum { WAVESMITH_PART_WHOLE, WAVESMITH_PART_LOW, WAVESMITH_PART_HIGH };
+
+typedef struct wavesmith_register {
+  uint32_t first, count;
+  uint8_t file, part;
+} wavesmith_register;
+
+bool wavesmith_register_parse(wavesmith_register* reg, const char* name, wavesmith_error** error);
+size_t wavesmith_register_name(wavesmith_register reg, char* text, size_t capacity);
+
+enum {
+  WAVESMITH_OPERAND_OFF,
+  WAVESMITH_OPERAND_REGISTER,
+  WAVESMITH_OPERAND_INTEGER,
+  WAVESMITH_OPERAND_REAL,
+  WAVESMITH_OPERAND_IMMEDIATE
+};
+
+typedef struct wavesmith_operand {
+  uint32_t kind;
+  wavesmith_register reg;
+  int64_t integer;
+  double real;
+  uint32_t literal_size;
+  bool neg, abs, sext;
+  /* Encoding ignores the rest. */
+  bool read, written, second;
+  wavesmith_name name, type;
+} wavesmith_operand;
+
+wavesmith_operand wavesmith_sgpr(uint32_t first, uint32_t count);
+wavesmith_operand wavesmith_vgpr(uint32_t first, uint32_t count);
+wavesmith_operand wavesmith_agpr(uint32_t first, uint32_t count);
+wavesmith_operand wavesmith_integer(int64_t value);
+wavesmith_operand wavesmith_real(double value);
+
+typedef struct wavesmith_access {
+  wavesmith_register reg;
+  bool read, written, partial, implicit;
+} wavesmith_access;
+
+/* A value: copy it freely. Its members are for reading, and the functions that change it keep them true. */
+typedef struct wavesmith_instruction {
+  bool valid; /* False for bytes that are no instruction. */
+  bool has_branch_target;
+  uint32_t size;
+  uint64_t address;
+  uint64_t branch_target;
+  uint8_t bytes[32];
+  wavesmith_name mnemonic, second_mnemonic;
+  uint64_t opaque[12];
+} wavesmith_instruction;
+
+/* Any bytes decode. Returns `instruction->valid`. */
+bool wavesmith_decode(wavesmith_instruction* instruction, const uint8_t* code, size_t size,
+                      const wavesmith_target* target, uint64_t address);
+bool wavesmith_instruction_parse(wavesmith_instruction* instruction, const wavesmith_target* target, const char* line,
+                                 wavesmith_error** error);
+bool wavesmith_instruction_build(wavesmith_instruction* instruction, const wavesmith_target* target,
+                                 const char* mnemonic, const wavesmith_operand* operands, size_t operand_count,
+                                 const wavesmith_named_value* modifiers, size_t modifier_count,
+                                 wavesmith_error** error);
+
+/* Room for the text of any instruction. */
+enum { WAVESMITH_TEXT_SIZE = 1024 };
+size_t wavesmith_instruction_text(const wavesmith_instruction* instruction, char* text, size_t capacity);
+size_t wavesmith_instruction_operands(const wavesmith_instruction* instruction, wavesmith_operand* operands,
+                                      size_t capacity);
+size_t wavesmith_instruction_modifiers(const wavesmith_instruction* instruction, wavesmith_field* modifiers,
+                                       size_t capacity);
+
+bool wavesmith_instruction_set_operand(wavesmith_instruction* instruction, size_t index,
+                                       const wavesmith_operand* operand, wavesmith_error** error);
+bool wavesmith_instruction_set_modifier(wavesmith_instruction* instruction, const char* name, int64_t value,
+                                        wavesmith_error** error);
+bool wavesmith_instruction_set_branch_target(wavesmith_instruction* instruction, uint64_t address,
+                                             wavesmith_error** error);
+void wavesmith_instruction_set_address(wavesmith_instruction* instruction, uint64_t address);
+
+size_t wavesmith_instruction_accesses(const wavesmith_instruction* instruction, wavesmith_access* accesses,
+                                      size_t capacity);
+size_t wavesmith_instruction_reads(const wavesmith_instruction* instruction, wavesmith_register* registers,
+                                   size_t capacity);
+size_t wavesmith_instruction_writes(const wavesmith_instruction* instruction, wavesmith_register* registers,
+                                    size_t capacity);
+bool wavesmith_instruction_has(const wavesmith_instruction* instruction, const char* trait);
+size_t wavesmith_instruction_traits(const wavesmith_instruction* instruction, wavesmith_name* names, size_t capacity);
+size_t wavesmith_instruction_counters(const wavesmith_instruction* instruction, wavesmith_name* names, size_t capacity);
+
+/* ---- Binaries ---- */
+
+typedef struct wavesmith_binary {
+  size_t object_count;
+} wavesmith_binary;
+
+typedef struct wavesmith_argument {
+  const char *name, *type, *kind, *address_space, *access;
+  uint64_t offset, size;
+} wavesmith_argument;
+
+typedef struct wavesmith_kernel {
+  const char* name;
+  uint64_t address, code_size;
+  uint64_t lds_size, scratch_size, kernarg_size;
+  uint32_t wave_size, sgprs, vgprs, agprs, spilled_sgprs, spilled_vgprs, max_workgroup_size;
+  bool uses_dynamic_stack;
+  size_t argument_count;
+  const wavesmith_argument* const* arguments;
+} wavesmith_kernel;
+
+/* It keeps its bytes alive, even after its binary is freed. */
+typedef struct wavesmith_object {
+  const char* name;
+  wavesmith_target target;
+  bool is_linked;
+  const uint8_t* bytes;
+  size_t size;
+  size_t kernel_count;
+  const wavesmith_kernel* const* kernels;
+} wavesmith_object;
+
+/* `limits` are as in the options for assembling, and may be NULL. The bytes are copied. */
+wavesmith_binary* wavesmith_binary_open(const char* path, const wavesmith_named_value* limits, size_t limit_count,
+                                        wavesmith_error** error);
+wavesmith_binary* wavesmith_binary_from_bytes(const uint8_t* bytes, size_t size, const wavesmith_named_value* limits,
+                                              size_t limit_count, wavesmith_error** error);
+void wavesmith_binary_free(wavesmith_binary* binary);
+
+wavesmith_object* wavesmith_binary_object(const wavesmith_binary* binary, size_t index, wavesmith_error** error);
+/* The one object for this processor that has this kernel. Either may be NULL. */
+wavesmith_object* wavesmith_binary_select(const wavesmith_binary* binary, const char* mcpu, const char* kernel,
+                                          wavesmith_error** error);
+void wavesmith_object_free(wavesmith_object* object);
+
+bool wavesmith_object_code(const wavesmith_object* object, const char* kernel, const uint8_t** code, size_t* size,
+                           wavesmith_error** error);
+/* Returns 0 on failure. */
+size_t wavesmith_object_descriptor(const wavesmith_object* object, const char* kernel, wavesmith_field* fields,
+                                   size_t capacity, wavesmith_error** error);
+/* As YAML. */
+char* wavesmith_object_metadata(const wavesmith_object* object, wavesmith_error** error);
+/* A listing, or a whole source that assembles to the same code. */
+char* wavesmith_object_disassemble(const wavesmith_object* object, bool source, wavesmith_error** error);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif

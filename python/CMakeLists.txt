@@ -1,0 +1,16 @@
+# The extension module. pip builds it through pyproject.toml.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(wavesmith_python NB_SUPPRESS_WARNINGS module.cpp instruction.cpp binary.cpp)
+set_target_properties(wavesmith_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(wavesmith_python PRIVATE wavesmith_core)
+target_link_options(wavesmith_python PRIVATE LINKER:--exclude-libs,ALL)
+
+# The command is the program itself, so that it starts without an interpreter.
+if(SKBUILD)
+  install(TARGETS wavesmith_python DESTINATION wavesmith)
+  install(TARGETS wavesmith_program DESTINATION ${SKBUILD_SCRIPTS_DIR})
+endif()

@@ -1,0 +1,108 @@
+// The extension module: binaries, their objects and their kernels.
+#include "binding.hpp"
+
+namespace wavesmith::python {
+namespace {
+
+nb::object kernel_record(const Kernel& k) {
+  const auto argument = [](const KernelArgument& a) {
+    return record("KernelArgument")(to_str(a.name), to_str(a.type), to_str(a.kind), to_str(a.address_space),
+                                    to_str(a.access), a.offset, a.size);
+  };
+  return record("Kernel")(to_str(k.name), k.address, k.code_size, k.wave_size, k.sgprs, k.vgprs, k.agprs,
+                          k.spilled_sgprs, k.spilled_vgprs, k.lds_size, k.scratch_size, k.uses_dynamic_stack,
+                          k.kernarg_size, k.max_workgroup_size, to_tuple(k.arguments, argument));
+}
+
+nb::dict descriptor_of(const CodeObject& object, nb::handle kernel) {
+  nb::dict fields;
+  for (const DescriptorField& field : object.descriptor(from_str(kernel))) fields[to_str(field.name)] = field.value;
+  return fields;
+}
+
+Binary open_binary(nb::handle path, const std::optional<nb::dict>& limits) {
+  const std::string name = from_str(nb::module_::import_("os").attr("fsencode")(path));
+  if (name.find('\0') != std::string::npos) throw nb::value_error("embedded null byte");
+  const Limits chosen = limits_from(limits);
+  return without_gil([&] { return Binary::open(name, chosen); });
+}
+
+Binary binary_from_bytes(nb::handle data, const std::optional<nb::dict>& limits) {
+  const Buffer buffer(data);
+  const Limits chosen = limits_from(limits);
+  return without_gil(
+      [&] { return Binary::from_bytes({buffer.bytes().begin(), buffer.bytes().end()}, "<bytes>", chosen); });
+}
+
+CodeObject object_at(const Binary& binary, std::ptrdiff_t index) {
+  const std::size_t at = std::size_t(index) + (index < 0 ? binary.size() : 0);
+  if (at >= binary.size()) throw nb::index_error("there is no such object");
+  return without_gil([&] { return binary.object(at); });
+}
+
+Selection selection_from(nb::handle mcpu, nb::handle kernel) {
+  return {options_from(mcpu).mcpu, kernel.is_none() ? "" : from_str(kernel)};
+}
+
+CodeObject select_object(const Binary& binary, nb::handle mcpu, nb::handle kernel) {
+  const Selection selection = selection_from(mcpu, kernel);
+  return without_gil([&] { return binary.select(selection); });
+}
+
+std::vector<CodeObject> find_objects(const Binary& binary, nb::handle mcpu, nb::handle kernel) {
+  const Selection selection = selection_from(mcpu, kernel);
+  const nb::gil_scoped_release released;
+  std::vector<CodeObject> objects;
+  for (const std::size_t index : binary.find(selection)) objects.push_back(binary.object(index));
+  return objects;
+}
+
+nb::tuple functions_of(const CodeObject& object) {
+  return to_tuple(without_gil([&] { return functions(object); }), [](const Function& f) {
+    return record("Function")(to_str(f.name), f.is_kernel, f.address, to_bytes(f.code), Target(f.target));
+  });
+}
+
+nb::object disassemble_object(const CodeObject& object, nb::handle kernel, bool source) {
+  const DisassemblyOptions options{.kernel = kernel.is_none() ? "" : from_str(kernel), .source = source};
+  std::string text;
+  without_gil([&] { disassemble(object, options, {.write = [&](std::string_view piece) { text += piece; }}); });
+  return to_str(text);
+}
+
+}  // namespace
+
+void bind_binaries(nb::module_& module) {
+  nb::class_<CodeObject>(module, "CodeObject", "One AMDGPU ELF file, relocatable or linked.")
+      .def_prop_ro("name", [](const CodeObject& self) { return to_str(self.name()); })
+      .def_prop_ro("bytes", [](const CodeObject& self) { return to_bytes(self.bytes()); })
+      .def_prop_ro("target", &CodeObject::target)
+      .def_prop_ro("is_linked", &CodeObject::is_linked)
+      .def("kernels",
+           [](const CodeObject& self) {
+             return to_tuple(without_gil([&] { return self.kernels(true); }), kernel_record);
+           })
+      .def(
+          "kernel", [](const CodeObject& self, nb::handle name) { return kernel_record(self.kernel(from_str(name))); },
+          "name"_a)
+      .def(
+          "code", [](const CodeObject& self, nb::handle kernel) { return to_bytes(self.code(from_str(kernel))); },
+          "kernel"_a)
+      .def("functions", functions_of)
+      .def("disassemble", disassemble_object, "kernel"_a = nb::none(), nb::kw_only(), "source"_a = false)
+      .def("descriptor", descriptor_of, "kernel"_a)
+      .def("metadata", [](const CodeObject& self) { return to_str(without_gil([&] { return self.metadata(); })); })
+      .def("__repr__", [](const CodeObject& self) { return nb::str("<CodeObject {!r}>").format(to_str(self.name())); });
+
+  nb::class_<Binary>(module, "Binary", "A code object, bundle, host library or archive, as a sequence of code objects.")
+      .def_static("open", open_binary, "path"_a, "limits"_a = nb::none())
+      .def_static("from_bytes", binary_from_bytes, "data"_a, "limits"_a = nb::none())
+      .def("__len__", &Binary::size)
+      .def("__getitem__", object_at)
+      .def("__iter__", [](nb::handle self) { return nb::steal(PySeqIter_New(self.ptr())); })
+      .def("find", find_objects, "mcpu"_a = nb::none(), "kernel"_a = nb::none())
+      .def("select", select_object, "mcpu"_a = nb::none(), "kernel"_a = nb::none());
+  module.def("demangle", [](nb::handle name) { return to_str(demangle(from_str(name))); }, "name"_a);
+}
+
+}  // namespace wavesmith::python

@@ -1,0 +1,126 @@
+// The extension module: errors, targets and assembling.
+#include "binding.hpp"
+
+namespace wavesmith::python {
+namespace {
+
+nb::object to_python(const Form& form) {
+  const auto operand = [](const FormOperand& o) {
+    return record("FormOperand")(o.name, o.type, o.registers, o.read, o.written, o.neg, o.abs, o.sext, o.accepts);
+  };
+  return record("Form")(form.name, form.encoding, form.size, form.opcode, to_tuple(form.operands, operand),
+                        to_tuple(form.modifiers, std::identity()), python::to_python(form.traits));
+}
+
+void bind_target(nb::module_& module) {
+  nb::class_<Target>(module, "Target", "A processor, and the choices that go with it.")
+      .def(
+          "__init__",
+          [](Target* self, std::string id, unsigned wave_size, std::string triple, std::string attributes,
+             unsigned version) {
+            new (self)
+                Target(TargetOptions{std::move(id), std::move(triple), std::move(attributes), wave_size, version});
+          },
+          "id"_a, nb::kw_only(), "wave_size"_a = 0, "triple"_a = "", "attributes"_a = "", "code_object_version"_a = 0)
+      .def_prop_ro("id", &Target::id)
+      .def_prop_ro("processor", &Target::processor)
+      .def_prop_ro("generation", &Target::generation)
+      .def_prop_ro("triple", &Target::triple)
+      .def_prop_ro("wave_size", &Target::wave_size)
+      .def_prop_ro("code_object_version", &Target::code_object_version)
+      .def_prop_ro("features", [](const Target& self) { return nb::frozenset(nb::cast(self.features())); })
+      .def_prop_ro("sgpr_count", &Target::sgpr_count)
+      .def_prop_ro("vgpr_count", &Target::vgpr_count)
+      .def_prop_ro("agpr_count", &Target::agpr_count)
+      .def("has", &Target::has, "feature"_a)
+      .def("has_mnemonic", &Target::has_mnemonic, "mnemonic"_a)
+      .def("accepts", &Target::accepts, "line"_a)
+      .def("mnemonics", &mnemonics)
+      .def("other_names", &other_names, "mnemonic"_a)
+      .def(
+          "forms",
+          [](const Target& self, std::string_view mnemonic) {
+            return to_tuple(forms(self, mnemonic), [](const Form& form) { return to_python(form); });
+          },
+          "mnemonic"_a)
+      .def(
+          "__eq__", [](const Target& self, const Target& other) { return self == other; }, nb::is_operator())
+      .def("__hash__", [](const Target& self) { return nb::hash(nb::cast(self.id())); })
+      .def("__repr__", [](const Target& self) {
+        return nb::str("Target({!r}, wave_size={})").format(self.id(), self.wave_size());
+      });
+  module.def("processors", &processors, "Every processor, oldest first.");
+}
+
+// The caller in __init__.py has checked the arguments.
+nb::tuple assemble_text(nb::handle source, nb::handle name, nb::handle mcpu, unsigned output, const nb::dict& symbols,
+                        nb::handle read_include, const nb::list& include_directories, bool file_access, bool debug_info,
+                        const std::optional<nb::dict>& limits) {
+  AssembleOptions options{.target = options_from(mcpu), .output = Output(output), .file_access = file_access};
+  for (const auto [symbol, value] : symbols)
+    options.symbols.emplace_back(from_str(symbol), nb::cast<std::int64_t>(value));
+  for (const nb::handle directory : include_directories) options.include_directories.push_back(from_str(directory));
+  if (!read_include.is_none()) {
+    options.read_include = [read_include](std::string_view file) {
+      const nb::gil_scoped_acquire acquired;
+      const nb::object contents = read_include(to_str(file));
+      return contents.is_none() ? std::nullopt : std::optional(from_str(contents));
+    };
+  }
+  options.debug_info.generate = debug_info;
+  options.limits = limits_from(limits);
+  const std::string text = from_str(source);
+  const AssemblyInput input{from_str(name), text};
+  const Assembly result = without_gil([&] { return assemble({&input, 1}, options); });
+  return nb::make_tuple(result.ok ? nb::object(to_bytes(result.bytes)) : nb::none(),
+                        to_tuple(result.diagnostics, [](const Diagnostic& each) { return python::to_python(each); }));
+}
+
+void translate(const std::exception_ptr& thrown, void*) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    PyErr_SetObject(record("Error").ptr(), to_str(error.what()).ptr());
+  }
+}
+
+}  // namespace
+
+TargetOptions options_from(nb::handle mcpu) {
+  if (mcpu.is_none()) return {};
+  return nb::isinstance<nb::str>(mcpu) ? TargetOptions{from_str(mcpu)} : target_from(mcpu).options();
+}
+
+Limits limits_from(const std::optional<nb::dict>& values) {
+  Limits limits;
+  for (const auto [name, value] : values.value_or(nb::dict())) {
+    std::uint64_t number = 0;
+    if (!nb::try_cast(value, number)) throw nb::value_error("a limit must be an integer from 0 to 2**64 - 1");
+    limits.set(from_str(name), number);
+  }
+  return limits;
+}
+
+nb::object to_python(const Diagnostic& diagnostic) {
+  constexpr const char* severities[] = {"error", "warning", "note"};
+  const Location& at = diagnostic.location;
+  const auto note = [](const Note& each) { return to_python(Diagnostic{Severity::note, each.location, each.message}); };
+  return record("Diagnostic")(severities[unsigned(diagnostic.severity)], to_str(diagnostic.message), to_str(at.file),
+                              at.line, at.column, at.length, to_tuple(diagnostic.notes, note),
+                              to_str(render(diagnostic)));
+}
+
+nb::object to_python(const std::vector<Trait>& traits) { return nb::frozenset(to_tuple(traits, trait_name)); }
+
+}  // namespace wavesmith::python
+
+NB_MODULE(_core, module) {  // NOLINT
+  using namespace wavesmith::python;
+  nb::register_exception_translator(translate);
+  module.attr("__version__") = wavesmith::version();
+  bind_target(module);
+  bind_instructions(module);
+  bind_binaries(module);
+  module.def("assemble", assemble_text, "source"_a, "name"_a, "mcpu"_a.none(), "output"_a, "symbols"_a,
+             "read_include"_a.none(), "include_directories"_a, "file_access"_a, "debug_info"_a, "limits"_a.none());
+}

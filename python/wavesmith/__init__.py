@@ -1,0 +1,123 @@
+"""Assemble, decode and inspect AMD GPU machine code.
+
+>>> import wavesmith
+>>> code = wavesmith.assemble("v_add_f32 v0, 1.0, v1", mcpu="gfx942", output="raw")
+>>> wavesmith.decode(code, "gfx942")[0].writes
+[Register('v0')]
+"""
+
+import operator
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal
+
+from . import _core
+from ._core import (
+    Binary,
+    CodeObject,
+    Instruction,
+    Register,
+    Target,
+    __version__,
+    agpr,
+    decode,
+    demangle,
+    processors,
+    sgpr,
+    vgpr,
+)
+from ._records import (
+    Access,
+    AssemblyError,
+    AssemblyWarning,
+    BitField,
+    Diagnostic,
+    Error,
+    Form,
+    FormOperand,
+    Function,
+    Kernel,
+    KernelArgument,
+    Operand,
+)
+
+__all__ = [
+    "Access",
+    "AssemblyError",
+    "AssemblyWarning",
+    "Binary",
+    "BitField",
+    "CodeObject",
+    "Diagnostic",
+    "Error",
+    "Form",
+    "FormOperand",
+    "Function",
+    "Instruction",
+    "Kernel",
+    "KernelArgument",
+    "Operand",
+    "Register",
+    "Target",
+    "__version__",
+    "agpr",
+    "assemble",
+    "decode",
+    "demangle",
+    "processors",
+    "sgpr",
+    "vgpr",
+]
+
+_OUTPUTS = ("code_object", "object", "raw")
+
+
+def _signed(name: str, value: int) -> int:
+    value = operator.index(value)
+    if not -(1 << 63) <= value < 1 << 64:
+        raise ValueError(f"the value of {name!r} does not fit in 64 bits")
+    return value - (1 << 64) if value >= 1 << 63 else value
+
+
+def assemble(
+    source: str | bytes,
+    mcpu: str | Target | None = None,
+    output: Literal["code_object", "object", "raw"] = "code_object",
+    *,
+    symbols: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | bytes] | Callable[[str], str | bytes | None] | None = None,
+    include_directories: Iterable[str | os.PathLike[str]] = (),
+    file_access: bool = True,
+    name: str = "<source>",
+    debug_info: bool = False,
+    limits: dict[str, int] | None = None,
+) -> bytes:
+    """Assembles a source to a loadable code object, a relocatable object or raw code.
+
+    Without `mcpu`, the source names its own target. `symbols` are defined before the first line. `includes` is asked
+    first for each included file; without `file_access`, nothing else is. `name` is for messages.
+
+    Errors raise an AssemblyError, and each warning is an AssemblyWarning.
+    """
+    if output not in _OUTPUTS:
+        raise ValueError(f"output must be 'code_object', 'object' or 'raw', not {output!r}")
+    if isinstance(include_directories, str):
+        raise TypeError("include_directories must be a list of paths, not one path")
+    result, diagnostics = _core.assemble(
+        source,
+        name,
+        mcpu,
+        _OUTPUTS.index(output),
+        {symbol: _signed(symbol, value) for symbol, value in (symbols or {}).items()},
+        includes.get if isinstance(includes, Mapping) else includes,
+        [os.fsencode(directory) for directory in include_directories],
+        bool(file_access),
+        bool(debug_info),
+        limits,
+    )
+    if result is None:
+        raise AssemblyError(diagnostics)
+    for diagnostic in diagnostics:
+        warnings.warn(AssemblyWarning(diagnostic), stacklevel=2)
+    return result

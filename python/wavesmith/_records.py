@@ -1,0 +1,154 @@
+"""Plain data and exceptions. The extension module makes these by position, so keep the order of their fields."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from ._core import Register, Target
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """A message about a source. Lines and columns count from 1; 0 means that there is none."""
+
+    severity: Literal["error", "warning", "note"]
+    message: str
+    file: str
+    line: int
+    column: int
+    length: int
+    notes: tuple[Diagnostic, ...]
+    rendered: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.rendered.rstrip("\n")
+
+
+class Error(Exception):
+    """Bad input, or a file that cannot be read."""
+
+
+class AssemblyError(Error):
+    """A source has errors. `diagnostics` has them all, with any warnings."""
+
+    def __init__(self, diagnostics: tuple[Diagnostic, ...]) -> None:
+        super().__init__(diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class AssemblyWarning(UserWarning):
+    """A source assembles, but something in it is doubtful."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        super().__init__(diagnostic)
+        self.diagnostic = diagnostic
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A register, a constant, or None for `off`. Encoding ignores the fields from `kind` on."""
+
+    value: Register | str | int | float | None
+    neg: bool = False
+    abs: bool = False
+    sext: bool = False
+    literal_size: int = 0
+    kind: Literal["off", "register", "integer", "real", "immediate"] | None = None
+    name: str = ""
+    type: str = ""
+    read: bool = False
+    written: bool = False
+    second: bool = False
+
+
+@dataclass(frozen=True)
+class Access:
+    """A partial write keeps some bits of the register, or some active lanes. No operand names an implicit one."""
+
+    register: Register
+    read: bool
+    written: bool
+    partial: bool
+    implicit: bool
+
+
+@dataclass(frozen=True)
+class BitField:
+    name: str
+    position: int
+    length: int
+    value: int
+
+
+@dataclass(frozen=True)
+class FormOperand:
+    name: str
+    type: str
+    registers: int
+    read: bool
+    written: bool
+    neg: bool
+    abs: bool
+    sext: bool
+    accepts: str
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way to encode an instruction."""
+
+    name: str
+    encoding: str
+    size: int
+    opcode: int
+    operands: tuple[FormOperand, ...]
+    modifiers: tuple[str, ...]
+    traits: frozenset[str]
+
+
+@dataclass(frozen=True)
+class KernelArgument:
+    name: str
+    type: str
+    kind: str
+    address_space: str
+    access: str
+    offset: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Register counts are the metadata's. Without metadata, they are what the descriptor allocates."""
+
+    name: str
+    address: int
+    code_size: int
+    wave_size: int
+    sgprs: int
+    vgprs: int
+    agprs: int
+    spilled_sgprs: int
+    spilled_vgprs: int
+    lds_size: int
+    scratch_size: int
+    uses_dynamic_stack: bool
+    kernarg_size: int
+    max_workgroup_size: int
+    arguments: tuple[KernelArgument, ...]
+
+
+@dataclass(frozen=True)
+class Function:
+    """A run of instructions, for `decode(code, target, address)`."""
+
+    name: str
+    is_kernel: bool
+    address: int
+    code: bytes = field(repr=False)
+    target: Target

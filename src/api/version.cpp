@@ -1,0 +1,3 @@
+#include "wavesmith/wavesmith.hpp"
+
+const char* wavesmith::version() { return WAVESMITH_VERSION; }
