@@ -119,7 +119,8 @@ class PiecePrinter {
     seek_relocation(piece.begin);
     const bool annotated = !code_.relocations.empty() || !dump_.lines.rows.empty();
     for (std::size_t at = piece.begin; at < piece.end;) {
-      if (!annotated && (at = print_known(at, piece.end, cache.reader())) >= piece.end) break;
+      if (!annotated) at = print_known(at, piece.end, cache.reader());
+      if (at >= piece.end) break;
       if (const std::size_t zeros = zeros_at(at, piece.limit); zeros != 0) [[unlikely]] {
         out_.append("\t\t...\n");
         at += zeros;

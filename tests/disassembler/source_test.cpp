@@ -35,7 +35,7 @@ ByteList noise(std::mt19937& random, std::size_t size) {
 }
 
 TEST(AnyBytes, ComeBackOnEveryProcessor) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (const Target& processor : processors()) {
     const std::string mcpu(processor.processor());
     for (const std::size_t size : {0UL, 1 + random() % 19, 12000 + random() % 4}) {
@@ -78,7 +78,7 @@ TEST(AnyBytes, SpareBitsCannotChangeAnInstruction) {
 }
 
 TEST(Threads, DoNotChangeTheText) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
   const ByteList code = noise(random, 600'000);
   EXPECT_TRUE(show_raw(code, "gfx950", true, 1) == show_raw(code, "gfx950", true, 5));
 
@@ -223,7 +223,7 @@ class Edits : public testing::TestWithParam<const char*> {
     }
   }
 
-  std::mt19937 random_{3};
+  std::mt19937 random_{3};  // NOLINT(bugprone-random-generator-seed)
   std::vector<Use> uses_;
 };
 
@@ -343,7 +343,7 @@ TEST(Names, MayLookLikeRegisters) {
 }
 
 TEST(Damage, GivesAnErrorOrText) {
-  std::mt19937 random(4);
+  std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed)
   const std::string body = ".file 1 \"a.cl\"\n.loc 1 2\ns_getpc_b64 s[0:1]\ns_add_u32 s0, s0, t@rel32@lo+4\ns_branch 0";
   const std::string text = target("gfx1030") + kernel("k", body) + ".data\nt: .quad t\n";
   int shown = 0;
