@@ -47,6 +47,7 @@ void check_clauses(const Flow& flow, Reporter& reporter) {
                  name_of(*shared, flow.target())),
           "s_nop 0");
       first = last;
+      break;
     }
   }
 }

@@ -49,7 +49,7 @@ class Addresses {
  private:
   [[nodiscard]] Number result_of(const Step& step, const Instruction& instruction, const Target& target) const {
     if (step.is(Trait::gets_pc)) return {step.offset + step.size, true, true};
-    const bool adds = step.is(Trait::adds) || step.is(Kind::adds_signed);
+    const bool adds = step.is(Trait::adds);
     if (!adds && !step.is(Kind::subtracts) && !step.is(Trait::copies) && !step.is(Trait::magnitude)) return {};
     const Number a = operand(instruction, SlotName::src0, target);
     if (step.is(Trait::copies)) return a;
@@ -75,11 +75,6 @@ bool goes_on(Exit exit) {
 }
 
 bool has_target(Exit exit) { return exit == Exit::branch || exit == Exit::jump || exit == Exit::local_call; }
-
-// The registers in which a call saves its return address, or through which a jump goes.
-unsigned address_register(const Flow& flow, const Step& step) {
-  return step.use_count == 0 ? ~0U : flow.uses_of(step)[0].code;
-}
 
 }  // namespace
 
@@ -210,13 +205,13 @@ void Tracer::choose_exit(Step& step, std::optional<std::uint32_t> target, bool c
 void Tracer::settle_returns() {
   std::bitset<first_constant_code> links;
   for (const Step& step : flow_.steps) {
-    if (step.exit == Exit::local_call && address_register(flow_, step) < links.size())
-      links.set(address_register(flow_, step));
+    if (step.exit == Exit::local_call && flow_.address_register(step) < links.size())
+      links.set(flow_.address_register(step));
   }
   flow_.returns = false;
   for (Step& step : flow_.steps) {
     if (step.exit == Exit::lost) {
-      const unsigned through = address_register(flow_, step);
+      const unsigned through = flow_.address_register(step);
       if (through < links.size() && links[through]) {
         step.exit = Exit::local_return;
       } else if (through == return_address_code && flow_.routine->origin != Routine::Origin::kernel) {
@@ -242,7 +237,7 @@ void Tracer::make_blocks() {
   for (std::uint32_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
     if (has_target(step.exit)) lead(step.target);
-    if (step.exit == Exit::local_call) return_sites[address_register(flow_, step)].push_back(after(step));
+    if (step.exit == Exit::local_call) return_sites[flow_.address_register(step)].push_back(after(step));
     if (i + 1 == steps.size()) break;
     // Instructions overlap if a branch goes into the middle of one.
     if (steps[i + 1].offset != after(step)) lead(after(step));
@@ -272,7 +267,7 @@ void Tracer::make_blocks() {
     if (goes_on(last.exit) && last.exit != Exit::local_call) link(after(last));
     if (has_target(last.exit) && (last.exit != Exit::branch || last.target != after(last))) link(last.target);
     if (last.exit != Exit::local_return) continue;
-    const std::vector<std::uint32_t>& sites = return_sites[address_register(flow_, last)];
+    const std::vector<std::uint32_t>& sites = return_sites[flow_.address_register(last)];
     if ((return_edges += sites.size()) <= most_return_edges) {
       std::ranges::for_each(sites, link);
     } else {

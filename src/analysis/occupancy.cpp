@@ -23,14 +23,13 @@ WaveLimits wave_limits(const Demand& demand, const Target& target) {
       .hardware = most,
       .vgprs = clamped(
           fitting(narrow * property(Property::simd_vgprs), demand.vgprs, narrow * property(Property::vgpr_granule))),
-      .sgprs = clamped(fitting(property(Property::simd_sgprs), demand.sgprs, property(Property::sgpr_granule))),
+      .sgprs = clamped(std::max(fitting(property(Property::simd_sgprs), demand.sgprs, property(Property::sgpr_granule)), property(Property::least_sgpr_waves))),
   };
 
   // A workgroup's waves start together, and one of several waves takes a barrier.
   const unsigned pair = demand.paired_units ? 2 : 1;
   const unsigned simds = pair * property(Property::unit_simds);
-  const unsigned by_lds =
-      fitting(pair * property(Property::unit_lds), demand.lds_size, property(Property::lds_granule));
+  const unsigned by_lds = fitting(pair * property(Property::unit_lds), demand.lds_size, 1);
   const unsigned lanes = 64 / narrow;
   for (auto waves = unsigned(units(demand.smallest_workgroup, lanes)); waves <= units(demand.largest_workgroup, lanes);
        ++waves) {

@@ -59,20 +59,37 @@ void read(const Flow& flow, const Step& step, unsigned code, State& state, Repor
   if (by_valu) state.kept[code] = state.kept[code ^ 1] = true;
 }
 
+// The other side of a call cannot know what is unsettled.
+void hand_over(const Flow& flow, const Step& step, State& state, Reporter* reporter) {
+  std::string fix;
+  for (unsigned writer = 0; writer < writer_count; ++writer) {
+    if (state.unsettled[writer].any()) fix += format(" {}(0)", counter_names[writer]);
+  }
+  state.unsettled = {};
+  if (fix.empty() || reporter == nullptr) return;
+  reporter
+      ->at(step.offset, Severity::warning, "calling-convention",
+           format("this leaves '{}' while new values of SGPRs may not have arrived", flow.routine->name))
+      .fix = "s_wait_alu" + fix;
+}
+
 void execute(const Flow& flow, const Step& step, State& state, Reporter* reporter) {
   if (step.is(Kind::alu_wait)) {
     for (unsigned i = 0; i < writer_count; ++i) {
       if (drains(step.word, counter_names[i], flow.target())) state.unsettled[i].reset();
     }
   }
-  // An instruction that takes an address from SGPRs waits for all of them.
-  if (step.is(Trait::smem) || step.is(Kind::vector_memory) || step.is(Kind::idle_wait)) state.unsettled = {};
+  // An instruction that takes a base or a descriptor from SGPRs waits for all of them.
+  if (step.is(Trait::smem) || step.is(Trait::buffer) || step.is(Trait::image) || step.is(Kind::idle_wait))
+    state.unsettled = {};
   if (!step.is(Trait::salu) && !step.is(Trait::valu)) return;
   for (const Use& use : flow.uses_of(step)) {
     if (!use.is(Role::read)) continue;
     for (unsigned code = use.code; code < std::min(use.end(), guarded_codes); ++code)
       read(flow, step, code, state, reporter);
   }
+  if (step.exit == Exit::call || step.exit == Exit::tail_call || step.exit == Exit::leave)
+    hand_over(flow, step, state, reporter);
   for (const Use& use : flow.uses_of(step)) {
     if (!use.is(Role::written)) continue;
     for (unsigned code = use.code; code < std::min(use.end(), guarded_codes); ++code) {

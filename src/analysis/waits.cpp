@@ -13,16 +13,18 @@ namespace {
 // Stands for what a store puts into LDS, which a barrier should find there.
 constexpr std::uint16_t lds_contents_code = literal_code;
 constexpr std::uint8_t no_wait = 255;
+constexpr std::size_t most_marked_calls = 128;
 
 struct Busy {
   std::uint16_t code;
   std::uint8_t row;  // in count_rows
   std::uint8_t halves;
   std::uint32_t younger;
-  std::uint32_t cause;  // a step
+  std::uint32_t cause;     // a step
+  std::uint16_t call = 0;  // one more than the number of the local call that it came through, and returns from
 
   [[nodiscard]] const CountRow& counted() const { return count_rows[row]; }
-  [[nodiscard]] unsigned key() const { return unsigned{code} << 16 | unsigned{row} << 8 | halves; }
+  [[nodiscard]] std::uint64_t key() const { return std::uint64_t{call} << 32 | unsigned{code} << 16 | unsigned{row} << 8 | halves; }
   [[nodiscard]] bool is_result() const { return (counted().busy & mask_of(Role::written)) != 0; }
 };
 
@@ -83,6 +85,10 @@ class Waits {
 
   void run(Reporter& reporter) {
     check_entry(reporter);
+    for (const Block& block : flow_.blocks) {
+      if (flow_.steps[block.end - 1].exit == Exit::local_call && calls_.size() < most_marked_calls)
+        calls_.push_back(block.end - 1);
+    }
     std::vector<std::vector<Busy>> inputs(flow_.blocks.size());
     std::vector<bool> troubled(flow_.blocks.size());
     std::vector<Busy> scratch;
@@ -90,9 +96,8 @@ class Waits {
     for (std::uint32_t i = 0; i < flow_.blocks.size(); ++i) work.add(i);
     while (const auto index = work.take()) {
       troubled[*index] = walk(flow_.blocks[*index], inputs[*index], nullptr);
-      std::ranges::sort(busy_, {}, &Busy::key);
       for (const std::uint32_t next : flow_.blocks[*index].successors) {
-        if (merge(inputs[next], busy_, scratch)) work.add(next);
+        if (merge(inputs[next], carried(flow_.blocks[*index], flow_.blocks[next]), scratch)) work.add(next);
       }
     }
     for (std::uint32_t i = 0; i < flow_.blocks.size(); ++i) {
@@ -101,6 +106,30 @@ class Waits {
   }
 
  private:
+  // The state as it arrives along an edge. A subroutine has one state for all its callers, so what comes in is marked
+  // with its call, and goes back only there.
+  std::span<const Busy> carried(const Block& from, const Block& to) {
+    const Step& last = flow_.steps[from.end - 1];
+    carried_ = busy_;
+    const auto number = [&](std::uint32_t step) {
+      const auto found = std::ranges::find(calls_, step);
+      return std::uint16_t(found == calls_.end() ? 0 : found - calls_.begin() + 1);
+    };
+    if (last.exit == Exit::local_call) {
+      for (Busy& each : carried_) each.call = each.call == 0 ? number(from.end - 1) : each.call;
+    } else if (last.exit == Exit::local_return) {
+      const unsigned call = number(to.first - 1);
+      std::erase_if(carried_, [&](const Busy& each) {
+        return each.call != 0 && each.call != call &&
+               flow_.address_register(flow_.steps[calls_[each.call - 1]]) == flow_.address_register(last);
+      });
+      for (Busy& each : carried_) each.call = each.call == call ? 0 : each.call;
+    }
+    std::ranges::sort(carried_, {}, [](const Busy& each) { return std::pair(each.key(), each.younger); });
+    carried_.erase(std::ranges::unique(carried_, {}, &Busy::key).begin(), carried_.end());
+    return carried_;
+  }
+
   // A caller leaves its loads outstanding, even those of the arguments.
   void check_entry(Reporter& reporter) {
     if (!flow_.returns) return;
@@ -290,8 +319,9 @@ class Waits {
   const Model& model_;
   bool replays_;
   bool keeps_convention_ = false;
-  std::vector<Busy> busy_;
-  std::array<std::uint8_t, tracked_code_count> entries_{};  // of each register in `busy_`
+  std::vector<std::uint32_t> calls_;  // steps
+  std::vector<Busy> busy_, carried_;
+  std::array<std::uint16_t, tracked_code_count> entries_{};  // of each register in `busy_`
   std::vector<const CountRow*> rows_;                       // that count the instruction at hand
 };
 

@@ -46,7 +46,7 @@ BUILTINS = {
     "wmma_f32_16x16x128_fp8_fp8 f8 i16 i16",
 }
 
-# M(a, b, c) is the instruction, and AS(T, x) reads a value's first bytes as another type.
+# M(a, b, c) is the instruction, and AS(T, x) reads an accumulator's first bytes as another type.
 BODIES = {
     "store": "c[t] = M(x, y, c[t]);",
     "valu": "c[t] = M(x + x, y, c[t]) * 3;",
@@ -59,7 +59,7 @@ BODIES = {
     "branch": "C r = M(x, y, c[t]); if (n > t) r = M(x, b[n], r); c[t] = r;",
 }
 PRELUDE = """
-#define AS(T, x) (union { typeof(x) from; T to; }){x}.to
+#define AS(T, x) (union { C from; T to; }){x}.to
 #define t __builtin_amdgcn_workitem_id_x()
 """
 
@@ -122,7 +122,7 @@ def occupancy_source(processor: str, count: int) -> str:
 def compile_source(clang: str, source: str, processor: str, output: Path) -> None:
     name, *flags = processor.split(",")
     command = [clang, "-x", "cl", "-cl-std=CL2.0", "-target", "amdgcn-amd-amdhsa", f"-mcpu={name}", *flags]
-    command += ["-nogpulib", "-cl-no-stdinc", "-O2", "-S", "-o", str(output), "-"]
+    command += ["-nogpulib", "-cl-no-stdinc", "-w", "-O2", "-S", "-o", str(output), "-"]
     subprocess.run(command, input=source, text=True, check=True)
 
 
