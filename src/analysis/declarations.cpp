@@ -39,9 +39,8 @@ class RegisterCheck {
     const FileExtent& vgprs = extents_.vgprs;
     const FileExtent& agprs = extents_.agprs;
     const unsigned offset = allocation_.accum_offset;
-    const unsigned needed =
-        offset != 0 && agprs.used != 0 ? std::max(offset, (vgprs.used + 3) / 4 * 4) + agprs.used
-                                       : std::max(vgprs.used, agprs.used);
+    const unsigned needed = offset != 0 && agprs.used != 0 ? std::max(offset, (vgprs.used + 3) / 4 * 4) + agprs.used
+                                                           : std::max(vgprs.used, agprs.used);
     const auto exceeds = [&](unsigned limit, Severity severity, std::string_view what) {
       if (needed <= limit) return false;
       const std::string why = format("{} {} VGPRs; the kernel needs {}", what, limit, needed);
@@ -52,12 +51,14 @@ class RegisterCheck {
     if (exceeds(allocation_.vgprs, Severity::error, "the descriptor allocates")) return;
     if (offset != 0 && vgprs.used > offset) {
       // Shipped kernels that name no AGPR do run over into their place.
-      beyond(vgprs, offset, agprs.used != 0 ? Severity::error : Severity::warning, "accum-offset",
-             format("the AGPRs start at {}; .amdhsa_accum_offset must be at least {}", offset, (vgprs.used + 3) / 4 * 4));
+      beyond(
+          vgprs, offset, agprs.used != 0 ? Severity::error : Severity::warning, "accum-offset",
+          format("the AGPRs start at {}; .amdhsa_accum_offset must be at least {}", offset, (vgprs.used + 3) / 4 * 4));
       return;
     }
     const Routine& routine = *flow_.routine;
-    if (routine.declared_vgprs && exceeds(*routine.declared_vgprs, Severity::warning, ".amdhsa_next_free_vgpr declares"))
+    if (routine.declared_vgprs &&
+        exceeds(*routine.declared_vgprs, Severity::warning, ".amdhsa_next_free_vgpr declares"))
       return;
     if (routine.metadata != nullptr && routine.metadata->vgpr_count != 0) {
       beyond(vgprs, unsigned(routine.metadata->vgpr_count), Severity::warning, "register-count",
@@ -68,9 +69,10 @@ class RegisterCheck {
   void check_sgprs() {
     const unsigned special = extents_.special_sgprs;
     if (allocation_.sgprs == 0 ||
-        beyond(extents_.sgprs, allocation_.sgprs - special, Severity::error, "register-count",
-               format("the descriptor allocates {} SGPRs{}; .amdhsa_next_free_sgpr must be at least {}", allocation_.sgprs,
-                      special == 0 ? "" : format(", of which special registers take {}", special), extents_.sgprs.used))) {
+        beyond(
+            extents_.sgprs, allocation_.sgprs - special, Severity::error, "register-count",
+            format("the descriptor allocates {} SGPRs{}; .amdhsa_next_free_sgpr must be at least {}", allocation_.sgprs,
+                   special == 0 ? "" : format(", of which special registers take {}", special), extents_.sgprs.used))) {
       return;
     }
     if (const auto declared = flow_.routine->declared_sgprs) {
@@ -91,7 +93,8 @@ void check_wave_size(const Flow& flow, Reporter& reporter) {
   if (flow.routine->assembled_wave32 == !flow.target().wave32) {
     reporter
         .at(flow.routine->entry.offset, Severity::error, "wave-size",
-            format("'{}' was assembled for wave{}, but its descriptor asks for wave{}", flow.routine->name, 96 - lanes, lanes))
+            format("'{}' was assembled for wave{}, but its descriptor asks for wave{}", flow.routine->name, 96 - lanes,
+                   lanes))
         .about = Problem::About::descriptor;
     return;
   }
@@ -184,8 +187,8 @@ class MetadataCheck {
     const unsigned lanes = allocation.wave32 ? 32 : 64;
     if (kernel.wavefront_size != 0 && kernel.wavefront_size != lanes) {
       report(Severity::error, "wave-size",
-             format("the metadata of '{}' says wave{}, but its descriptor asks for wave{}", name_, kernel.wavefront_size,
-                    lanes));
+             format("the metadata of '{}' says wave{}, but its descriptor asks for wave{}", name_,
+                    kernel.wavefront_size, lanes));
     }
     if (allocation.kernarg_size != 0 && allocation.kernarg_size < kernel.kernarg_segment_size) {
       report(Severity::warning, "kernarg",

@@ -137,7 +137,8 @@ bool Tracer::can_enter(std::uint32_t offset, std::uint32_t from) {
 void Tracer::trace(Start start) {
   const CodeSection& section = *flow_.section;
   const Target& target = flow_.target();
-  const auto later = std::ranges::upper_bound(section.boundaries, start.offset);
+  const std::uint64_t end = flow_.routine->entry.offset + flow_.routine->size;
+  const auto later = std::ranges::lower_bound(section.boundaries, std::max(start.offset + std::uint64_t{1}, end));
   const std::size_t boundary = later == section.boundaries.end() ? SIZE_MAX : *later;
   std::optional<Addresses> addresses;
   auto [offset, from, banks] = start;

@@ -77,7 +77,9 @@ struct Flow {
     return {uses.data() + step.first_use, step.use_count};
   }
   /// The registers in which a call saves its return address, or through which a jump goes.
-  [[nodiscard]] unsigned address_register(const Step& step) const { return step.use_count == 0 ? ~0U : uses[step.first_use].code; }
+  [[nodiscard]] unsigned address_register(const Step& step) const {
+    return step.use_count == 0 ? ~0U : uses[step.first_use].code;
+  }
   /// The step at an offset, or null.
   [[nodiscard]] const Step* step_at(std::uint32_t offset) const;
   [[nodiscard]] Instruction instruction(const Step& step) const;

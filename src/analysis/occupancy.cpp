@@ -23,7 +23,8 @@ WaveLimits wave_limits(const Demand& demand, const Target& target) {
       .hardware = most,
       .vgprs = clamped(
           fitting(narrow * property(Property::simd_vgprs), demand.vgprs, narrow * property(Property::vgpr_granule))),
-      .sgprs = clamped(std::max(fitting(property(Property::simd_sgprs), demand.sgprs, property(Property::sgpr_granule)), property(Property::least_sgpr_waves))),
+      .sgprs = clamped(std::max(fitting(property(Property::simd_sgprs), demand.sgprs, property(Property::sgpr_granule)),
+                                property(Property::least_sgpr_waves))),
   };
 
   // A workgroup's waves start together, and one of several waves takes a barrier.

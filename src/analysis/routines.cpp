@@ -73,7 +73,7 @@ void add_kernels(ObjectCode& program, const Target& target) {
   for (const KernelSymbol& kernel : program.kernels) {
     const auto entry = site_of(program, kernel.section, kernel.entry);
     if (!entry) continue;
-    Routine routine{kernel.name, Routine::Origin::kernel, *entry, target};
+    Routine routine{kernel.name, Routine::Origin::kernel, *entry, target, kernel.size};
     if (const auto found = described.find(kernel.name); found != described.end()) routine.metadata = found->second;
     if (!kernel.descriptor.empty()) {
       routine.allocation = read_allocation(kernel, target);

@@ -38,6 +38,7 @@ struct Routine {
   Origin origin = Origin::fragment;
   Site entry;
   Target target;
+  std::uint64_t size = 0;  // a symbol within it does not end it
   std::optional<Allocation> allocation;
   const KernelMetadata* metadata = nullptr;
 

@@ -24,7 +24,9 @@ struct Busy {
   std::uint16_t call = 0;  // one more than the number of the local call that it came through, and returns from
 
   [[nodiscard]] const CountRow& counted() const { return count_rows[row]; }
-  [[nodiscard]] std::uint64_t key() const { return std::uint64_t{call} << 32 | unsigned{code} << 16 | unsigned{row} << 8 | halves; }
+  [[nodiscard]] std::uint64_t key() const {
+    return std::uint64_t{call} << 32 | unsigned{code} << 16 | unsigned{row} << 8 | halves;
+  }
   [[nodiscard]] bool is_result() const { return (counted().busy & mask_of(Role::written)) != 0; }
 };
 
@@ -218,6 +220,9 @@ class Waits {
       old == busy_.end() ? add(fresh) : void(*old = fresh);
     };
     for (const Use& use : flow_.uses_of(step)) {
+      // Whoever waits for this result has waited for the translations before it.
+      if (use.is(Role::written) && counter_rows[unsigned(row.counter)].replay)
+        retire([&](const Busy& each) { return each.row == number && use.overlaps({each.code}); });
       if ((use.roles & row.busy) == 0 || (step.is(Trait::exports) && use.code == m0_code(flow_.target()))) continue;
       for (unsigned code = use.code; code < use.end(); ++code) occupy(code, use.halves);
     }
@@ -322,7 +327,7 @@ class Waits {
   std::vector<std::uint32_t> calls_;  // steps
   std::vector<Busy> busy_, carried_;
   std::array<std::uint16_t, tracked_code_count> entries_{};  // of each register in `busy_`
-  std::vector<const CountRow*> rows_;                       // that count the instruction at hand
+  std::vector<const CountRow*> rows_;                        // that count the instruction at hand
 };
 
 }  // namespace

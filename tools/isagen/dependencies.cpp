@@ -57,6 +57,7 @@ struct Generator {
   std::vector<unsigned> facts;  // in terms
   Words kinds, counters, queues{"unordered"};
   Table counter_rows, wait_rows, count_rows, hazard_rows;
+  std::vector<unsigned> hazard_counts = std::vector<unsigned>(description.processors.list.size());
 
   unsigned add_term(const std::string& name, Term term) {
     terms.push_back(std::move(term));
@@ -177,6 +178,10 @@ struct Generator {
     for (const Line& line : statement.body) {
       const Words& words = line.words;
       const Options given = options(line, 6, allowed, options(statement, 2, {"warning"}, {}));
+      for (unsigned i = 0; i < hazard_counts.size(); ++i) {
+        if ((given.processors >> i & 1) != 0 && ++hazard_counts[i] > 64)
+          throw Error(line, "there is room for 64 lines of hazards on a processor");
+      }
       std::string relation = "any";
       for (const auto& [word, value] : given.words) relation = word == "warning" ? relation : word;
       std::string distances;
