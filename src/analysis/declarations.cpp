@@ -227,7 +227,9 @@ void check_metadata(const ObjectCode& program, const std::function<bool(std::str
   for (const Symbol& symbol : program.symbols) {
     if (symbol.section != undefined_section) defined.insert(symbol.name);
   }
+  tsl::robin_set<std::string_view> listed;
   for (const KernelMetadata& kernel : program.metadata) {
+    listed.insert(kernel.name);
     if (!is_chosen(code_name(kernel)) || kernel.symbol.empty() || kernel.symbol.ends_with("@kd")) continue;
     MetadataCheck check(problems, code_name(kernel), {});
     if (const std::string descriptor = kernel.symbol + ".kd"; defined.contains(descriptor)) {
@@ -244,7 +246,7 @@ void check_metadata(const ObjectCode& program, const std::function<bool(std::str
     if (routine.metadata != nullptr) {
       check.arguments(*routine.metadata);
       check.against(*routine.allocation, *routine.metadata);
-    } else if (!program.metadata.empty()) {
+    } else if (!listed.empty() && !listed.contains(routine.name)) {
       check.report(Severity::warning, "metadata",
                    format("the metadata does not list '{}', so a runtime cannot launch it", routine.name));
     }

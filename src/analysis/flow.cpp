@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/format.hpp"
 #include "codec/constants.hpp"
 #include "codec/decode.hpp"
 #include "syntax/print.hpp"
@@ -90,8 +91,10 @@ Instruction Flow::instruction(const Step& step) const {
 }
 
 std::string Flow::text(const Step& step) const {
-  std::array<char, max_instruction_text> buffer;
-  return {buffer.data(), print_instruction(buffer.data(), instruction(step), target())};
+  const bool direct = has_target(step.exit) && !step.is(Trait::indirect);
+  const std::string address = direct ? format("{:#x}", section->address + step.target) : "";
+  std::array<char, 2 * max_instruction_text> buffer{};
+  return {buffer.data(), print_instruction(buffer.data(), instruction(step), target(), address)};
 }
 
 Tracer::Tracer(const ObjectCode& program, Model& model) : program_(program), model_(model), budget_(1 << 20) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "codec/decode.hpp"
+#include "isa/dependencies.hpp"
 #include "object/descriptor.hpp"
 #include "object/kernel_code.hpp"
 
@@ -105,6 +107,13 @@ void add_functions(ObjectCode& program, const ElfFile& file, Target target) {
   }
 }
 
+bool starts_with_wait(const ObjectCode& program, const Routine& routine) {
+  Instruction first;
+  return routine.origin == Routine::Origin::function &&
+         decode(program.sections[routine.entry.section].bytes.subspan(routine.entry.offset), routine.target, first) &&
+         facts_of(first.form, routine.target)[unsigned(Kind::stall)];
+}
+
 }  // namespace
 
 ObjectCode read_routines(const ElfFile& file, const Target& target) {
@@ -120,8 +129,12 @@ ObjectCode read_routines(const ElfFile& file, const Target& target) {
     return earlier.entry == later.entry && later.origin != Routine::Origin::kernel;
   };
   routines.erase(std::unique(routines.begin(), routines.end(), is_alias), routines.end());
-  for (const Routine& routine : routines)
+  const bool some_wait =
+      std::ranges::any_of(routines, [&](const Routine& each) { return starts_with_wait(program, each); });
+  for (Routine& routine : routines) {
+    routine.among_waiting_functions = some_wait;
     program.sections[routine.entry.section].boundaries.push_back(routine.entry.offset);
+  }
   for (CodeSection& section : program.sections) {
     std::ranges::sort(section.boundaries);
     std::ranges::sort(section.relocated);

@@ -42,6 +42,8 @@ struct Routine {
   std::optional<Allocation> allocation;
   const KernelMetadata* metadata = nullptr;
 
+  bool among_waiting_functions = false;  // some function here starts with a wait, as the calling convention has it
+
   // Only a source says exactly how many registers it wants, and which wave size its text was read for.
   std::optional<unsigned> declared_vgprs, declared_sgprs;
   std::optional<bool> assembled_wave32;

@@ -12,6 +12,8 @@ namespace {
 
 // Stands for what a store puts into LDS, which a barrier should find there.
 constexpr std::uint16_t lds_contents_code = literal_code;
+// And this for any store that a caller would take for finished.
+constexpr std::uint16_t stored_code = literal64_code;
 constexpr std::uint8_t no_wait = 255;
 constexpr std::size_t most_marked_calls = 128;
 
@@ -135,10 +137,11 @@ class Waits {
   // A caller leaves its loads outstanding, even those of the arguments.
   void check_entry(Reporter& reporter) {
     if (!flow_.returns) return;
-    Counts owed = no_waits();
     for (const CountRow& row : count_rows) {
-      if (available(row, flow_.target()) && (row.busy & mask_of(Role::written)) != 0) owed[unsigned(row.counter)] = 0;
+      if (available(row, flow_.target()) && (row.busy & mask_of(Role::written)) != 0)
+        shared_[unsigned(row.counter)] = 0;
     }
+    Counts owed = shared_;
     const Block& entry = flow_.blocks[flow_.entry_block];
     const Step* step = &flow_.steps[entry.first];
     for (; step->use_count == 0 && step != &flow_.steps[entry.end - 1]; ++step) {
@@ -147,10 +150,10 @@ class Waits {
       }
       if (step->is(Kind::idle_wait)) owed = no_waits();
     }
-    keeps_convention_ = owed == no_waits();
-    if (keeps_convention_) return;
+    keeps_convention_ = owed != shared_ || flow_.routine->among_waiting_functions;
+    if (owed == no_waits()) return;
     reporter
-        .at(step->offset, Severity::warning, "calling-convention",
+        .at(step->offset, keeps_convention_ ? Severity::error : Severity::warning, "calling-convention",
             format("'{}' uses registers while its caller's loads may be outstanding", flow_.routine->name))
         .fix = wait_text(owed, model_);
   }
@@ -228,6 +231,8 @@ class Waits {
     }
     if (step.is(Kind::data_share) && step.is(Trait::store) && !step.is(Quality::gds) && row.writes != 0)
       occupy(lds_contents_code, both_halves);
+    if (keeps_convention_ && step.is(Trait::store) && shared_[unsigned(row.counter)] == 0 && row.queue != 0)
+      occupy(stored_code, both_halves);
   }
 
   [[nodiscard]] bool touches_busy(const Step& step) const {
@@ -270,8 +275,11 @@ class Waits {
         if (step.is(Kind::barrier)) note(barrier, busy, Severity::warning, false);
         continue;
       }
-      if (step.exit == Exit::leave && busy.is_result())
+      if (step.exit == Exit::leave && busy.code == stored_code) {
+        note(convention, busy, Severity::warning, false);
+      } else if (step.exit == Exit::leave && busy.is_result()) {
         note(convention, busy, keeps_convention_ ? Severity::error : Severity::warning, false);
+      }
       for (const Use& use : flow_.uses_of(step)) {
         if (unsigned(busy.code - use.code) >= use.dwords || (use.halves & busy.halves) == 0) continue;
         if (busy.is_result() && use.is(Role::read)) {
@@ -311,6 +319,8 @@ class Waits {
   [[nodiscard]] std::string explain(const Need& need, const Step& step) const {
     const Busy busy = need.example.value_or(Busy{});
     if (busy.code == lds_contents_code) return "other waves may pass this barrier before a store has reached LDS";
+    if (busy.code == stored_code)
+      return "this returns while a store that its caller takes for finished may be outstanding";
     const std::string name = name_of({busy.code}, flow_.target());
     if (step.exit == Exit::leave && need.rule != "missing-wait")
       return format("this returns while a load into {} may be outstanding", name);
@@ -323,7 +333,8 @@ class Waits {
   const Flow& flow_;
   const Model& model_;
   bool replays_;
-  bool keeps_convention_ = false;
+  bool keeps_convention_ = false;     // by all signs, it is meant to
+  Counts shared_ = no_waits();        // 0 for the counters that the calling convention is about
   std::vector<std::uint32_t> calls_;  // steps
   std::vector<Busy> busy_, carried_;
   std::array<std::uint16_t, tracked_code_count> entries_{};  // of each register in `busy_`

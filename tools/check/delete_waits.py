@@ -19,8 +19,16 @@ WAIT = re.compile(r"\s*(s_waitcnt\w*|s_wait_\w+|s_nop|v_nop)\b")
 FUNCTION = re.compile(r"\s*\.type\s+(\S+),\s*@function")
 INSTRUCTION = re.compile(r"\s+[a-z]\w+")
 
-# Waits that order memory and guard no register. Nothing in the code says that they are needed.
-STORE_COUNTER = re.compile(r"\s*(s_waitcnt_vscnt|s_wait_storecnt)\b")
+# Waits of the compiler's that no register needs, by their context. A miss there is counted apart.
+EXCUSES = {
+    # The guides ask for no wait state before a carry-in, or after a packed instruction.
+    "carry-in": r"\[s_nop \d\] \| v_(addc|subb)",
+    "packed": r"v_pk_[^|]*\| \[s_nop 0\]",
+    # The memory model's: around cache controls, and for stores.
+    "fence": r"(buffer|global)_(wb|inv|gl\d_inv)[^|]*\| (s_wait[^|]*\| )*\[s_wait"
+    r"|\[s_wait[^]]*\] (\| s_wait[^|]*)*\| (buffer|global)_(wb|inv|gl\d_inv)"
+    r"|(\[|\] \| )s_wait(cnt_vscnt|_storecnt) ",
+}
 
 
 def findings(program: str, lines: list[str], flags: list[str]) -> dict[tuple[str, int, str], str]:
@@ -39,7 +47,7 @@ def waits_by_function(lines: list[str], kinds: str) -> dict[str, list[int]]:
     for number, line in enumerate(lines):
         if start := FUNCTION.match(line):
             function = start[1]
-        elif WAIT.match(line) and not STORE_COUNTER.match(line) and re.search(kinds, line):
+        elif WAIT.match(line) and re.search(kinds, line):
             waits[function].append(number)
     return waits
 
@@ -58,8 +66,8 @@ def weakened(line: str) -> str:
 
 
 def context(lines: list[str], number: int) -> str:
-    before = [line for line in lines[max(number - 12, 0) : number] if INSTRUCTION.match(line)][-3:]
-    after = [line for line in lines[number + 1 : number + 12] if INSTRUCTION.match(line)][:2]
+    before = [line for line in lines[max(number - 12, 0) : number] if INSTRUCTION.match(line)][-5:]
+    after = [line for line in lines[number + 1 : number + 12] if INSTRUCTION.match(line)][:5]
     return " | ".join(line.strip() for line in [*before, f"[{lines[number].strip()}]", *after])
 
 
@@ -72,7 +80,9 @@ def measure(path: Path, options: argparse.Namespace) -> dict[str, collections.Co
         chance.shuffle(numbers)
     results: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     for _ in range(options.rounds):
-        chosen = {function: numbers.pop() for function, numbers in waits.items() if numbers}
+        # A wait outside any function is in a macro, which any of them may call.
+        active = [""] if waits[""] else [function for function in waits if waits[function]]
+        chosen = {function: waits[function].pop() for function in active}
         if not chosen:
             break
         changed = list(lines)
@@ -80,12 +90,16 @@ def measure(path: Path, options: argparse.Namespace) -> dict[str, collections.Co
             changed[number] = weakened(lines[number]) if options.shorten else ""
         outcomes: dict[str, str] = {}
         for key, severity in findings(options.program, changed, options.flag).items():
-            if key not in known and outcomes.get(key[0]) != "error":
-                outcomes[key[0]] = severity
+            function = "" if "" in chosen else key[0]
+            if key not in known and outcomes.get(function) != "error":
+                outcomes[function] = severity
         for function, number in chosen.items():
-            results[kind_of(lines[number])][outcomes.get(function, "missed")] += 1
-            if options.missed and function not in outcomes:
-                print(f"{path.name}:{number + 1}: {context(lines, number)}")
+            around = context(lines, number)
+            excuse = next((name for name, form in EXCUSES.items() if re.search(form, around)), "missed")
+            outcome = outcomes.get(function, excuse)
+            results[kind_of(lines[number])][outcome] += 1
+            if options.missed and outcome == "missed":
+                print(f"{path.name}:{number + 1}: {around}")
     return results
 
 
@@ -103,9 +117,11 @@ def main() -> None:
     for path in options.sources:
         for kind, counts in sorted(measure(path, options).items()):
             found = counts["error"] + counts["warning"]
+            needed = found + counts["missed"]
+            excused = "".join(f"; {counts[name]} {name}" for name in EXCUSES if counts[name])
             print(
-                f"{path.name:24} {kind:17} {found:6} of {counts.total():6} found "
-                f"({found / counts.total():6.1%}), {counts['error']} as errors"
+                f"{path.name:20} {kind:17} {found:6} of {needed:6} found "
+                f"({found / max(needed, 1):6.1%}), {counts['error']} as errors{excused}"
             )
 
 
