@@ -42,7 +42,8 @@ void integers(Assembler& as) {
 NumberToken read_number_token(Assembler& as) {
   NumberToken number;
   SyntaxError error;
-  if (!starts_number(as.at = skip_space(as.at))) fail_expected(as, "a number");
+  as.at = skip_space(as.at);
+  if (!starts_number(as.at)) fail_expected(as, "a number");
   if (!scan_number(as.at, number, error)) fail(as, std::move(error));
   return number;
 }
@@ -91,13 +92,15 @@ void put_text(Assembler& as, std::string_view text) {
   list_bytes(as, text);
 }
 
+constexpr char terminator = 0;
+
 template <bool Terminated>
 void strings(Assembler& as) {
   read_list(as, [&] {
     do {
       put_text(as, read_string(as));
     } while (!Terminated && peek(as) == '"');
-    if (Terminated) put_text(as, {"", 1});
+    if (Terminated) put_text(as, std::string_view(&terminator, 1));
   });
 }
 

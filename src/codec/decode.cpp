@@ -193,6 +193,28 @@ bool decode_slowly(Bytes code, const Target& target, Instruction& instruction) {
   return decode_slowly(code, other, instruction);
 }
 
+std::size_t refused_size(Bytes code, const Target& target) {
+  Instruction instruction;
+  std::copy_n(code.begin(), std::min<std::size_t>(code.size(), max_instruction_size), instruction.bytes.begin());
+  const Bits128 bits = leading_bits(instruction);
+  // The longest form that has these bits, or else the first that has their first word.
+  std::size_t size = 0;
+  for (const std::uint16_t* form = candidates(std::uint32_t(bits[0]), instruction_set(target)); *form != 0; ++form) {
+    const Pattern& pattern = pattern_of(instruction.form = *form);
+    if (!has_bits_of(bits, form_table[*form], pattern)) {
+      if (size == 0 && std::uint32_t((bits[0] ^ form_table[*form].bits[0]) & pattern.care[0]) == 0) size = pattern.size;
+      continue;
+    }
+    bool literal = false;
+    for (unsigned i = 0; i < pattern.operand_count; ++i) {
+      const Slot& slot = slot_of(pattern, i);
+      literal = literal || (slot.kind == SlotKind::value && read_value(instruction, slot, target).code == literal_code);
+    }
+    size = std::max<std::size_t>(size, pattern.size + (literal ? 4 : 0));
+  }
+  return std::min(std::max<std::size_t>(size, 4), code.size() / 4 * 4);
+}
+
 bool is_doubtful(const Instruction& instruction) {
   return has_trait(instruction.form, Trait::exec_in_result) && instruction.bytes[0] != exec_code;
 }

@@ -149,7 +149,7 @@ Violation check_rules(const Instruction& instruction, const Target& target, bool
   Violation violation;
   if (has_rule(pattern, Rule::constant_bus)) violation = check_bus(instruction, target);
   if (violation.message != nullptr) return violation;
-  if (has_rule(pattern, Rule::packed_scalars)) return check_packed_scalars(instruction, target);
+  if (has_rule(pattern, Rule::packed_scalars) && !native) return check_packed_scalars(instruction, target);
   if (has_rule(pattern, Rule::plain_halves) &&
       (read_modifier(instruction, SlotName::op_sel) != 0 || read_modifier(instruction, SlotName::op_sel_hi) != 7)) {
     return {"a dot product on this processor takes neither op_sel nor op_sel_hi",

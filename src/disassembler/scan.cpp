@@ -199,7 +199,7 @@ void scan_code(const Part& part, const Span& span, Target target, TextCache& cac
       if (known->is_branch) add_branch(part, at, TextCache::distance_of(*known), findings);
       continue;
     }
-    size = decode(rest, target, instruction) ? instruction.size : 4;
+    size = decode(rest, target, instruction) ? instruction.size : refused_size(rest, target);
     if (instruction.form == 0) continue;
     if (const auto distance = branch_distance(instruction)) add_branch(part, at, *distance, findings);
     if (!has_trait(instruction.form, Trait::gets_pc) && !has_trait(instruction.form, Trait::adds_to_pc)) {

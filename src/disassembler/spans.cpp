@@ -256,7 +256,10 @@ class SpanPrinter {
       const TextCache::Entry* cached =
           next_reference() < at + max_instruction_size ? nullptr : cache_.reader().find(rest);
       const bool known = cached != nullptr || decode(rest, target_, instruction);
-      size = cached != nullptr ? 4 * cached->words : known ? instruction.size : std::min<std::uint64_t>(4, rest.size());
+      size = cached != nullptr ? 4 * cached->words
+             : known           ? instruction.size
+             : rest.size() < 4 ? rest.size()
+                               : refused_size(rest, target_);
       if (next_reference() < at + size) [[unlikely]] {
         size = print_referring(known ? &instruction : nullptr, at, size);
         continue;

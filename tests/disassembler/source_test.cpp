@@ -48,14 +48,14 @@ TEST(AnyBytes, ComeBackOnEveryProcessor) {
 
 TEST(AnyBytes, ValidCodePrintsAsInstructionsAndTheRestAsData) {
   const std::array<std::string, 3> cases[] = {
-      {"gfx900", "070001d103ff0100db0f4940", ".long 0xd1010007"},
-      {"gfx1030", "ff020e7e", ".long 0x7e0e02ff"},
-      {"gfx950", "f9120e0203060706", ".long 0x020e12f9"},
-      {"gfx950", "1000aed302f94304", ".long 0xd3ae0010"},
-      {"gfx1250", "fb0089be", ".long 0xbe8900fb"},
-      {"gfx1030", "091020cc02ff1914003e0045", "0x45003e00"},
-      {"gfx1100", "074036d503130200", "  v_fmac_f16_e64 v7.h"},
-      {"gfx1200", "83090c64", "v6.l, v3.h, v4.l"},
+      {"gfx900", "020005d104ff010078563412", ".long 0xd1050002, 0x0001ff04, 0x12345678"},
+      {"gfx1030", "ff0082be", ".long 0xbe8200ff"},
+      {"gfx950", "f904020a01070606", ".long 0x0a0204f9, 0x06060701"},
+      {"gfx950", "00005cdc020000fe", ".long 0xdc5c0000, 0xfe000002"},
+      {"gfx1250", "fc0081be", ".long 0xbe8100fc"},
+      {"gfx1030", "011020cc04ff1914003d0041", "0x41003d00"},
+      {"gfx1100", "054036d501050200", "  v_fmac_f16_e64 v5.h"},
+      {"gfx1200", "81050064", "v0.l, v1.h, v2.l"},
       {"gfx600", "0103007e", "  v_mov_b32_e32 v0, v1"},
       {"gfx900", "ff02007e01000000", "  v_mov_b32_e32 v0, lit(0x1)"},
       {"gfx900", "0000000001", "// v_cndmask_b32_e32 v0, s0, v0, vcc\n  .byte 0x01"},

@@ -51,7 +51,7 @@ TEST(Lines, BytesThatAreNoInstructionAreRefused) {
   EXPECT_EQ(disassemble("gfx1100", "ff0080be"), "");                 // the literal is cut off
   EXPECT_EQ(disassemble("gfx1250", "fe0180be01000000"), "");         // so is half of it
   EXPECT_EQ(disassemble("gfx900", "f902007e01060700"), "");          // SDWA selector 7
-  EXPECT_EQ(disassemble("gfx900", "00005cdc02000000fe"), "");        // flat_load_dwordx4 into v[254:257]
+  EXPECT_EQ(disassemble("gfx900", "00005cdc020000fe"), "");          // flat_load_dwordx4 into v[254:257]
   EXPECT_EQ(disassemble("gfx1200", "fc0080be"), "");                 // execz
 }
 

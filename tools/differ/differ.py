@@ -31,12 +31,16 @@ GENERATIONS = {
     "gfx9": [Target("gfx900"), Target("gfx906")],
     "cdna": [Target(name) for name in ("gfx908", "gfx90a", "gfx942", "gfx950")],
     "gfx10": [Target("gfx1010", WAVES[0]), Target("gfx1013", WAVES[1]), *(Target("gfx1030", wave) for wave in WAVES)],
-    "gfx11": [Target(name, mode) for name, mode in zip(("gfx1100", "gfx1150", "gfx1150", "gfx1100"), RDNA_MODES, strict=True)],
+    "gfx11": [
+        Target(name, mode) for name, mode in zip(("gfx1100", "gfx1150", "gfx1150", "gfx1100"), RDNA_MODES, strict=True)
+    ],
     "gfx12": [Target("gfx1200", mode) for mode in RDNA_MODES],
     "gfx125x": [Target(name, mode) for name in ("gfx1250", "gfx1251") for mode in TRUE16],
 }
 DROPPED_BY_LLVM_22 = ("gfx940", "gfx941")
-UNKNOWN_MNEMONIC = re.compile(r"invalid instruction|instruction not supported|unknown instruction|\S+ has no instruction")
+UNKNOWN_MNEMONIC = re.compile(
+    r"invalid instruction|instruction not supported|unknown instruction|\S+ has no instruction"
+)
 
 
 @dataclass
@@ -50,11 +54,15 @@ class Tally:
         return sum(map(len, self.kinds.values()))
 
     def record(self, target: Target, source: str, want: Answer, got: Answer) -> None:
-        what = "accepted" if not want.text else "refused" if not got.text else "text" if want.text != got.text else "bytes"
+        what = (
+            "accepted" if not want.text else "refused" if not got.text else "text" if want.text != got.text else "bytes"
+        )
         family = re.sub(r"_.*?(_e32|_e64|_dpp|_sdwa|)$", r"_*\1", (want.text or got.text or source).split()[0], count=1)
         reason = re.sub(r"'.*?'|\d+|;.*", "", want.reason or got.reason)[:50]
         shown = (f"{answer.text} [{answer.code}]" if answer.text else answer.reason for answer in (want, got))
-        self.kinds[f"{what} {family} {reason}"].append("{}: {}\n      LLVM  {}\n      ours  {}".format(target, source, *shown))
+        self.kinds[f"{what} {family} {reason}"].append(
+            "{}: {}\n      LLVM  {}\n      ours  {}".format(target, source, *shown)
+        )
 
 
 class Tester:
@@ -81,7 +89,9 @@ class Tester:
             cases = zip(sources, ask(llvm, sources), ask(ours, sources), strict=True)
             differing = [(source, want, got) for source, want, got in cases if not want.same(got) or got == CRASHED]
             tally.total += len(sources)
-            for (source, want, got), fault in zip(differing, contradictions(llvm, differing, disassemble=disassemble), strict=True):
+            for (source, want, got), fault in zip(
+                differing, contradictions(llvm, differing, disassemble=disassemble), strict=True
+            ):
                 if fault and got != CRASHED:
                     tally.llvm_faults += 1
                 else:
@@ -90,7 +100,9 @@ class Tester:
     def forms(self, tally: Tally, generation: str) -> None:
         for target in GENERATIONS[generation]:
             seeds = self._seeds(target)
-            self._compare(tally, target, [text for text, _ in seeds], [code for _, code in seeds if can_disassemble(target)])
+            self._compare(
+                tally, target, [text for text, _ in seeds], [code for _, code in seeds if can_disassemble(target)]
+            )
 
     def mutants(self, tally: Tally, generation: str) -> None:
         count = self.lines // len(GENERATIONS[generation])
@@ -101,7 +113,11 @@ class Tester:
 
     def mnemonics(self, tally: Tally, generation: str) -> None:
         words = [word for (word,) in self._table("mnemonics")]
-        for target in (Target(name) for name, _ in self._table("processors") if generation_of(name) == generation and name.startswith("gfx")):
+        for target in (
+            Target(name)
+            for name, _ in self._table("processors")
+            if generation_of(name) == generation and name.startswith("gfx")
+        ):
             llvm, ours = self._oracles(target)
             tally.total += len(words)
             for word, want, got in zip(words, llvm.assemble(words), ours.assemble(words), strict=True):
@@ -125,7 +141,11 @@ def contradictions(llvm: Oracle, cases: list[tuple[str, Answer, Answer]], *, dis
         ours = llvm.assemble([got.text or "s_endpgm" for _, _, got in cases])
         for (source, want, got), again, from_ours in zip(cases, llvm.assemble(texts), ours, strict=True):
             ours_is_exact = bool(got.text) and from_ours.code == got.code and (source + "00" * 8).startswith(got.code)
-            yield want == CRASHED or (bool(want.text) and again.code != want.code) or (ours_is_exact and want.code != got.code)
+            yield (
+                want == CRASHED
+                or (bool(want.text) and again.code != want.code)
+                or (ours_is_exact and want.code != got.code)
+            )
         return
     codes = [want.code if re.fullmatch("[0-9a-f]+", want.code) else "" for _, want, _ in cases]
     # LLVM cannot disassemble its oldest processors, so there its printed text must give the bytes again.
@@ -155,7 +175,8 @@ def main() -> int:
         for kind, cases in sorted(tally.kinds.items(), key=lambda item: -len(item[1]))[: arguments.show]:
             print(f"{len(cases):4} x {kind}\n      {cases[0]}")
         percent = 100 * (1 - tally.disagreements / tally.total)
-        print(f"{generation:8} {percent:8.3f}%  of {tally.total}: {tally.disagreements} disagree, and {tally.llvm_faults} are LLVM's fault", flush=True)
+        counts = f"{tally.disagreements} disagree, and {tally.llvm_faults} are LLVM's fault"
+        print(f"{generation:8} {percent:8.3f}%  of {tally.total}: {counts}", flush=True)
         passed = passed and percent >= arguments.need
     return 0 if passed else 1
 
