@@ -235,8 +235,6 @@ class Builder {
   void add_symbols() {
     std::vector<SymbolIndex> places(as_.symbols.size(), no_symbol);
     object_.symbols.reserve(as_.symbols.size());
-    for (const std::string_view file : as_.file_symbols)
-      object_.symbols.push_back({.name = file, .section = absolute_section, .type = STT_FILE});
     for (SymbolId id = 1; id < as_.symbols.size(); ++id) {
       const SourceSymbol& from = as_.symbols[id];
       if (!from.relocated && (!from.listed || from.temporary)) continue;

@@ -160,12 +160,13 @@ void read_arguments(Assembler& as, const Macro& macro, std::string_view name, Ar
       continue;
     }
     const std::string_view keyword = read_keyword(as);
-    if (by_name && keyword.empty()) fail(as, {as.at, 0}, "an argument without a name cannot follow one with a name");
+    if (by_name && keyword.empty())
+      fail(as, between(as.at, as.at), "an argument without a name cannot follow one with a name");
     by_name = !keyword.empty();
     const std::size_t index = by_name ? parameter_index(as, macro, keyword) : i;
     if (const Span value = read_value(as, arguments, parameters[i].vararg); value.given) arguments.spans[index] = value;
     if (accept(as, ',') && i + 1 == parameters.size() && at_end(as)) {
-      fail(as, {as.at, 0},
+      fail(as, between(as.at, as.at),
            format("too many arguments: the macro '{}' takes {}, and a comma follows the last", macro.name, i + 1));
     }
   }

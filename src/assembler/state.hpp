@@ -140,7 +140,6 @@ struct Assembler {
   TextBuffer* listing = nullptr;  // for assembly output
   bool directive_listed = false;
   bool section_listed = false;
-  std::vector<std::string_view> file_symbols;  // from `.file "name"`
   std::vector<Diagnostic> diagnostics;
   std::uint32_t error_count = 0;
 

@@ -322,7 +322,7 @@ SyntaxError explain(const Matcher& matcher, std::string_view mnemonic, const cha
   const Failure& failure = matcher.best;
   if (failure.cause == Cause::expression) return matcher.scanner.expression_error;
   std::string message = explain_failure(failure, find_mnemonic(mnemonic), target);
-  if (message.find("; ") == std::string::npos)
+  if (message.find("; ") == std::string::npos && failure.misfit != Misfit::odd_vgpr)
     message += explain_elsewhere(matcher.scanner, find_mnemonic(mnemonic), operands);
   return {{failure.begin, failure.end}, std::move(message)};
 }

@@ -19,11 +19,7 @@ void expect_round_trip(unsigned form, const Target& target, std::mt19937& random
   const auto sample = sample_form(form, target, random);
   if (!sample) FAIL() << "no line assembles to the form " << view(form_table[form].spelling);
   Instruction decoded;
-  // Only a word of zeros, which newer processors no longer name, assembles but does not decode.
-  if (!decode(sample->instruction.encoding(), target, decoded)) {
-    EXPECT_EQ(sample->instruction.bytes, Instruction().bytes) << sample->text;
-    return;
-  }
+  ASSERT_TRUE(decode(sample->instruction.encoding(), target, decoded)) << sample->text;
   EXPECT_EQ(decoded.size, sample->instruction.size) << sample->text;
   EXPECT_NE(exact_text(decoded, target), "") << sample->text;
   EXPECT_FALSE(decode(sample->instruction.encoding().first(decoded.size - 1U), target, decoded) && decoded.form == form)

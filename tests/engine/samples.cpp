@@ -55,6 +55,7 @@ struct Sampler {
     } else {
       value.code = std::uint16_t(scalar_code(slot, dwords));
     }
+    if (class_of(value.code, set) == mask_of(ValueClass::constant)) value.sext = false;  // it would mean nothing
     write_value(instruction, slot, value);
   }
 
@@ -114,7 +115,7 @@ std::optional<Sample> sample_form(unsigned form, const Target& target, std::mt19
     if (pattern.pairing == Pairing::first) sampler.fill_form(made.second = std::uint16_t(sampler.second_half(pattern)));
     Instruction decoded;
     if (!has_bits_of(leading_bits(made), form_table[form], pattern)) continue;
-    if (pattern.slot_count != 0 && !decode(made.encoding(), target, decoded)) continue;  // not safe to print
+    if (!decode(made.encoding(), target, decoded)) continue;  // not safe to print
 
     std::array<char, max_instruction_text> text{};
     char* end = print_exactly(text.data(), made, target);
