@@ -5,6 +5,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(wavesmith_python NB_SUPPRESS_WARNINGS module.cpp instruction.cpp binary.cpp)
+# Debian 12's robin-map, which the library uses, is too old for nanobind. It brings its own.
+target_include_directories(nanobind-static BEFORE PRIVATE ${nanobind_ROOT}/../ext/robin_map/include)
 set_target_properties(wavesmith_python PROPERTIES OUTPUT_NAME _core)
 target_link_libraries(wavesmith_python PRIVATE wavesmith_core)
 target_link_options(wavesmith_python PRIVATE LINKER:--exclude-libs,ALL)

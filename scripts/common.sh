@@ -7,7 +7,8 @@ build_packages=(
   g++ cmake ninja-build pkgconf
   libfmt-dev libiberty-dev libmd-dev libmsgpack-dev libxxhash-dev libyaml-dev libzstd-dev rapidjson-dev robin-map-dev zlib1g-dev
 )
-test_packages=(libgtest-dev libgmock-dev libamd-comgr-dev llvm-22 llvm-19 lld-22 clang-22 clang-tools-22 python3)
+test_packages=(libgtest-dev libgmock-dev libamd-comgr-dev llvm-22 llvm-22-dev llvm-19 lld-22 clang-22 clang-tools-22 python3)
+package_packages=(ccache dpkg-dev file python3-dev python3-venv)
 lint_packages=(clang-format-22 clang-tidy-22 git python3-venv shellcheck)
 
 # Installs those of the named packages that are missing. Without apt, that is left to the user.

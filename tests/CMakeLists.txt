@@ -28,3 +28,9 @@ set(differ ${PROJECT_SOURCE_DIR}/tools/differ/differ.py --build ${PROJECT_BINARY
 add_test(NAME forms_against_llvm COMMAND ${differ} forms --need 100)
 add_test(NAME mnemonics_against_llvm COMMAND ${differ} mnemonics --need 100)
 add_test(NAME mutants_against_llvm COMMAND ${differ} mutants --lines 4000 --need 99.7)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Llvm.cmake)
+target_link_libraries(facts_test PRIVATE wavesmith_llvm)
+target_sources(facts_test PRIVATE engine/samples.cpp)
+target_sources(library_test PRIVATE engine/samples.cpp)
+add_dependencies(library_test wavesmith_program)

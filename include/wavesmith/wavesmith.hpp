@@ -3,6 +3,7 @@
 
 #include "wavesmith/assemble.hpp"
 #include "wavesmith/binary.hpp"
+#include "wavesmith/check.hpp"
 #include "wavesmith/database.hpp"
 #include "wavesmith/diagnostic.hpp"
 #include "wavesmith/disassemble.hpp"

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "base/format.hpp"
 #include "codec/constants.hpp"
@@ -13,6 +14,7 @@
 #include "isa/mnemonics.hpp"
 #include "syntax/print.hpp"
 #include "syntax/printer.hpp"
+#include "syntax/spare_bits.hpp"
 
 namespace wavesmith {
 namespace {
@@ -186,7 +188,11 @@ Instruction decode(std::span<const std::uint8_t> code, const Target& target, std
   InstructionState& state = state_of(instruction);
   state.target = to_core(target);
   state.address = address;
-  if (!core::decode(code, with_halves(to_core(target)), state.code)) [[unlikely]] {
+  // Changing it in place is much cheaper than the copy that `with_halves` makes.
+  const bool given = std::exchange(state.target.true16, has(state.target, core::Feature::true16));
+  const bool valid = core::decode(code, state.target, state.code);
+  state.target.true16 = given;
+  if (!valid) [[unlikely]] {
     state.code.size = std::uint8_t(std::min<std::size_t>(code.size(), 4));
     std::copy_n(code.begin(), state.code.size, state.code.bytes.begin());
   }
@@ -216,6 +222,7 @@ std::string Instruction::text() const {
   const core::Target halves = with_halves(state.target);
   std::array<char, core::max_instruction_text + core::text_padding> room{};
   if (char* end = print_exactly(room.data(), state.code, halves)) return {room.data(), end};
+  if (char* end = print_with_spare_bits(room.data(), state.code, halves)) return {room.data(), end};
   return data_text(bytes()) + " // " + std::string(room.data(), print_instruction(room.data(), state.code, halves));
 }
 

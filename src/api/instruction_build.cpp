@@ -261,9 +261,11 @@ class Builder {
   }
 
   bool check_text() {
+    const Pattern& pattern = core::pattern_of(code_.form);
+    // Only what decodes is safe to print.
     core::Instruction decoded;
-    if (!has_bits_of(leading_bits(code_), core::form_table[code_.form], core::pattern_of(code_.form)) ||
-        !core::decode(code_.encoding(), target_, decoded) || decoded.size != code_.size)
+    if (!has_bits_of(leading_bits(code_), core::form_table[code_.form], pattern) ||
+        (pattern.slot_count != 0 && (!core::decode(code_.encoding(), target_, decoded) || decoded.size != code_.size)))
       return fail([] { return std::string("these operands and modifiers do not go together"); });
     ++progress_;
     std::array<char, core::max_instruction_text + core::text_padding> room{};

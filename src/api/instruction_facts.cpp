@@ -30,6 +30,25 @@ std::vector<Register> registers_where(const std::vector<RegisterAccess>& accesse
   return registers;
 }
 
+// Some sources are views of other registers.
+Register behind_status(const Register& reg, const core::Target& target) {
+  if (reg.file != RegisterFile::status) return reg;
+  const std::string name = reg.name();
+  const unsigned lane_dwords = target.wave32 ? 1 : 2;
+  if (name == "src_scc") return {RegisterFile::scc};
+  if (name == "src_vccz") return {RegisterFile::vcc, 0, lane_dwords};
+  if (name == "src_execz") return {RegisterFile::exec, 0, lane_dwords};
+  return name == "src_lds_direct" ? Register{RegisterFile::m0} : reg;
+}
+
+// With DPP, a lane keeps its old value if a mask leaves it out, or if it has no source and bound_ctrl is off.
+bool skips_lanes(const core::Instruction& code) {
+  using core::SlotName;
+  return find_slot(core::pattern_of(code.form), SlotName::row_mask) != nullptr &&
+         (read_modifier(code, SlotName::bound_ctrl) == 0 ||
+          (read_modifier(code, SlotName::row_mask) & read_modifier(code, SlotName::bank_mask)) != 0xf);
+}
+
 // A name for each bit. The first that a bit gets stays.
 class BitNames {
  public:
@@ -117,7 +136,9 @@ std::vector<RegisterAccess> Instruction::accesses() const {
   const core::Accesses found = accesses_of(state_of(*this).code, halves);
   all.reserve(found.count);
   for (const core::Access& each : found) {
-    all.push_back({to_register({each.code, each.dwords, each.half}, halves), each.read, each.written, each.partial,
+    const bool vector_result = each.written && core::is_vector(each.code) && each.slot != nullptr;
+    all.push_back({behind_status(to_register({each.code, each.dwords, each.half}, halves), halves), each.read,
+                   each.written, each.partial || (vector_result && skips_lanes(state_of(*this).code)),
                    each.slot == nullptr});
   }
   return all;

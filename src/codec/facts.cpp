@@ -43,6 +43,14 @@ void add_operand(Accesses& accesses, const Instruction& instruction, const Slot&
   if (value_class == mask_of(ValueClass::status)) value.dwords = 1;
   Access access{value.code, value.dwords, value.half, slot.is(SlotFlag::read), writes_operand(instruction, slot),
                 false,      &slot};
+  // A compare-and-swap returns one value in place of its two.
+  if (access.written && slot.is(SlotFlag::partial) && has_trait(instruction.form, Trait::atomic)) {
+    accesses.list[accesses.count++] = {value.code, value.dwords, Half::whole, true, false, false, &slot};
+    access.read = false;
+    if (value.dwords % 2 == 0) access.dwords /= 2;
+    accesses.list[accesses.count++] = access;
+    return;
+  }
   access.partial = access.written && is_vector(value.code) &&
                    (slot.is(SlotFlag::partial) || value.half != Half::whole || preserves_rest(instruction));
   accesses.list[accesses.count++] = access;
@@ -83,7 +91,8 @@ Accesses accesses_of(const Instruction& instruction, const Target& target) {
   add(exec_code, saves_exec ? slot_of(pattern_of(instruction.form), 0).dwords : lane_dwords, is(Trait::reads_exec),
       is(Trait::writes_exec));
   add(scc_code, 1, is(Trait::reads_scc), is(Trait::writes_scc));
-  const bool through_m0 = is(Trait::lds) && read_modifier(instruction, SlotName::gds) != 0;
+  const bool through_m0 = (is(Trait::lds) && read_modifier(instruction, SlotName::gds) != 0) ||
+                          (is(Trait::exports) && read_modifier(instruction, SlotName::row_en) != 0);
   add(m0_code(target), 1, is(Trait::reads_m0) || through_m0, is(Trait::writes_m0));
   add(mode_code, 1, is(Trait::reads_mode), is(Trait::writes_mode));
   if (is(Trait::reads_flat_scratch)) add(flat_scratch_of(target), 2, true, false);
