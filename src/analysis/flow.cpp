@@ -272,7 +272,8 @@ void Tracer::make_blocks() {
     if (has_target(last.exit) && (last.exit != Exit::branch || last.target != after(last))) link(last.target);
     if (last.exit != Exit::local_return) continue;
     const std::vector<std::uint32_t>& sites = return_sites[flow_.address_register(last)];
-    if ((return_edges += sites.size()) <= most_return_edges) {
+    return_edges += sites.size();
+    if (return_edges <= most_return_edges) {
       std::ranges::for_each(sites, link);
     } else {
       flow_.dead_ends.push_back({DeadEnd::Why::too_long, last.offset, last.offset});

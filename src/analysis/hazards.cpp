@@ -12,6 +12,7 @@ namespace {
 
 // Distances that count only some instructions could reach back without end.
 constexpr unsigned longest_search = 512;
+constexpr unsigned short_reach = 5;
 
 // The first code, and the one past the last.
 std::pair<unsigned, unsigned> codes_of(RegisterFile file, const Target& target) {
@@ -61,15 +62,20 @@ struct Shortfall {
 class Search {
  public:
   Search(const Flow& flow, const Model& model)
-      : flow_(flow), nop_mask_((1U << value_of(flow.target(), Property::nop_bits)) - 1) {
+      : flow_(flow),
+        nop_mask_((1U << value_of(flow.target(), Property::nop_bits)) - 1),
+        rules_(model.hazards().size()) {
     for (const Step& step : flow.steps) possible_ |= step.profile->first_of;
     for (std::size_t i = 0; i < model.hazards().size(); ++i) {
       Hazard& rule = rules_[i];
       rule.row = model.hazards()[i];
+      rule.bit = std::uint64_t{1} << i;
+      if ((possible_ & rule.bit) == 0) continue;
       std::tie(rule.first, rule.end) = codes_of(rule.row->file, flow.target());
       for (const Separation& distance : rule.row->distances) {
         if (const unsigned most = std::ranges::max(distance.by_passes); most != 0) rule.reach[rule.distances++] = most;
       }
+      if (rule.reach[0] > short_reach) find_touched(rule);
     }
   }
 
@@ -93,6 +99,8 @@ class Search {
     unsigned first = 0, end = 0;  // the codes of its register file
     unsigned distances = 0;
     Covered reach{};
+    std::uint64_t bit = 0;                    // in Profile::first_of
+    std::bitset<tracked_code_count> touched;  // by any first instruction; it spares most long searches
   };
 
   // A path backwards from before `end`.
@@ -104,6 +112,32 @@ class Search {
     bool operator==(const Path&) const = default;
   };
 
+  void find_touched(Hazard& rule) const {
+    for (const Step& step : flow_.steps) {
+      if ((step.profile->first_of & rule.bit) == 0) continue;
+      for (const Use& use : flow_.uses_of(step)) {
+        if ((use.roles & rule.row->first_roles) == 0) continue;
+        for (unsigned code = use.code; code < use.end(); ++code) rule.touched[code] = true;
+      }
+    }
+  }
+
+  // A quick look that rules out most searches.
+  [[nodiscard]] bool may_conflict(const Hazard& rule, const Use& use, std::uint32_t block, std::uint32_t index) const {
+    if (rule.reach[0] > short_reach) {
+      bool touched = false;
+      for (unsigned code = use.code; code < use.end() && !touched; ++code) touched = rule.touched[code];
+      if (!touched) return false;
+    }
+    if (!rule.row->distances[0].in_wait_states || index - flow_.blocks[block].first < rule.reach[0]) return true;
+    const auto conflicts = [&](const Use& other) {
+      return (other.roles & rule.row->first_roles) != 0 && other.overlaps(use);
+    };
+    return std::any_of(&flow_.steps[index - rule.reach[0]], &flow_.steps[index], [&](const Step& step) {
+      return (step.profile->first_of & rule.bit) != 0 && std::ranges::any_of(flow_.uses_of(step), conflicts);
+    });
+  }
+
   void try_rule(const Hazard& rule, std::uint32_t block, std::uint32_t index) {
     const HazardRow& row = *rule.row;
     if (!second_->meets(row.second)) return;
@@ -111,7 +145,8 @@ class Search {
       return search(rule, {std::uint16_t(rule.first), 0, std::uint8_t(rule.end - rule.first)}, block, index);
     }
     for (const Use& use : flow_.uses_of(*second_)) {
-      if ((use.roles & row.second_roles) != 0 && use.code >= rule.first && use.code < rule.end)
+      if ((use.roles & row.second_roles) != 0 && use.code >= rule.first && use.code < rule.end &&
+          may_conflict(rule, use, block, index))
         search(rule, use, block, index);
     }
   }
@@ -217,7 +252,7 @@ class Search {
   const Flow& flow_;
   unsigned nop_mask_;
   std::uint64_t possible_ = 0;  // the rules whose first instruction occurs
-  std::array<Hazard, 64> rules_;
+  std::vector<Hazard> rules_;
   std::vector<Path> paths_;
   const Step* second_ = nullptr;
   Shortfall worst_;

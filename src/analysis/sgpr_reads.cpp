@@ -29,7 +29,7 @@ struct State {
 };
 
 // The nearest write before a step, in the order of the code.
-const Step& writer_of(const Flow& flow, const Step& step, unsigned code) {
+const Step* writer_of(const Flow& flow, const Step& step, unsigned code) {
   constexpr std::size_t longest_search = 4096;
   const std::size_t count = flow.steps.size();
   for (std::size_t back = 1; back < std::min(count, longest_search); ++back) {
@@ -37,10 +37,10 @@ const Step& writer_of(const Flow& flow, const Step& step, unsigned code) {
     if (std::ranges::any_of(flow.uses_of(earlier), [&](const Use& use) {
           return use.is(Role::written) && use.overlaps({std::uint16_t(code)});
         })) {
-      return earlier;
+      return &earlier;
     }
   }
-  return step;
+  return &step;
 }
 
 void read(const Flow& flow, const Step& step, unsigned code, State& state, Reporter* reporter) {
@@ -51,7 +51,7 @@ void read(const Flow& flow, const Step& step, unsigned code, State& state, Repor
     if (!state.unsettled[writer][code]) continue;
     state.unsettled[writer].reset();
     if (reporter == nullptr) continue;
-    reporter->between(writer_of(flow, step, code), step, Severity::error, "sgpr-read",
+    reporter->between(*writer_of(flow, step, code), step, Severity::error, "sgpr-read",
                       format("{} is read while its new value may not have arrived, since the VALU has read its pair",
                              name_of({std::uint16_t(code)}, flow.target())),
                       format("s_wait_alu {}(0)", counter_names[writer]));

@@ -147,6 +147,7 @@ void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Fact
       if (const auto field = banks == 0 ? std::nullopt : bank_field(access.slot->name, instruction))
         use.code = std::uint16_t(use.code + registers_per_file * (banks >> 2 * *field & 3));
     }
+    use.dwords = std::uint8_t(std::min<unsigned>(use.dwords, tracked_code_count - use.code));
     uses.push_back(use);
   }
   if (is_kind(facts, Kind::register_get) || is_kind(facts, Kind::register_set)) {

@@ -19,6 +19,7 @@ class SourceMap final : public core::InstructionObserver {
   void kernel(std::string_view name, const core::KernelSettings& settings, core::Position position) override;
   void metadata(core::Position position) override { metadata_ = position; }
   void finished(core::Assembler& as) override;
+  void restarted() override { *this = {}; }
 
   /// Gives the routines of the assembled object what only the source knows.
   void attach(const core::ElfFile& file, core::ObjectCode& program);

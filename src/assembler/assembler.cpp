@@ -89,6 +89,7 @@ Unit run_with_declared_waves(const std::string& name, std::string_view text, Ass
     // The wrong size may be why the run never got to a descriptor.
     AssemblerOptions guess = options;
     guess.target.wave32 = other;
+    guess.observer = nullptr;
     if (Unit second = run(name, text, std::move(guess), nullptr); declares(second, other)) unit = std::move(second);
   }
   if (!declares(unit, other)) return unit;
@@ -98,6 +99,7 @@ Unit run_with_declared_waves(const std::string& name, std::string_view text, Ass
     options.target.wave32 = other;
   }
   unit = {};
+  if (options.observer != nullptr) options.observer->restarted();
   return run(name, text, std::move(options), nullptr);
 }
 
@@ -106,15 +108,8 @@ Unit run_with_declared_waves(const std::string& name, std::string_view text, Ass
 Unit assemble_source(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
   const bool free_choice = options.native && !options.wave_size_given && listing == nullptr &&
                            has(options.target, Feature::wave32) && has(options.target, Feature::wave64);
-  // Only the last run is for the observer to see.
-  InstructionObserver* observer = free_choice ? std::exchange(options.observer, nullptr) : nullptr;
   Unit unit = free_choice ? run_with_declared_waves(name, text, std::move(options))
                           : run(name, text, std::move(options), listing);
-  if (observer != nullptr && unit.as->error_count == 0) {
-    AssemblerOptions settled = unit.as->options;
-    settled.observer = observer;
-    unit = run(name, text, std::move(settled), nullptr);
-  }
   Assembler& as = *unit.as;
   if (as.options.observer != nullptr && as.error_count == 0 && listing == nullptr) as.options.observer->finished(as);
   return unit;

@@ -34,6 +34,9 @@ class InstructionObserver {
   /// After a run without errors, when the sections hold their final bytes and `offset_of` works. This is the last
   /// chance to call `location_of` and `call_notes`.
   virtual void finished(Assembler& as) = 0;
+
+  /// The source is read again, for another wave size. What was seen so far is void.
+  virtual void restarted() {}
 };
 
 struct DebugOptions {

@@ -109,6 +109,7 @@ TEST(Check, NamesBothInstructionsThroughMacros) {
   EXPECT_EQ(finding.cause.value_or(CodePlace{}).line, 2U);
   EXPECT_THAT(finding.diagnostic.message, HasSubstr("global_load_dword at line 2, from line 7"));
   std::vector<unsigned> lines;
+  lines.reserve(finding.diagnostic.notes.size());
   for (const Note& note : finding.diagnostic.notes) lines.push_back(note.location.line);
   EXPECT_THAT(lines, ElementsAre(8, 2, 7));
 }
@@ -149,7 +150,7 @@ TEST(Check, StopsTheAssemblerIfAsked) {
 
 // A random program is repaired, first finding first. Then the loss of any one of those waits must be found.
 TEST(Check, RepairsRandomProgramsWithWaitsThatAreAllNeeded) {
-  std::mt19937 chance(1);
+  std::mt19937 chance(1);  // NOLINT(bugprone-random-generator-seed): a test repeats itself
   for (int round = 0; round < 20; ++round) {
     std::vector<std::string> lines;
     for (int i = 0; i < 24; ++i) {
@@ -199,7 +200,7 @@ TEST(Check, FindsEachWaitThatIsDeletedFromTheExamples) {
 }
 
 TEST(Check, EndsOnRandomCode) {
-  std::mt19937 chance(2);
+  std::mt19937 chance(2);  // NOLINT(bugprone-random-generator-seed): a test repeats itself
   for (const Target& target : processors()) {
     std::string source;
     for (int i = 0; i < 200; ++i) {

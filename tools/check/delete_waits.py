@@ -24,10 +24,13 @@ EXCUSES = {
     # The guides ask for no wait state before a carry-in, or after a packed instruction.
     "carry-in": r"\[s_nop \d\] \| v_(addc|subb)",
     "packed": r"v_pk_[^|]*\| \[s_nop 0\]",
-    # The memory model's: around cache controls, and for stores.
+    # The memory model's: around cache controls and atomics, and for stores.
     "fence": r"(buffer|global)_(wb|inv|gl\d_inv)[^|]*\| (s_wait[^|]*\| )*\[s_wait"
     r"|\[s_wait[^]]*\] (\| s_wait[^|]*)*\| (buffer|global)_(wb|inv|gl\d_inv)"
-    r"|(\[|\] \| )s_wait(cnt_vscnt|_storecnt) ",
+    r"|(\[|\] \| )s_wait(cnt_vscnt|_storecnt) "
+    r"|\[s_wait[^]]*\] \| \w*(atomic|_rtn)|(atomic|_rtn)[^|]*\| \[s_wait",
+    # A load that has returned has been translated.
+    "translated": r"s_wait_loadcnt\w* 0x0 \|((?!_load_|_store_).)*\[s_wait_xcnt",
 }
 
 
