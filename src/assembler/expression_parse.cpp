@@ -175,7 +175,8 @@ class Parser {
     const SymbolId id = symbol_named(as_, word);
     note_read(id);
     Specifier specifier = Specifier::none;
-    if (*at == '@' && (at = read_specifier(at, specifier)) == nullptr) return nullptr;
+    if (*at == '@') at = read_specifier(at, specifier);
+    if (at == nullptr) return nullptr;
     const SourceSymbol& found = as_.symbols[id];
     if (found.kind == SourceSymbol::Kind::variable) fold_variable(as_, id);
     const bool known = found.kind == SourceSymbol::Kind::constant && specifier == Specifier::none;

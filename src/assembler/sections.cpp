@@ -123,7 +123,8 @@ Place here(Assembler& as) {
 
 void charge_output(Assembler& as, std::uint64_t size, Position position) {
   const std::uint64_t limit = as.options.limits.section_size;
-  if (size > limit || (as.output_size += size) > limit) [[unlikely]] {
+  if (size <= limit) as.output_size += size;
+  if (size > limit || as.output_size > limit) [[unlikely]] {
     if (position.at == nullptr) position = position_of(as, whole_statement(as));
     fail_limit(as, position, "the sections are too large", "section_size", limit);
   }

@@ -119,7 +119,7 @@ void rewrite_operand(Instruction& result, const Instruction& instruction, const 
   const unsigned value_class = class_of(value.code, set);
   ConstantOptions options;
   if (value.dwords == 0) {
-    write_field(result, slot.pieces[0], slot.preset);
+    if (slot.width != Width::fixed) write_field(result, slot.pieces[0], 0);
   } else if ((value_class & literal_classes) != 0) {
     Constant constant{literal_bits(instruction, slot.type), slot.type == DataType::f64,
                       decoded_spelling(instruction, slot.type, set)};

@@ -43,6 +43,8 @@ bool match_list(Matcher& matcher, const Pattern& pattern, const Slot& slot, cons
 
 bool match_flag(Matcher& matcher, const Slot& slot, std::string_view word) {
   const bool set = word.size() == slot.spelling.size;
+  if (!in_range(slot, 1))
+    return matcher.scanner.fail(word.data(), matcher.scanner.at, "this processor does not have this modifier");
   write_number(matcher.parsed.instruction, slot, int(set));
   if (!set || slot.pieces[0].position != nowhere) return true;
   const char* lost = "this instruction's encoding has no bit for this modifier";

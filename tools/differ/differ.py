@@ -40,20 +40,18 @@ GENERATIONS = {
 DROPPED_BY_LLVM_22 = ("gfx940", "gfx941")
 UNKNOWN_MNEMONIC = re.compile(
     r"invalid instruction|instruction not supported|unknown instruction|\S+ has no instruction"
+    r"|.* can only be the second half|.* only with -mattr"
 )
 
 
 @dataclass
-class Tally:
-    total: int = 0
-    llvm_faults: int = 0
+class Cases:
     kinds: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    @property
-    def disagreements(self) -> int:
+    def __len__(self) -> int:
         return sum(map(len, self.kinds.values()))
 
-    def record(self, target: Target, source: str, want: Answer, got: Answer) -> None:
+    def add(self, target: Target, source: str, want: Answer, got: Answer) -> None:
         what = (
             "accepted" if not want.text else "refused" if not got.text else "text" if want.text != got.text else "bytes"
         )
@@ -63,6 +61,13 @@ class Tally:
         self.kinds[f"{what} {family} {reason}"].append(
             "{}: {}\n      LLVM  {}\n      ours  {}".format(target, source, *shown)
         )
+
+
+@dataclass
+class Tally:
+    total: int = 0
+    disagreements: Cases = field(default_factory=Cases)
+    llvm_faults: Cases = field(default_factory=Cases)
 
 
 class Tester:
@@ -92,10 +97,7 @@ class Tester:
             for (source, want, got), fault in zip(
                 differing, contradictions(llvm, differing, disassemble=disassemble), strict=True
             ):
-                if fault and got != CRASHED:
-                    tally.llvm_faults += 1
-                else:
-                    tally.record(target, source, want, got)
+                (tally.llvm_faults if fault and got != CRASHED else tally.disagreements).add(target, source, want, got)
 
     def forms(self, tally: Tally, generation: str) -> None:
         for target in GENERATIONS[generation]:
@@ -122,7 +124,7 @@ class Tester:
             tally.total += len(words)
             for word, want, got in zip(words, llvm.assemble(words), ours.assemble(words), strict=True):
                 if bool(UNKNOWN_MNEMONIC.match(want.reason)) != bool(UNKNOWN_MNEMONIC.match(got.reason)):
-                    tally.record(target, word, want, got)
+                    tally.disagreements.add(target, word, want, got)
 
 
 def can_disassemble(target: Target) -> bool:
@@ -163,6 +165,7 @@ def main() -> int:
     parser.add_argument("--lines", type=int, default=100_000, help="mutants for each generation")
     parser.add_argument("--show", type=int, default=10, help="kinds of disagreement to print for each generation")
     parser.add_argument("--need", type=float, default=99.9, help="percent that must agree or be LLVM's fault")
+    parser.add_argument("--faults", action="store_true", help="print the kinds of LLVM's faults instead")
     arguments = parser.parse_args()
     generations = [name for name in GENERATIONS if re.search(arguments.only, name)]
     if not generations:
@@ -172,10 +175,11 @@ def main() -> int:
     for generation in generations:
         tally = Tally()
         getattr(Tester(arguments), arguments.job)(tally, generation)
-        for kind, cases in sorted(tally.kinds.items(), key=lambda item: -len(item[1]))[: arguments.show]:
+        shown = tally.llvm_faults if arguments.faults else tally.disagreements
+        for kind, cases in sorted(shown.kinds.items(), key=lambda item: -len(item[1]))[: arguments.show]:
             print(f"{len(cases):4} x {kind}\n      {cases[0]}")
-        percent = 100 * (1 - tally.disagreements / tally.total)
-        counts = f"{tally.disagreements} disagree, and {tally.llvm_faults} are LLVM's fault"
+        percent = 100 * (1 - len(tally.disagreements) / tally.total)
+        counts = f"{len(tally.disagreements)} disagree, and {len(tally.llvm_faults)} are LLVM's fault"
         print(f"{generation:8} {percent:8.3f}%  of {tally.total}: {counts}", flush=True)
         passed = passed and percent >= arguments.need
     return 0 if passed else 1
