@@ -28,6 +28,12 @@ set(WAVESMITH_DEPENDENCIES ${YAML_LDFLAGS} ${MD_LDFLAGS} xxhash z zstd iberty)
 target_link_libraries(wavesmith_core PUBLIC tsl::robin_map ${WAVESMITH_DEPENDENCIES})
 set_source_files_properties(src/api/version.cpp PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
 
+# Code that runs once for a file or a message is compiled for size, as the command line is.
+set(cold_sources ${library_sources})
+list(FILTER cold_sources INCLUDE REGEX
+  "/(api/(analyze.*|check|database|disassemble|instruction_build)|syntax/explain|disassembler/(diff|objdump_descriptor))[.]cpp$")
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 # What users link: wavesmith::wavesmith is the shared library, and wavesmith::static the archive.
 add_library(wavesmith_shared SHARED $<TARGET_OBJECTS:wavesmith_core>)
 add_library(wavesmith_static STATIC $<TARGET_OBJECTS:wavesmith_core>)

@@ -12,6 +12,7 @@ file(GLOB program_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/*.cpp)
 add_executable(wavesmith_program ${program_sources})
 add_executable(wavesmith::program ALIAS wavesmith_program)
 set_target_properties(wavesmith_program PROPERTIES OUTPUT_NAME wavesmith EXPORT_NAME program)
+target_compile_options(wavesmith_program PRIVATE $<$<CONFIG:Release>:-Os>)
 target_compile_definitions(wavesmith_program PRIVATE WAVESMITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(wavesmith_program PRIVATE wavesmith_core)
 # Libraries are linked by name (`yaml`, `z`), not by the path of a shared object, so that this picks their archives.

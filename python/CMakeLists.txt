@@ -7,6 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(wavesmith_python NB_SUPPRESS_WARNINGS module.cpp instruction.cpp binary.cpp)
 # Debian 12's robin-map, which the library uses, is too old for nanobind. It brings its own.
 target_include_directories(nanobind-static BEFORE PRIVATE ${nanobind_ROOT}/../ext/robin_map/include)
+target_compile_options(nanobind-static PRIVATE -Wno-shadow)
 set_target_properties(wavesmith_python PROPERTIES OUTPUT_NAME _core)
 target_link_libraries(wavesmith_python PRIVATE wavesmith_core)
 target_link_options(wavesmith_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -80,11 +80,13 @@ struct SetBuilder {
   }
 };
 
-}  // namespace
+// What a set's row needs, but for where its page lies.
+struct IndexedSet {
+  Words by_mnemonic;
+  std::string halves, windows;
+};
 
-void add_instruction_set(Indexes& indexes, const Expansion& expansion, const Words& mnemonics,
-                         const std::string& registers) {
-  SetBuilder builder;
+IndexedSet index_set(SetBuilder& builder, const Expansion& expansion, const Words& mnemonics) {
   Words by_mnemonic;
   for (const std::string& mnemonic : mnemonics) {
     const auto found = expansion.forms_by_mnemonic.find(mnemonic);
@@ -99,10 +101,31 @@ void add_instruction_set(Indexes& indexes, const Expansion& expansion, const Wor
   for (std::uint32_t prefix = 0; prefix < 1U << (32 - prefix_position); ++prefix) {
     windows += builder.add_window(matching(whole, ~0U << prefix_position, prefix << prefix_position)) + ',';
   }
-  const std::string halves = builder.add_candidates(second_halves);
-  indexes.sets.rows.push_back(
-      braces(indexes.form_index.add_run(by_mnemonic), indexes.form_index.add_run(builder.index.rows),
-             indexes.form_lists.add_run(builder.lists.rows), halves, registers, "{{" + windows + "}}"));
+  return {by_mnemonic, builder.add_candidates(second_halves), "{{" + windows + "}}"};
+}
+
+}  // namespace
+
+// Neighbouring sets have most lists in common, so as many as 16-bit offsets allow share one page of them.
+Indexes index_instruction_sets(const std::vector<Expansion>& expansions, const Words& mnemonics,
+                               const Words& registers) {
+  constexpr std::size_t page_limit = 0x10000 - 12'000;  // leaves room for one more set
+  Indexes indexes;
+  while (indexes.sets.rows.size() < expansions.size()) {
+    SetBuilder page;
+    std::vector<IndexedSet> sets;
+    for (std::size_t i = indexes.sets.rows.size();
+         i < expansions.size() && std::max(page.lists.rows.size(), page.index.rows.size()) < page_limit; ++i) {
+      sets.push_back(index_set(page, expansions[i], mnemonics));
+    }
+    const unsigned by_opcode = indexes.form_index.add_run(page.index.rows);
+    const unsigned lists = indexes.form_lists.add_run(page.lists.rows);
+    for (const IndexedSet& set : sets) {
+      indexes.sets.rows.push_back(braces(indexes.form_index.add_run(set.by_mnemonic), by_opcode, lists, set.halves,
+                                         registers[indexes.sets.rows.size()], set.windows));
+    }
+  }
+  return indexes;
 }
 
 Table hash_mnemonics(const Words& mnemonics) {

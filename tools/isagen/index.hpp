@@ -9,9 +9,9 @@ struct Indexes {
   Table form_index, form_lists, sets;
 };
 
-/// `registers` is the initialiser of the set's members about registers.
-void add_instruction_set(Indexes& indexes, const Expansion& expansion, const Words& mnemonics,
-                         const std::string& registers);
+/// `registers` has, for each set, the initialiser of its members about registers.
+Indexes index_instruction_sets(const std::vector<Expansion>& expansions, const Words& mnemonics,
+                               const Words& registers);
 
 /// An open-addressed table of indexes in `mnemonics`.
 Table hash_mnemonics(const Words& mnemonics);

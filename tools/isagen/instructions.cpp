@@ -52,10 +52,9 @@ InstructionFiles generate_instructions(const Description& description) {
   }
   refuse_unused(description);
   const Words mnemonics(all_mnemonics.begin(), all_mnemonics.end());
-  Indexes indexes;
-  for (std::size_t i = 0; i < variants.size(); ++i) {
-    add_instruction_set(indexes, expansions[i], mnemonics, initialiser(codes[i]));
-  }
+  Words initialisers;
+  for (const ScalarCodes& each : codes) initialisers.push_back(initialiser(each));
+  const Indexes indexes = index_instruction_sets(expansions, mnemonics, initialisers);
   Table set_of;
   for (const unsigned index : variant_index) set_of.rows.push_back(std::to_string(index));
   Table table_starts;
