@@ -12,6 +12,12 @@ add_dependencies(wavesmith_core wavesmith_isa_tables)
 target_include_directories(wavesmith_core PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${WAVESMITH_GENERATED})
 
+# Without optimisation, these headers are most of the work of compiling.
+if(WAVESMITH_SANITIZE)
+  set(WAVESMITH_COMMON_HEADERS <algorithm> <charconv> <cmath> <functional> <map> <memory> <optional> <span> <string> <vector>)
+  target_precompile_headers(wavesmith_core PRIVATE ${WAVESMITH_COMMON_HEADERS})
+endif()
+
 # Debian has no static fmt, so base/format.cpp compiles its one source file.
 target_include_directories(wavesmith_core SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 

@@ -2,7 +2,7 @@
 include(CheckLinkerFlag)
 
 set(static_by_default OFF)
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(NOT WAVESMITH_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   check_linker_flag(CXX -static WAVESMITH_CAN_LINK_STATICALLY)
   set(static_by_default ${WAVESMITH_CAN_LINK_STATICALLY})
 endif()
@@ -15,6 +15,9 @@ set_target_properties(wavesmith_program PROPERTIES OUTPUT_NAME wavesmith EXPORT_
 target_compile_options(wavesmith_program PRIVATE $<$<CONFIG:Release>:-Os>)
 target_compile_definitions(wavesmith_program PRIVATE WAVESMITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(wavesmith_program PRIVATE wavesmith_core)
+if(WAVESMITH_SANITIZE)
+  target_precompile_headers(wavesmith_program PRIVATE ${WAVESMITH_COMMON_HEADERS})
+endif()
 # Libraries are linked by name (`yaml`, `z`), not by the path of a shared object, so that this picks their archives.
 if(WAVESMITH_STATIC_PROGRAM)
   target_link_options(wavesmith_program PRIVATE -static -Wl,--gc-sections)

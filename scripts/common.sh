@@ -2,6 +2,7 @@
 # What the other scripts share: the Debian packages that each job needs, and the Release build.
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+build_dir=$root/build
 
 build_packages=(
   g++ cmake ninja-build pkgconf
@@ -9,7 +10,9 @@ build_packages=(
 )
 test_packages=(libgtest-dev libgmock-dev libamd-comgr-dev llvm-22 llvm-22-dev llvm-19 lld-22 clang-22 clang-tools-22 python3)
 package_packages=(ccache dpkg-dev file python3-dev python3-venv)
-lint_packages=(clang-format-22 clang-tidy-22 git python3-venv shellcheck)
+sanitizer_packages=(libclang-rt-22-dev)
+bench_packages=(libbenchmark-dev liblld-22-dev time)
+lint_packages=(clang-format-22 clang-tidy-22 git python3-dev python3-venv shellcheck)
 
 # Installs those of the named packages that are missing. Without apt, that is left to the user.
 install_packages() {
@@ -26,11 +29,18 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" </dev/null
 }
 
-# Configures build/ with the given options. A build that exists keeps its generator.
+# Configures $build_dir with the given options. A build that exists keeps its generator.
 configure() {
-  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$root/build" --log-level=WARNING "$@"
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$build_dir" --log-level=WARNING "$@"
+}
+
+# Takes the sanitizers and the optimisation flag.
+configure_sanitized() {
+  configure -DWAVESMITH_TESTS=ON -DWAVESMITH_INSTALL=OFF -DWAVESMITH_SANITIZE="$1" -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_CXX_FLAGS="$2" -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_COMPILER_LAUNCHER= \
+    -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
 }
 
 build() {
-  cmake --build "$root/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"
+  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"
 }

@@ -11,13 +11,12 @@ foreach(folder ${folders})
   target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${folder}_test PRIVATE wavesmith_core GTest::gmock GTest::gtest_main)
   target_compile_definitions(${folder}_test PRIVATE WAVESMITH_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  add_dependencies(${folder}_test wavesmith_program)
   add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
 # A real client of code objects.
 target_link_libraries(object_test PRIVATE amd_comgr)
-add_dependencies(object_test wavesmith_program)
-add_dependencies(disassembler_test wavesmith_program)
 target_compile_definitions(object_test PRIVATE WAVESMITH_PROGRAM="$<TARGET_FILE:wavesmith_program>")
 
 # The differential tester, in a quick run.
@@ -33,4 +32,3 @@ include(${PROJECT_SOURCE_DIR}/cmake/Llvm.cmake)
 target_link_libraries(facts_test PRIVATE wavesmith_llvm)
 target_sources(facts_test PRIVATE engine/samples.cpp)
 target_sources(library_test PRIVATE engine/samples.cpp)
-add_dependencies(library_test wavesmith_program)

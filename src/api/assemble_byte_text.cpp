@@ -40,7 +40,7 @@ class ByteText {
       }
     }
     decode_group();
-    if (bracketed_) report(Severity::error, {end_of(file_.text()) - 1, 0}, "a bracket is still open");
+    if (bracketed_) report(Severity::error, file_.text().substr(file_.text().size() - 1, 0), "a bracket is still open");
     out_.flush();
   }
 

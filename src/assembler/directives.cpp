@@ -16,6 +16,7 @@ auto name_of(const Assembler& as) {
   if (name.starts_with(".amdhsa_"))
     fail(as, name, format("{} belongs between .amdhsa_kernel and .end_amdhsa_kernel", name));
   std::vector<std::string_view> names;
+  names.reserve(as.directives.size());
   for (const KnownDirective& known : as.directives) names.push_back(known.directive->name);
   for (const Macro& macro : as.macros) {
     if (macro.defined && names.size() < 2000) names.push_back(macro.name);

@@ -161,14 +161,16 @@ Frame& next_frame(Assembler& as) {
 
 void charge_expansion(Assembler& as, std::uint64_t statements, std::uint64_t bytes, std::string_view where) {
   const Limits& limits = as.options.limits;
-  if ((as.expanded_statements += statements) > limits.expanded_statements) {
+  as.expanded_statements += statements;
+  as.expanded_bytes += bytes;
+  if (as.expanded_statements > limits.expanded_statements) {
     fail_limit(as, position_of(as, where), "the source expands to too many statements", "expanded_statements",
                limits.expanded_statements);
   }
   // What a line leaves behind can be much larger than its text, and a table that grows needs twice its room.
   const std::uint64_t tables = as.nodes.size() * sizeof(Node) + as.patches.size() * sizeof(Patch) +
                                as.symbols.size() * sizeof(SourceSymbol) + as.definitions.size() * sizeof(Definition);
-  if ((as.expanded_bytes += bytes) + 2 * tables > limits.expanded_bytes) {
+  if (as.expanded_bytes + 2 * tables > limits.expanded_bytes) {
     fail_limit(as, position_of(as, where), "the source expands to too much text", "expanded_bytes",
                limits.expanded_bytes);
   }

@@ -42,7 +42,8 @@ void read_body(Assembler& as, bool macro, Body& body) {
   int open = 1;
   for (const char* line = first; line < as.end; ++body.statements) {
     const char* at = skip_space(skip_blanks(line));
-    if ((open += nesting_change(at, macro)) == 0) {
+    open += nesting_change(at, macro);
+    if (open == 0) {
       body.text = between(first, line);
       as.at = word_end(at);
       expect_end(as);

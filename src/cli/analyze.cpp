@@ -54,42 +54,42 @@ void print_listing(const KernelAnalysis& kernel) {
   }
 }
 
-void add_kernel(JsonOutput& json, const KernelAnalysis& kernel) {
+void add_kernel(Json& json, const KernelAnalysis& kernel) {
   const auto counts = [&](std::string_view key, std::span<const NamedCount> list) {
     json.object(key, [&] {
-      for (const NamedCount& each : list) json.number(each.name, each.count);
+      for (const NamedCount& each : list) json.member(each.name, each.count);
     });
   };
   const auto place = [&](const AnalyzedInstruction& instruction) {
-    json.number("address", instruction.address);
-    if (instruction.line != 0) json.number("line", instruction.line);
+    json.member("address", instruction.address);
+    if (instruction.line != 0) json.member("line", instruction.line);
   };
-  json.text("name", kernel.name);
-  json.text("target", kernel.target);
-  json.number("wave_size", kernel.wave_size);
-  json.number("occupancy", kernel.occupancy);
-  json.text("limited_by", kernel.limited_by);
+  json.untrusted("name", kernel.name);
+  json.member("target", kernel.target);
+  json.member("wave_size", kernel.wave_size);
+  json.member("occupancy", kernel.occupancy);
+  json.member("limited_by", kernel.limited_by);
   counts("limits", kernel.limits);
-  json.number("lds_size", kernel.lds_size);
-  json.flag("complete", kernel.complete);
-  json.flag("has_calls", kernel.has_calls);
+  json.member("lds_size", kernel.lds_size);
+  json.member("complete", kernel.complete);
+  json.member("has_calls", kernel.has_calls);
   counts("mix", kernel.mix);
   for (const RegisterFile& file : register_files) {
     json.object(file.key, [&] {
-      json.number("used", kernel.used.*file.count);
-      json.number("peak", kernel.peak.*file.count);
+      json.member("used", kernel.used.*file.count);
+      json.member("peak", kernel.peak.*file.count);
       if (kernel.peak.*file.count != 0) place(kernel.instructions[kernel.peak_at.*file.count]);
     });
   }
-  json.list("blocks", kernel.blocks, [&](const BasicBlock& block) {
-    json.number("first", block.first);
-    json.number("size", block.size);
-    json.list("successors", block.successors);
+  json.objects("blocks", kernel.blocks, [&](const BasicBlock& block) {
+    json.member("first", block.first);
+    json.member("size", block.size);
+    json.values("successors", block.successors);
   });
-  json.list("instructions", kernel.instructions, [&](const AnalyzedInstruction& instruction) {
+  json.objects("instructions", kernel.instructions, [&](const AnalyzedInstruction& instruction) {
     place(instruction);
-    json.text("text", instruction.text);
-    for (const RegisterFile& file : register_files) json.number(file.key, instruction.live.*file.count);
+    json.untrusted("text", instruction.text);
+    for (const RegisterFile& file : register_files) json.member(file.key, instruction.live.*file.count);
   });
 }
 
@@ -102,9 +102,12 @@ int run(const Arguments& arguments) {
   const Analysis analysis = analyze({arguments.operands()[0]}, examining_options(arguments, screenful_of_errors));
   if (show_messages({.ok = analysis.ok, .diagnostics = analysis.diagnostics}) != 0) return 1;
   if (arguments.has("--json")) {
-    JsonOutput json;
-    json.list("kernels", analysis.kernels, [&](const KernelAnalysis& kernel) { add_kernel(json, kernel); });
-    json.finish();
+    print_json([&](Json& json) {
+      json.objects("kernels", analysis.kernels, [&](const KernelAnalysis& kernel) {
+        add_kernel(json, kernel);
+        print(json.take());
+      });
+    });
   } else if (analysis.kernels.empty()) {
     core::throw_error("{} has no code to analyze", arguments.operands()[0]);
   } else if (arguments.has("--svg")) {

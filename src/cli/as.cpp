@@ -34,7 +34,7 @@ constexpr Option option_list[] = {
     {"-MF", "FILE", "Write the depfile here"},
     {"--old-altmacro", "", "Under .altmacro, substitute a parameter only after a backslash, as LLVM 14 did"},
     {"--fatal-warnings", "", "Take warnings for errors"},
-    {"--limit", "NAME=VALUE", "Change a limit, such as macro_depth or errors"},
+    limit_option,
 };
 
 AssembleOptions options_from(const Arguments& arguments) {
@@ -50,8 +50,7 @@ AssembleOptions options_from(const Arguments& arguments) {
   options.llvm.old_altmacro = arguments.has("--old-altmacro");
   options.threads = unsigned(std::min(arguments.number("-j").value_or(1), most_threads));
   if (options.threads == 0) options.threads = std::thread::hardware_concurrency();
-  options.limits.errors = screenful_of_errors;
-  for (const std::string& setting : arguments.values("--limit")) set_limit(options.limits, setting);
+  options.limits = limits_from(arguments, {.errors = screenful_of_errors});
   return options;
 }
 

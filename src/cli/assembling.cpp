@@ -12,28 +12,8 @@
 #include "cli/terminal.hpp"
 
 namespace wavesmith::cli {
-namespace {
 
 using core::format;
-
-std::pair<std::string, std::string> split_at_equals(std::string_view text, std::string_view expected) {
-  const std::size_t sign = text.find('=');
-  if (sign == std::string_view::npos || sign == 0) throw UsageError(format("expected {}, not '{}'", expected, text));
-  return {std::string(text.substr(0, sign)), std::string(text.substr(sign + 1))};
-}
-
-std::uint64_t integer_in(const std::string& text, std::string_view name) {
-  const bool binary = text.starts_with("0b");
-  const char* digits = text.c_str() + (binary ? 2 : 0);
-  char* end = nullptr;
-  errno = 0;
-  const std::uint64_t value = std::strtoull(digits, &end, binary ? 2 : 0);
-  if (end == digits || *end != '\0' || errno != 0)
-    throw UsageError(format("the value of '{}' must be an integer, not '{}'", name, text));
-  return value;
-}
-
-}  // namespace
 
 void define_symbol(AssembleOptions& options, std::string_view definition) {
   const auto [name, value] = split_at_equals(definition, "NAME=VALUE");
@@ -42,16 +22,6 @@ void define_symbol(AssembleOptions& options, std::string_view definition) {
 
 void map_debug_prefix(AssembleOptions& options, std::string_view mapping) {
   options.debug_info.prefix_map.push_back(split_at_equals(mapping, "OLD=NEW"));
-}
-
-void set_limit(Limits& limits, std::string_view setting) {
-  const auto parts = split_at_equals(setting, "NAME=VALUE");
-  const std::uint64_t value = integer_in(parts.second, parts.first);
-  try {
-    limits.set(parts.first, value);
-  } catch (const Error& error) {
-    throw UsageError(error.what());
-  }
 }
 
 void generate_debug_info(AssembleOptions& options) {

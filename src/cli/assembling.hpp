@@ -21,9 +21,6 @@ void define_symbol(AssembleOptions& options, std::string_view definition);
 /// From `OLD=NEW`.
 void map_debug_prefix(AssembleOptions& options, std::string_view mapping);
 
-/// From `NAME=VALUE`, where the name is a member of Limits.
-void set_limit(Limits& limits, std::string_view setting);
-
 /// Turns on debug information, with the current folder as its directory unless one is set.
 void generate_debug_info(AssembleOptions& options);
 

@@ -13,33 +13,31 @@ namespace {
 constexpr std::uint32_t screenful_of_findings = 20;
 constexpr std::uint32_t most_findings = 100'000;
 
-void add_place(JsonOutput& json, const CodePlace& place) {
-  json.text("file", place.file);
-  if (place.line != 0) json.number("line", place.line);
-  if (place.address || place.line == 0) json.number("address", place.address.value_or(0));
+void add_place(Json& json, const CodePlace& place) {
+  json.untrusted("file", place.file);
+  if (place.line != 0) json.member("line", place.line);
+  if (place.address || place.line == 0) json.member("address", place.address.value_or(0));
 }
 
-void print_json(const CheckReport& report) {
-  JsonOutput json;
-  json.list("findings", report.findings, [&](const Finding& finding) {
-    json.text("severity", finding.diagnostic.severity == Severity::error ? "error" : "warning");
-    json.text("rule", finding.rule);
-    json.text("kernel", finding.kernel);
+void add_report(Json& json, const CheckReport& report) {
+  json.objects("findings", report.findings, [&](const Finding& finding) {
+    json.member("severity", finding.diagnostic.severity == Severity::error ? "error" : "warning");
+    json.member("rule", finding.rule);
+    json.untrusted("kernel", finding.kernel);
     add_place(json, finding.place);
-    json.text("message", finding.diagnostic.message);
+    json.untrusted("message", finding.diagnostic.message);
     if (finding.cause) json.object("cause", [&] { add_place(json, *finding.cause); });
-    if (!finding.fix.empty()) json.own_text("fix", finding.fix);
-    json.list("notes", finding.diagnostic.notes, [&](const Note& note) {
-      json.text("file", note.location.file);
-      if (note.location.line != 0) json.number("line", note.location.line);
-      json.text("message", note.message);
+    if (!finding.fix.empty()) json.member("fix", finding.fix);
+    json.objects("notes", finding.diagnostic.notes, [&](const Note& note) {
+      json.untrusted("file", note.location.file);
+      if (note.location.line != 0) json.member("line", note.location.line);
+      json.untrusted("message", note.message);
     });
   });
-  json.number("errors", report.errors);
-  json.number("warnings", report.warnings);
-  json.number("functions", report.functions);
-  json.number("instructions", report.instructions);
-  json.finish();
+  json.member("errors", report.errors);
+  json.member("warnings", report.warnings);
+  json.member("functions", report.functions);
+  json.member("instructions", report.instructions);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
@@ -73,7 +71,7 @@ int run(const Arguments& arguments) {
   const CheckReport report = check({arguments.operands()[0]}, options);
   show_messages({.diagnostics = report.diagnostics});
   if (!report.ok && report.errors == 0) return 1;
-  json ? print_json(report) : print_text(report);
+  json ? print_json([&](Json& document) { add_report(document, report); }) : print_text(report);
   return report.ok ? 0 : 1;
 }
 
@@ -95,8 +93,7 @@ CheckOptions examining_options(const Arguments& arguments, std::uint32_t most_er
   AssembleOptions input{.target = arguments.target_options(), .include_directories = arguments.values("-I")};
   for (const std::string& definition : arguments.values("--defsym")) define_symbol(input, definition);
   input.llvm.old_altmacro = arguments.has("--old-altmacro");
-  input.limits.errors = most_errors;
-  for (const std::string& setting : arguments.values("--limit")) set_limit(input.limits, setting);
+  input.limits = limits_from(arguments, {.errors = most_errors});
   return {std::move(input), arguments.value("--kernel")};
 }
 

@@ -10,8 +10,8 @@ namespace {
 int run(const Arguments& arguments) {
   const DiffOptions options{arguments.target_options(), arguments.value("--kernel"),
                             unsigned(std::min<std::uint64_t>(arguments.number("-U").value_or(3), 1U << 30))};
-  const Binary before = Binary::open(arguments.operands()[0]);
-  const Binary after = Binary::open(arguments.operands()[1]);
+  const Binary before = Binary::open(arguments.operands()[0], limits_from(arguments));
+  const Binary after = Binary::open(arguments.operands()[1], limits_from(arguments));
   TextDestination destination("-", arguments);
   const bool differs = diff(before, after, options, destination.output());
   destination.commit();
@@ -22,6 +22,7 @@ constexpr Option options[] = {
     {"--kernel", "NAME", "Compare only this kernel"},
     {"-U --unified", "N", "Show this many lines around each change, instead of 3"},
     threads_option,
+    limit_option,
 };
 
 }  // namespace

@@ -10,6 +10,7 @@ int run(const Arguments& arguments) {
   const DisassemblyOptions options{arguments.target_options(), arguments.value("--kernel"), arguments.has("--source")};
   const std::string& input = arguments.operands()[0];
   arguments.allow_one_of({"--raw", "--kernel"});
+  arguments.allow_one_of({"--raw", "--limit"});
   arguments.allow_one_of({"--source", "--json"});
   const bool json = arguments.has("--json");
   if (arguments.has("--raw") && options.target.mcpu.empty())
@@ -18,7 +19,7 @@ int run(const Arguments& arguments) {
   if (arguments.has("--raw")) {
     (json ? write_raw_json : disassemble_raw)(core::InputFile::binary(input).bytes(), options, destination.output());
   } else {
-    const Binary binary = Binary::open(input);
+    const Binary binary = Binary::open(input, limits_from(arguments));
     if (!(json ? write_json(binary, options, destination.output())
                : disassemble(binary, options, destination.output())))
       return 1;
@@ -34,6 +35,7 @@ constexpr Option options[] = {
     {"--json", "", "Write each instruction with its operands and facts, as JSON"},
     {"--raw", "", "Read bare code instead of a code object; needs --mcpu"},
     {"-j --threads", threads_option.value, threads_option.help},
+    limit_option,
 };
 
 }  // namespace

@@ -11,7 +11,6 @@ inline constexpr Option kernel_option{"--kernel", "NAME",
 inline constexpr Option include_option{"-I", "DIR", "Look for included files here too"};
 inline constexpr Option defsym_option{"--defsym -D", "NAME=VALUE", "Define a symbol"};
 inline constexpr Option altmacro_option{"--old-altmacro", "", "Read .altmacro as older LLVM did"};
-inline constexpr Option limit_option{"--limit", "NAME=VALUE", "Change a limit, such as macro_depth or errors"};
 
 /// From those options and the target's.
 CheckOptions examining_options(const Arguments& arguments, std::uint32_t most_errors);

@@ -35,7 +35,7 @@ int run(const Arguments& arguments) {
   const std::filesystem::path folder = arguments.value("-o");
   if (folder.empty()) throw UsageError("extract needs a folder to write to: -o DIR");
   const std::string& input = arguments.operands()[0];
-  const Binary binary = Binary::open(input);
+  const Binary binary = Binary::open(input, limits_from(arguments));
   const std::vector<std::size_t> chosen = binary.find({arguments.value("--mcpu"), arguments.value("--kernel")});
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
@@ -62,6 +62,7 @@ constexpr Option options[] = {
     {"-o --output", "DIR", "The folder to write to; it is made if need be"},
     {"--mcpu", "T", "Extract only the objects for this processor or target ID"},
     {"--kernel", "NAME", "Extract only the objects that have this kernel"},
+    limit_option,
 };
 
 }  // namespace

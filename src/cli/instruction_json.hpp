@@ -1,7 +1,7 @@
 // An instruction in JSON, for `info` and `dis`.
 #pragma once
 
-#include "cli/json_writer.hpp"
+#include "cli/json.hpp"
 #include "wavesmith/instruction.hpp"
 
 namespace wavesmith::cli {

@@ -1,70 +1,104 @@
-// A JSON document on standard output.
+// Writing JSON.
 #pragma once
 
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
+
+#include <concepts>
+#include <functional>
+#include <string>
+#include <string_view>
 
 #include "base/printable.hpp"
 #include "cli/terminal.hpp"
 
 namespace wavesmith::cli {
 
-/// Writes members into the object at hand. The outermost one is open until `finish`.
-class JsonOutput {
+class Json {
  public:
-  JsonOutput() : writer_(buffer_) { writer_.StartObject(); }
-
-  void finish() {
-    writer_.EndObject();
-    buffer_.Put('\n');
-    flush();
+  void value(std::string_view text) {
+    writer_.String(text.empty() ? "" : text.data(), rapidjson::SizeType(text.size()));
   }
-
-  void number(std::string_view name, std::uint64_t value) { key(name).Uint64(value); }
-  void flag(std::string_view name, bool value) { key(name).Bool(value); }
-  void text(std::string_view name, std::string_view value) { own_text(name, core::printable(std::string(value))); }
-  /// For text that holds nothing from the input.
-  void own_text(std::string_view name, std::string_view value) {
-    key(name).String(value.data(), rapidjson::SizeType(value.size()));
-  }
-
-  template <typename Members>
-  void object(std::string_view name, Members members) {
-    key(name).StartObject();
-    members();
-    writer_.EndObject();
-  }
-
-  /// An array of objects, or with `members` left out, of numbers.
-  template <typename Items, typename Members = std::nullptr_t>
-  void list(std::string_view name, const Items& items, Members members = nullptr) {
-    key(name).StartArray();
-    for (const auto& item : items) {
-      if constexpr (std::is_null_pointer_v<Members>) {
-        writer_.Uint64(item);
-      } else {
-        writer_.StartObject();
-        members(item);
-        writer_.EndObject();
-        if (buffer_.GetSize() > 1 << 16) flush();
-      }
+  void value(double number) { writer_.Double(number); }
+  template <std::integral Number>
+  void value(Number number) {
+    if constexpr (std::same_as<Number, bool>) {
+      writer_.Bool(number);
+    } else if constexpr (std::signed_integral<Number>) {
+      writer_.Int64(number);
+    } else {
+      writer_.Uint64(number);
     }
+  }
+
+  void key(std::string_view name) { writer_.Key(name.data(), rapidjson::SizeType(name.size())); }
+
+  template <typename Value>
+  void member(std::string_view name, const Value& contents) {
+    key(name);
+    value(contents);
+  }
+
+  /// For a name from the input.
+  void untrusted(std::string_view name, std::string text) { member(name, core::printable(std::move(text))); }
+
+  template <typename Fill>
+  void object(Fill fill) {
+    writer_.StartObject();
+    fill();
+    writer_.EndObject();
+  }
+
+  template <typename Fill>
+  void object(std::string_view name, Fill fill) {
+    key(name);
+    object(fill);
+  }
+
+  template <typename Fill>
+  void array(std::string_view name, Fill fill) {
+    key(name);
+    writer_.StartArray();
+    fill();
     writer_.EndArray();
   }
 
- private:
-  rapidjson::Writer<rapidjson::StringBuffer>& key(std::string_view name) {
-    writer_.Key(name.data(), rapidjson::SizeType(name.size()));
-    return writer_;
+  /// An array of what `show` makes of each item.
+  template <typename List, typename Show = std::identity>
+  void values(std::string_view name, const List& list, Show show = {}) {
+    array(name, [&] {
+      for (const auto& item : list) value(std::invoke(show, item));
+    });
   }
 
-  void flush() {
-    print({buffer_.GetString(), buffer_.GetSize()});
+  /// An array with an object for each item.
+  template <typename List, typename Fill>
+  void objects(std::string_view name, const List& list, Fill fill) {
+    array(name, [&] {
+      for (const auto& item : list) object([&] { fill(item); });
+    });
+  }
+
+  [[nodiscard]] std::size_t size() const { return buffer_.GetSize(); }
+
+  /// The text since the last call.
+  std::string take() {
+    std::string text(buffer_.GetString(), buffer_.GetSize());
     buffer_.Clear();
+    return text;
   }
 
+ private:
   rapidjson::StringBuffer buffer_;
-  rapidjson::Writer<rapidjson::StringBuffer> writer_;
+  rapidjson::Writer<rapidjson::StringBuffer> writer_{buffer_};
 };
+
+/// Prints one object on a line. `fill` may print what it has so far.
+template <typename Fill>
+void print_json(Fill fill) {
+  Json json;
+  json.object([&] { fill(json); });
+  print(json.take() + '\n');
+}
 
 }  // namespace wavesmith::cli

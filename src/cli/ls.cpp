@@ -1,7 +1,4 @@
 // `wavesmith ls`: the code objects in a file, and their kernels.
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
 #include <algorithm>
 #include <iterator>
 #include <optional>
@@ -10,6 +7,7 @@
 
 #include "base/printable.hpp"
 #include "cli/commands.hpp"
+#include "cli/json.hpp"
 #include "cli/terminal.hpp"
 #include "wavesmith/binary.hpp"
 
@@ -90,130 +88,86 @@ std::string table_of(const CodeObject& object, std::span<const Kernel> kernels, 
   return text;
 }
 
-class JsonReport {
- public:
-  explicit JsonReport(bool with_arguments) : with_arguments_(with_arguments), writer_(buffer_) {
-    writer_.StartObject();
-    writer_.Key("objects");
-    writer_.StartArray();
-  }
+void add_argument(Json& json, const KernelArgument& argument) {
+  json.member("offset", argument.offset);
+  json.member("size", argument.size);
+  json.untrusted("kind", argument.kind);
+  json.untrusted("name", argument.name);
+  json.untrusted("type", argument.type);
+  json.untrusted("address_space", argument.address_space);
+  json.untrusted("access", argument.access);
+}
 
-  void add(const Listing& listing) {
-    writer_.StartObject();
-    number("index", listing.index);
-    text("target", listing.object ? listing.object->target().id() : std::string(listing.target_id));
-    if (const std::optional<CodeObject>& object = listing.object) {
-      const Target target = object->target();
-      text("name", object->name());
-      text("triple", std::string(target.triple()));
-      if (target.triple().ends_with("amdhsa")) number("code_object_version", target.code_object_version());
-      flag("linked", object->is_linked());
-      number("size", object->bytes().size());
-    } else {
-      text("error", listing.problem);
-    }
-    list("kernels", listing.kernels);
-    writer_.EndObject();
-    flush();
-  }
+void add_kernel(Json& json, const Kernel& kernel, Demangler& demangler, bool with_arguments) {
+  json.untrusted("name", kernel.name);
+  json.untrusted("demangled", demangler(kernel.name));
+  json.member("address", kernel.address);
+  json.member("code_size", kernel.code_size);
+  json.member("wave_size", kernel.wave_size);
+  json.member("sgprs", kernel.sgprs);
+  json.member("vgprs", kernel.vgprs);
+  json.member("agprs", kernel.agprs);
+  json.member("spilled_sgprs", kernel.spilled_sgprs);
+  json.member("spilled_vgprs", kernel.spilled_vgprs);
+  json.member("lds_size", kernel.lds_size);
+  json.member("scratch_size", kernel.scratch_size);
+  json.member("uses_dynamic_stack", kernel.uses_dynamic_stack);
+  json.member("kernarg_size", kernel.kernarg_size);
+  json.member("max_workgroup_size", kernel.max_workgroup_size);
+  if (with_arguments)
+    json.objects("arguments", kernel.arguments, [&](const KernelArgument& argument) { add_argument(json, argument); });
+}
 
-  void finish() {
-    writer_.EndArray();
-    writer_.EndObject();
-    buffer_.Put('\n');
-    flush();
+void add_listing(Json& json, const Listing& listing, Demangler& demangler, bool with_arguments) {
+  json.member("index", listing.index);
+  json.untrusted("target", listing.object ? listing.object->target().id() : std::string(listing.target_id));
+  if (const std::optional<CodeObject>& object = listing.object) {
+    const Target target = object->target();
+    json.untrusted("name", object->name());
+    json.member("triple", target.triple());
+    if (target.triple().ends_with("amdhsa")) json.member("code_object_version", target.code_object_version());
+    json.member("linked", object->is_linked());
+    json.member("size", object->bytes().size());
+  } else {
+    json.untrusted("error", listing.problem);
   }
-
- private:
-  void flush() {
-    print({buffer_.GetString(), buffer_.GetSize()});
-    buffer_.Clear();
-  }
-  void number(const char* key, std::uint64_t value) {
-    writer_.Key(key);
-    writer_.Uint64(value);
-  }
-  void flag(const char* key, bool value) {
-    writer_.Key(key);
-    writer_.Bool(value);
-  }
-  void text(const char* key, std::string value) {
-    value = printable(std::move(value));
-    writer_.Key(key);
-    writer_.String(value.data(), rapidjson::SizeType(value.size()));
-  }
-  template <typename Item>
-  void list(const char* key, const std::vector<Item>& items) {
-    writer_.Key(key);
-    writer_.StartArray();
-    for (const Item& item : items) {
-      writer_.StartObject();
-      members(item);
-      writer_.EndObject();
-    }
-    writer_.EndArray();
-  }
-
-  void members(const Kernel& kernel) {
-    text("name", kernel.name);
-    text("demangled", demangler_(kernel.name));
-    number("address", kernel.address);
-    number("code_size", kernel.code_size);
-    number("wave_size", kernel.wave_size);
-    number("sgprs", kernel.sgprs);
-    number("vgprs", kernel.vgprs);
-    number("agprs", kernel.agprs);
-    number("spilled_sgprs", kernel.spilled_sgprs);
-    number("spilled_vgprs", kernel.spilled_vgprs);
-    number("lds_size", kernel.lds_size);
-    number("scratch_size", kernel.scratch_size);
-    flag("uses_dynamic_stack", kernel.uses_dynamic_stack);
-    number("kernarg_size", kernel.kernarg_size);
-    number("max_workgroup_size", kernel.max_workgroup_size);
-    if (with_arguments_) list("arguments", kernel.arguments);
-  }
-
-  void members(const KernelArgument& argument) {
-    number("offset", argument.offset);
-    number("size", argument.size);
-    text("kind", argument.kind);
-    text("name", argument.name);
-    text("type", argument.type);
-    text("address_space", argument.address_space);
-    text("access", argument.access);
-  }
-
-  bool with_arguments_;
-  Demangler demangler_;
-  rapidjson::StringBuffer buffer_;
-  rapidjson::Writer<rapidjson::StringBuffer> writer_;
-};
+  json.objects("kernels", listing.kernels,
+               [&](const Kernel& kernel) { add_kernel(json, kernel, demangler, with_arguments); });
+}
 
 int run(const Arguments& arguments) {
   arguments.allow_one_of({"--json", "--mangled"});
-  const Binary binary = Binary::open(arguments.operands()[0]);
+  const Binary binary = Binary::open(arguments.operands()[0], limits_from(arguments));
   const Selection selection{arguments.value("--mcpu"), arguments.value("--kernel")};
   const bool with_arguments = arguments.has("--args");
-  std::optional<JsonReport> json;
-  if (arguments.has("--json")) json.emplace(with_arguments);
+  const std::vector<std::size_t> chosen = binary.find(selection);
 
-  Demangler demangler;
   int status = 0;
-  const char* separator = "";
-  for (const std::size_t index : binary.find(selection)) {
-    const Listing listing = read_listing(binary, index, selection, with_arguments);
-    if (json) {
-      json->add(listing);
-    } else if (listing.object) {
-      print(std::exchange(separator, "\n"));
-      print(table_of(*listing.object, listing.kernels, arguments.has("--mangled") ? nullptr : &demangler));
-    }
+  const auto read = [&](std::size_t index) {
+    Listing listing = read_listing(binary, index, selection, with_arguments);
     if (!listing.object) {
       print_error(listing.problem);
       status = 1;
     }
+    return listing;
+  };
+  Demangler demangler;
+  if (arguments.has("--json")) {
+    print_json([&](Json& json) {
+      json.objects("objects", chosen, [&](std::size_t index) {
+        add_listing(json, read(index), demangler, with_arguments);
+        print(json.take());
+      });
+    });
+    return status;
   }
-  if (json) json->finish();
+  const char* separator = "";
+  for (const std::size_t index : chosen) {
+    const Listing listing = read(index);
+    if (!listing.object) continue;
+    print(std::exchange(separator, "\n"));
+    print(table_of(*listing.object, listing.kernels, arguments.has("--mangled") ? nullptr : &demangler));
+  }
   return status;
 }
 
@@ -223,6 +177,7 @@ constexpr Option options[] = {
     {"-a --args --arguments", "", "Show each kernel's arguments"},
     {"--mangled", "", "Show symbol names instead of demangled ones"},
     {"--json", "", "Write JSON, with both kinds of name"},
+    limit_option,
 };
 
 }  // namespace

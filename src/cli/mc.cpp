@@ -38,7 +38,7 @@ constexpr Option option_list[] = {
     {"--position-independent --large-code-model --print-imm-hex --no-deprecated-warn --mc-relax-all", "",
      "As in LLVM, these change nothing for AMD GPUs"},
     {"--old-altmacro", "", "Under .altmacro, substitute a parameter only after a backslash, as LLVM 14 did"},
-    {"--limit", "NAME=VALUE", "Change one of Wavesmith's limits"},
+    limit_option,
 };
 
 TargetOptions target_from(const Arguments& arguments) {
@@ -76,7 +76,7 @@ AssembleOptions options_from(const Arguments& arguments) {
   options.limits.errors = llvm_error_limit;
   options.limits.macro_depth =
       std::uint32_t(arguments.number("--asm-macro-max-nesting-depth").value_or(llvm_macro_depth));
-  for (const std::string& setting : arguments.values("--limit")) set_limit(options.limits, setting);
+  options.limits = limits_from(arguments, options.limits);
   return options;
 }
 

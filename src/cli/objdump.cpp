@@ -56,7 +56,7 @@ int run(const Arguments& arguments) {
   TextDestination destination("-", arguments);
   bool clean = true;
   for (const std::string& path : arguments.operands())
-    clean = objdump(Binary::open(path), options, destination.output()) && clean;
+    clean = objdump(Binary::open(path, limits_from(arguments)), options, destination.output()) && clean;
   destination.commit();
   return clean ? 0 : 1;
 }
@@ -88,6 +88,7 @@ constexpr Option options[] = {
     {"--triple", "TRIPLE", "Must be for amdgcn"},
     {"--arch-name", "NAME", "Must be amdgcn"},
     threads_option,
+    limit_option,
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
 #include <charconv>
 
 #include "base/files.hpp"
@@ -285,6 +286,35 @@ TargetOptions Arguments::target_options() const {
     throw UsageError(error.what());
   }
   return options;
+}
+
+std::pair<std::string, std::string> split_at_equals(std::string_view text, std::string_view expected) {
+  const std::size_t sign = text.find('=');
+  if (sign == std::string_view::npos || sign == 0) throw UsageError(format("expected {}, not '{}'", expected, text));
+  return {std::string(text.substr(0, sign)), std::string(text.substr(sign + 1))};
+}
+
+std::uint64_t integer_in(const std::string& text, std::string_view name) {
+  const bool binary = text.starts_with("0b");
+  const char* digits = text.c_str() + (binary ? 2 : 0);
+  char* end = nullptr;
+  errno = 0;
+  const std::uint64_t value = std::strtoull(digits, &end, binary ? 2 : 0);
+  if (end == digits || *end != '\0' || errno != 0)
+    throw UsageError(format("the value of '{}' must be an integer, not '{}'", name, text));
+  return value;
+}
+
+Limits limits_from(const Arguments& arguments, Limits limits) {
+  for (const std::string& setting : arguments.values("--limit")) {
+    const auto [name, value] = split_at_equals(setting, "NAME=VALUE");
+    try {
+      limits.set(name, integer_in(value, name));
+    } catch (const Error& error) {
+      throw UsageError(error.what());
+    }
+  }
+  return limits;
 }
 
 }  // namespace wavesmith::cli

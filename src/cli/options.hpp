@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "wavesmith/limits.hpp"
 #include "wavesmith/target.hpp"
 
 namespace wavesmith::cli {
@@ -103,5 +104,15 @@ class Arguments {
   std::vector<Given> given_;
   std::vector<std::string> operands_;
 };
+
+inline constexpr Option limit_option{"--limit", "NAME=VALUE",
+                                     "Change a limit, such as macro_depth or decompressed_size"};
+
+/// Applies each `limit_option`.
+Limits limits_from(const Arguments& arguments, Limits limits = {});
+
+/// These throw a UsageError that says what was `expected`, or which `name` needs an integer.
+std::pair<std::string, std::string> split_at_equals(std::string_view text, std::string_view expected);
+std::uint64_t integer_in(const std::string& text, std::string_view name);
 
 }  // namespace wavesmith::cli

@@ -198,7 +198,7 @@ class Scanner {
     const std::uint64_t size = next(width);
     next(8);
     if (size > limit_)
-      throw_error("the bundle decompresses to {} bytes, past the decompressed size limit of {}", size, limit_);
+      throw_error("the bundle decompresses to {} bytes, more than {} (the limit 'decompressed_size')", size, limit_);
     if (version == 1) total = at + compressed_size(Compression(method), bytes.subspan(at), size);
     if (total < at) throw_error("the compressed bundle claims {} bytes, fewer than its header has", total);
 

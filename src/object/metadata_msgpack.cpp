@@ -23,7 +23,7 @@ Datum read_value(MsgpackReader& reader, MetadataTree& tree, std::vector<Datum>& 
   if (head.kind == Kind::binary) throw_error("the metadata note holds binary data, which its YAML can't express");
   if (head.kind == Kind::text) return tree.add_text(reader.text(head));
   if (!head.is_container()) return head;
-  if (depth_left == 0) throw_error("the metadata note is nested more deeply than the limit metadata_depth allows");
+  if (depth_left == 0) throw_error("the metadata note is nested more deeply than the limit 'metadata_depth' allows");
   const std::size_t first = pending.size();
   for (std::uint64_t i = 0; i < head.child_count(); ++i) {
     const Datum child = read_value(reader, tree, pending, depth_left - 1);

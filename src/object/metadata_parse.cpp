@@ -122,7 +122,7 @@ class Parser {
   void check_depth(std::uint64_t depth) const {
     if (depth <= limits_.depth) return;
     refuse(at(event_.start_mark),
-           format("the metadata is nested more than {} deep (the limit metadata_depth)", limits_.depth));
+           format("the metadata is nested more than {} deep (the limit 'metadata_depth')", limits_.depth));
   }
 
   Datum read_scalar() {
@@ -150,8 +150,8 @@ class Parser {
     check_depth(std::uint64_t(depth) + found->second.height);
     growth_ += found->second.weight;
     if (growth_ > limits_.alias_growth) {
-      refuse(place, format("aliases copy more than {} values and bytes (the limit metadata_aliases)",
-                           limits_.alias_growth));
+      refuse(place,
+             format("aliases copy more than {} values and bytes (the limit 'metadata_aliases')", limits_.alias_growth));
     }
     return found->second;
   }

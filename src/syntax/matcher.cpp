@@ -382,7 +382,7 @@ bool check_all_rules(Matcher& matcher, const Pattern& pattern) {
   if (violation.message == nullptr) return true;
   // Mark the slot, or else the nearest one before it that the text has.
   const Pattern& owner = violation.in_second_half ? pattern_of(instruction.second) : pattern;
-  std::string_view place(matcher.scanner.at, 0);
+  std::string_view place(matcher.scanner.at, matcher.scanner.at);
   for (unsigned i = 0, at = violation.in_second_half ? max_slots : 0; i < owner.slot_count; ++i, ++at) {
     if ((matcher.placed >> at & 1) != 0) place = matcher.places[at];
     if (&slot_of(owner, i) == violation.slot) break;

@@ -177,7 +177,7 @@ std::string spell_name(std::string_view name) {
 }
 
 std::string_view token_at(const char* at) {
-  if (at_statement_end(at)) return {at, 0};
+  if (at_statement_end(at)) return between(at, at);
   if (*at == '"') return between(at, skip_quoted(at));
   return continues_identifier(*at) ? word_at(at) : std::string_view(at, 1);
 }

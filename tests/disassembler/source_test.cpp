@@ -16,24 +16,6 @@ ByteList from_hex(std::string_view digits) {
   return bytes;
 }
 
-// Random words, words with few bits set, and repeats of earlier ones with a bit flipped or none.
-ByteList noise(std::mt19937& random, std::size_t size) {
-  ByteList bytes;
-  while (bytes.size() < size) {
-    std::uint32_t word = random();
-    if (random() % 2 == 0) word &= (random() & (random() | 0xffff0000)) | 0xfc000000;
-    if (bytes.size() > 16 && random() % 3 == 0) {
-      const auto earlier = bytes.begin() + std::ptrdiff_t(random() % (bytes.size() / 4 - 2) * 4);
-      ByteList again(earlier, earlier + 8);
-      again[random() % 8] ^= 1U << random() % 16;
-      bytes.insert(bytes.end(), again.begin(), again.end());
-    }
-    for (int i = 0; i < 4; ++i) bytes.push_back(word >> 8 * i);
-  }
-  bytes.resize(size);
-  return bytes;
-}
-
 TEST(AnyBytes, ComeBackOnEveryProcessor) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (const Target& processor : processors()) {
@@ -75,26 +57,6 @@ TEST(AnyBytes, SpareBitsCannotChangeAnInstruction) {
     EXPECT_THAT([&] { build(line, Output::raw, "gfx1250"); }, testing::ThrowsMessage<Error>(HasSubstr("spare")))
         << line;
   }
-}
-
-TEST(Threads, DoNotChangeTheText) {
-  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
-  const ByteList code = noise(random, 600'000);
-  EXPECT_TRUE(show_raw(code, "gfx950", true, 1) == show_raw(code, "gfx950", true, 5));
-
-  std::string source = target("gfx1100") + ".text\n";
-  for (std::size_t at = 0; at < code.size(); at += 8)
-    source += format(".quad {}\n", core::load<std::int64_t>(&code[at]));
-  const ByteList object = build(source, Output::object);
-  Captured one, many;
-  objdump(Binary::view(object), {.disassemble = true}, one.output(1));
-  objdump(Binary::view(object), {.disassemble = true}, many.output(3));
-  EXPECT_GT(one.text.size(), 10 * code.size());
-  EXPECT_TRUE(one.text == many.text);
-
-  const TextOutput full{.write = [](std::string_view) { throw Error("the disk is full"); }, .threads = 3};
-  EXPECT_THAT([&] { objdump(Binary::view(object), {.disassemble = true}, full); },
-              testing::ThrowsMessage<Error>(HasSubstr("full")));
 }
 
 // Every place that something refers to holds a mark: an instruction or a word with a number of its own. So has the

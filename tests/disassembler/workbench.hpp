@@ -54,6 +54,24 @@ inline std::string replaced(std::string text, std::string_view from, std::string
   return text.replace(text.find(from), from.size(), to);
 }
 
+/// Random words, words with few bits set, and repeats of earlier ones with a bit flipped or none.
+inline ByteList noise(std::mt19937& random, std::size_t size) {
+  ByteList bytes;
+  while (bytes.size() < size) {
+    std::uint32_t word = random();
+    if (random() % 2 == 0) word &= (random() & (random() | 0xffff0000)) | 0xfc000000;
+    if (bytes.size() > 16 && random() % 3 == 0) {
+      const auto earlier = bytes.begin() + std::ptrdiff_t(random() % (bytes.size() / 4 - 2) * 4);
+      ByteList again(earlier, earlier + 8);
+      again[random() % 8] ^= 1U << random() % 16;
+      bytes.insert(bytes.end(), again.begin(), again.end());
+    }
+    for (int i = 0; i < 4; ++i) bytes.push_back(word >> 8 * i);
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
 /// A kernel with its descriptor, for a source that has named its target.
 inline std::string kernel(std::string_view name, std::string_view body, std::string_view fields = "") {
   return format(

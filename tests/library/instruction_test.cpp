@@ -2,8 +2,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <thread>
-
 #include "api/target.hpp"
 #include "engine/samples.hpp"
 #include "support/scratch.hpp"
@@ -252,26 +250,6 @@ TEST(Database, KnowsMnemonicsLinesAndForms) {
               !std::ranges::binary_search(all, "global_load_dword"));
   const Target chosen({"gfx1200", "amdgcn-amd-amdpal", "+real-true16,+cumode", 64, 5});
   EXPECT_EQ(Target(chosen.options()), chosen);
-}
-
-TEST(Library, ServesManyThreads) {
-  const auto work = [] {
-    const AssemblyInput input{"examples/gemm-gfx942.s"};
-    const Assembly assembly = assemble({&input, 1});
-    const CodeObject object = Binary::view(assembly.bytes).select();
-    std::string text;
-    for (const Function& function : functions(object)) {
-      for (const Instruction& each : decode_all(function.code, function.target, function.address)) text += each.text();
-    }
-    return text;
-  };
-  std::vector<std::string> results(4);
-  std::vector<std::thread> threads;
-  threads.reserve(results.size());
-  for (std::string& result : results) threads.emplace_back([&] { result = work(); });
-  for (std::thread& thread : threads) thread.join();
-  EXPECT_THAT(results[0], HasSubstr("v_mfma"));
-  EXPECT_THAT(results, ::testing::Each(work()));
 }
 
 TEST(Commands, InfoAndDisGiveFactsAsJson) {

@@ -179,7 +179,7 @@ TEST_F(Containers, DamageNeverHidesTheRest) {
   }
   const File packed = compressed(good, 2, 0);
   EXPECT_THAT(error_of([&] { (void)Binary::view(packed, "b", {.decompressed_size = 100}).select(); }),
-              HasSubstr("decompressed size limit of 100"));
+              HasSubstr("more than 100 (the limit 'decompressed_size')"));
 }
 
 TEST_F(Containers, RandomDamageGivesOnlyErrors) {

@@ -1,0 +1,72 @@
+// Everything that uses threads, in one program, which also runs under TSan.
+#include <thread>
+
+#include "disassembler/workbench.hpp"
+#include "support/scratch.hpp"
+#include "wavesmith/instruction.hpp"
+
+namespace wavesmith::test {
+namespace {
+
+TEST(Threads, ShareTheLibraryAndItsValues) {
+  const AssemblyInput input{"examples/gemm-gfx942.s"};
+  const ByteList shared_bytes = assemble({&input, 1}).bytes;
+  const Binary shared = Binary::view(shared_bytes);
+  const auto work = [&] {
+    std::string text = source_of(assemble({&input, 1}).bytes).text;
+    const CodeObject object = shared.select();
+    for (const Function& function : functions(object)) {
+      for (const Instruction& each : decode_all(function.code, function.target, function.address)) text += each.text();
+    }
+    return text;
+  };
+  std::vector<std::string> results(4);
+  std::vector<std::thread> threads;
+  threads.reserve(results.size());
+  for (std::string& result : results) threads.emplace_back([&] { result = work(); });
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_THAT(results[0], HasSubstr("v_mfma"));
+  EXPECT_THAT(results, testing::Each(work()));
+}
+
+TEST(Threads, DoNotChangeTheText) {
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
+  const ByteList code = noise(random, 300'000);
+  EXPECT_TRUE(show_raw(code, "gfx950", true, 1) == show_raw(code, "gfx950", true, 5));
+
+  std::string source = target("gfx1100") + ".text\n";
+  for (std::size_t at = 0; at < code.size(); at += 8)
+    source += format(".quad {}\n", core::load<std::int64_t>(&code[at]));
+  const ByteList object = build(source, Output::object);
+  Captured one, many;
+  objdump(Binary::view(object), {.disassemble = true}, one.output(1));
+  objdump(Binary::view(object), {.disassemble = true}, many.output(3));
+  EXPECT_GT(one.text.size(), 10 * code.size());
+  EXPECT_TRUE(one.text == many.text);
+
+  const TextOutput full{.write = [](std::string_view) { throw Error("the disk is full"); }, .threads = 3};
+  EXPECT_THAT([&] { objdump(Binary::view(object), {.disassemble = true}, full); },
+              testing::ThrowsMessage<Error>(HasSubstr("full")));
+}
+
+TEST(Threads, DoNotChangeABatchOrItsMessages) {
+  const Scratch scratch;
+  for (int i = 0; i < 40; ++i) {
+    scratch.write(format("{}.s", i), target("gfx900") + kernel(format("k{}", i), format(".warning \"in {}\"", i)));
+  }
+  const auto run_with = [&](int threads) {
+    return scratch.run(format("wavesmith as -j{0} *.s --out-dir {0} && wavesmith as -j{0} *.s -o all{0} && "
+                              "llvm-ar-22 rc {0}.a {0}/* && wavesmith dis -j{0} {0}.a | grep -v {0}.a",
+                              threads));
+  };
+  const Outcome one = run_with(1), many = run_with(4);
+  EXPECT_EQ(many.status, 0) << many.err;
+  EXPECT_THAT(one.err, HasSubstr("in 39"));
+  EXPECT_EQ(one.err, many.err);
+  EXPECT_THAT(one.out, HasSubstr("k39:"));
+  EXPECT_EQ(one.out, many.out);
+  EXPECT_EQ(scratch.run("diff -r 1 4 && cmp all1 all4").status, 0);
+}
+
+}  // namespace
+}  // namespace wavesmith::test
