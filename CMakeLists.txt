@@ -19,7 +19,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 include(cmake/IsaTables.cmake)
-# After the generator, which they would only slow down.
 if(WAVESMITH_SANITIZE)
   add_compile_options(-fsanitize=${WAVESMITH_SANITIZE} -fno-sanitize-recover=all -g1)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

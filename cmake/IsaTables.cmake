@@ -1,9 +1,10 @@
 # Builds the generator and runs it on isa/. It rewrites only the files whose text changes.
 file(GLOB isagen_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/isagen/*.cpp)
 file(GLOB isa_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/isa/*.isa)
-add_executable(isagen ${isagen_sources})
+add_executable(isagen EXCLUDE_FROM_ALL ${isagen_sources})
 target_compile_options(isagen PRIVATE -O1)
 target_include_directories(isagen PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set(WAVESMITH_ISAGEN isagen CACHE STRING "The generator: its target, or the path of one from another build")
 
 set(WAVESMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
 set(isa_outputs features.hpp processors.inc vocabulary.hpp tables.inc kinds.hpp dependencies.inc)
@@ -11,8 +12,8 @@ list(TRANSFORM isa_outputs PREPEND ${WAVESMITH_GENERATED}/isa/)
 add_custom_command(
   OUTPUT ${WAVESMITH_GENERATED}/stamp
   BYPRODUCTS ${isa_outputs}
-  COMMAND isagen ${PROJECT_SOURCE_DIR}/isa ${WAVESMITH_GENERATED}/isa
+  COMMAND ${WAVESMITH_ISAGEN} ${PROJECT_SOURCE_DIR}/isa ${WAVESMITH_GENERATED}/isa
   COMMAND ${CMAKE_COMMAND} -E touch ${WAVESMITH_GENERATED}/stamp
-  DEPENDS isagen ${isa_files}
+  DEPENDS ${WAVESMITH_ISAGEN} ${isa_files}
   COMMENT "Generating tables from isa/")
 add_custom_target(wavesmith_isa_tables DEPENDS ${WAVESMITH_GENERATED}/stamp)

@@ -49,8 +49,11 @@ def strings_in(path: Path) -> Iterator[str]:
     text = path.read_text()
     yield from re.findall(r'R"\((.*?)\)"', text, re.DOTALL)
     for run in re.findall(rf"(?:{STRING}\s*)+", text):
-        yield "".join(part[1:-1] for part in re.findall(STRING, run)).replace("\\n", "\n").replace('\\"', '"').replace(
-            "\\\\", "\\"
+        yield (
+            "".join(part[1:-1] for part in re.findall(STRING, run))
+            .replace("\\n", "\n")
+            .replace('\\"', '"')
+            .replace("\\\\", "\\")
         )
 
 
@@ -70,7 +73,9 @@ def sources() -> Iterator[tuple[str, str]]:
 def add_forms(seeds: Seeds) -> None:
     choose = random.Random(1)
     for number, mcpu in enumerate(seeds.processors):
-        forms = [line.split("\t") for line in output_of(seeds.build / "tests/differ_seeds", "forms", "1", mcpu).splitlines()]
+        forms = [
+            line.split("\t") for line in output_of(seeds.build / "tests/differ_seeds", "forms", "1", mcpu).splitlines()
+        ]
         for _ in range(12):
             lines, codes = zip(*choose.sample(forms, 8), strict=True)
             seeds.add("assembler", "\n".join(lines).encode(), choose.randrange(8), number)
@@ -124,7 +129,16 @@ def write_dictionary(path: Path) -> None:
     """The words that the parsers know."""
     files = [*ROOT.glob("src/assembler/*"), *ROOT.glob("src/syntax/*"), *ROOT.glob("src/object/metadata*")]
     words = {word for file in files for word in re.findall(r'"([.@]?[\w.@]{2,40})"', file.read_text())}
-    words |= {'.include "self"\n', '.incbin "half"', "0x7fffffffffffffff", "0x8000000000000000", "\\()", "\\@", "&a ", "*a"}
+    words |= {
+        '.include "self"\n',
+        '.incbin "half"',
+        "0x7fffffffffffffff",
+        "0x8000000000000000",
+        "\\()",
+        "\\@",
+        "&a ",
+        "*a",
+    }
     path.write_text("".join(json.dumps(word).replace("\\n", "\\x0a") + "\n" for word in sorted(words)))
 
 

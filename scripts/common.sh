@@ -34,9 +34,16 @@ configure() {
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$build_dir" --log-level=WARNING "$@"
 }
 
+# For a second build, which takes the generator from the first instead of compiling its own.
+configure_beside() {
+  build_dir=$root/build configure -DWAVESMITH_TESTS=ON
+  build_dir=$root/build build --target isagen
+  configure -DWAVESMITH_TESTS=ON -DWAVESMITH_ISAGEN="$root/build/isagen" "$@"
+}
+
 # Takes the sanitizers and the optimisation flag.
 configure_sanitized() {
-  configure -DWAVESMITH_TESTS=ON -DWAVESMITH_INSTALL=OFF -DWAVESMITH_SANITIZE="$1" -DCMAKE_BUILD_TYPE=None \
+  configure_beside -DWAVESMITH_INSTALL=OFF -DWAVESMITH_SANITIZE="$1" -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_CXX_FLAGS="$2" -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_COMPILER_LAUNCHER= \
     -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
 }

@@ -25,7 +25,8 @@ class Commands : public testing::Test, protected Scratch {
 };
 
 TEST_F(Commands, AsLinksSourcesAndObjectsAlike) {
-  expect_success("wavesmith as a.s b.s -j2 -o one && wavesmith as -c a.s b.s && wavesmith as a.o b.o -o two && cmp one two");
+  expect_success(
+      "wavesmith as a.s b.s -j2 -o one && wavesmith as -c a.s b.s && wavesmith as a.o b.o -o two && cmp one two");
   expect_success("wavesmith as -c -j2 a.s b.s --out-dir out -MD && cmp a.o out/a.o && cmp b.o out/b.o");
   EXPECT_EQ(read("out/a.o.d"), "out/a.o: a.s my\\ part.inc\n");
 }

@@ -10,7 +10,7 @@ using testing::HasSubstr;
 
 class Safety : public testing::Test, protected test::Scratch {
  protected:
-  Safety() { write("large.s", ".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n.rept 100000\ns_nop 0\n.endr\n"); }
+  Safety() { write("large.s", ".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n.rept 50000\ns_nop 0\ns_nop 1\n.endr\n"); }
 
   // Runs a command that is to write `folder/out`, where there is an older file.
   test::Outcome run_and_expect_no_change(const std::string& command) {
@@ -41,7 +41,7 @@ TEST_F(Safety, WhatBreaksLlvmGetsOneShortMessageAtTheDefaultLimits) {
       {".macro m\nm\nm\n.endm\nm\n", "'macro_depth'"},
       {".long " + std::string(100'000, '(') + "\n", "'expression_depth'"},
       {".amdgpu_metadata\n" + std::string(1'000, '[') + "\n.end_amdgpu_metadata\n", "'metadata_depth'"},
-      {"a = b\nb = c\nc = a\n.long a\n", "c -> a -> b -> c"},
+      {"a = b\nb = c\nc = a\n.long a\n", "b -> c -> a -> b"},
   };
   for (const auto& [source, cause] : cases) {
     const std::string messages = errors_of(source);

@@ -55,9 +55,10 @@ TEST(Threads, DoNotChangeABatchOrItsMessages) {
     scratch.write(format("{}.s", i), target("gfx900") + kernel(format("k{}", i), format(".warning \"in {}\"", i)));
   }
   const auto run_with = [&](int threads) {
-    return scratch.run(format("wavesmith as -j{0} *.s --out-dir {0} && wavesmith as -j{0} *.s -o all{0} && "
-                              "llvm-ar-22 rc {0}.a {0}/* && wavesmith dis -j{0} {0}.a | grep -v {0}.a",
-                              threads));
+    return scratch.run(
+        format("wavesmith as -j{0} *.s --out-dir {0} && wavesmith as -j{0} *.s -o all{0} && "
+               "llvm-ar-22 rc {0}.a {0}/* && wavesmith dis -j{0} {0}.a | grep -v {0}.a",
+               threads));
   };
   const Outcome one = run_with(1), many = run_with(4);
   EXPECT_EQ(many.status, 0) << many.err;
