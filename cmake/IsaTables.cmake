@@ -4,7 +4,7 @@ file(GLOB isa_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/isa/*.isa)
 add_executable(isagen EXCLUDE_FROM_ALL ${isagen_sources})
 target_compile_options(isagen PRIVATE -O1)
 target_include_directories(isagen PRIVATE ${PROJECT_SOURCE_DIR}/src)
-set(WAVESMITH_ISAGEN isagen CACHE STRING "The generator: its target, or the path of one from another build")
+set(WAVESMITH_ISAGEN $<TARGET_FILE:isagen> CACHE STRING "The generator, which may come from another build")
 
 set(WAVESMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
 set(isa_outputs features.hpp processors.inc vocabulary.hpp tables.inc kinds.hpp dependencies.inc)

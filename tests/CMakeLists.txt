@@ -19,6 +19,8 @@ endforeach()
 target_link_libraries(object_test PRIVATE amd_comgr)
 target_compile_definitions(object_test PRIVATE WAVESMITH_PROGRAM="$<TARGET_FILE:wavesmith_program>")
 
+set_source_files_properties(engine/generator_test.cpp PROPERTIES COMPILE_DEFINITIONS WAVESMITH_ISAGEN="${WAVESMITH_ISAGEN}")
+
 # The differential tester, in a quick run.
 add_executable(differ_seeds ${PROJECT_SOURCE_DIR}/tools/differ/seeds.cpp engine/samples.cpp)
 target_include_directories(differ_seeds PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

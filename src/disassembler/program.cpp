@@ -379,8 +379,8 @@ const Mark* find_label(const Program& program, const Part& part, std::uint64_t o
 }
 
 std::string describe_place(const Program& program, const Part& part, std::uint64_t offset) {
-  for (const Mark* mark = first_from(part.marks, offset + 1); mark-- != part.marks.data();) {
-    if (mark->kind == Mark::Kind::symbol)
+  for (const Mark* mark = first_from(part.marks, offset + 1); mark != part.marks.data();) {
+    if ((--mark)->kind == Mark::Kind::symbol)
       return format("{}+{:#x}", program.symbols[mark->index].spelling, offset - mark->offset);
   }
   return format("{}+{:#x}", spell(part.section.name), offset);

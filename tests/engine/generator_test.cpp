@@ -19,7 +19,7 @@ std::string complaint(const std::string& rows) {
                 "table small gfx6\n"
                 "  first =b32 1\n" +
                     rows);
-  const Outcome outcome = scratch.run("cp $PROJECT/isa/processors.isa . && isagen . out");
+  const Outcome outcome = scratch.run("cp $PROJECT/isa/processors.isa . && '" WAVESMITH_ISAGEN "' . out");
   EXPECT_EQ(outcome.status, 1);
   return outcome.err;
 }

@@ -57,7 +57,9 @@ ElfIdentity common_identity(Link& link) {
 
 void copy_sections(Link& link) {
   for (const Chunk& chunk : link.chunks) {
-    if (chunk.output != none) std::copy(chunk.data.begin(), chunk.data.end(), bytes_in_image(link, chunk));
+    // A section without contents may have an offset outside the image.
+    if (chunk.output != none && !chunk.data.empty())
+      std::copy(chunk.data.begin(), chunk.data.end(), bytes_in_image(link, chunk));
   }
 }
 
