@@ -21,6 +21,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 include(cmake/IsaTables.cmake)
 if(WAVESMITH_SANITIZE)
   add_compile_options(-fsanitize=${WAVESMITH_SANITIZE} -fno-sanitize-recover=all -g1)
+  # Clang reports what libstdc++ 12 calls inside itself.
+  add_compile_options(-Wno-deprecated-declarations)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${WAVESMITH_SANITIZE})
 endif()

@@ -7,7 +7,7 @@ add_library(wavesmith_core STATIC ${library_sources})
 # The same objects serve the program, both libraries and the Python module.
 set_target_properties(wavesmith_core PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-target_compile_options(wavesmith_core PRIVATE -fno-semantic-interposition)
+target_compile_options(wavesmith_core PRIVATE -fno-semantic-interposition -ffunction-sections)
 add_dependencies(wavesmith_core wavesmith_isa_tables)
 target_include_directories(wavesmith_core PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${WAVESMITH_GENERATED})
@@ -35,9 +35,12 @@ target_link_libraries(wavesmith_core PUBLIC tsl::robin_map ${WAVESMITH_DEPENDENC
 set_source_files_properties(src/api/version.cpp PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
 
 # Code that runs once for a file or a message is compiled for size, as the command line is.
+string(JOIN "|" cold_names
+  "api/(analyze.*|assemble_byte_text|binary.*|check|database|disassemble|instruction_build|register|target)"
+  "assembler/(dwarf_frames|listing)" "base/(diagnostic|format|spelling)" "syntax/explain"
+  "disassembler/(diff|expressions|objdump|objdump_descriptor|source)" "isa/target" "object/(kernel_code|stripped)")
 set(cold_sources ${library_sources})
-list(FILTER cold_sources INCLUDE REGEX
-  "/(api/(analyze.*|check|database|disassemble|instruction_build)|syntax/explain|disassembler/(diff|objdump_descriptor))[.]cpp$")
+list(FILTER cold_sources INCLUDE REGEX "/(${cold_names})[.]cpp$")
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 # What users link: wavesmith::wavesmith is the shared library, and wavesmith::static the archive.

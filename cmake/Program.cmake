@@ -17,8 +17,8 @@ target_compile_definitions(wavesmith_program PRIVATE WAVESMITH_VERSION="${PROJEC
 target_link_libraries(wavesmith_program PRIVATE wavesmith_core)
 if(WAVESMITH_SANITIZE)
   target_precompile_headers(wavesmith_program PRIVATE ${WAVESMITH_COMMON_HEADERS})
-  # RapidJSON 1.1 adds to a null pointer before its first allocation.
-  target_compile_options(wavesmith_program PRIVATE -fno-sanitize=pointer-overflow)
+  target_compile_options(wavesmith_program PRIVATE
+    $<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignore.txt>)
 endif()
 # Libraries are linked by name (`yaml`, `z`), not by the path of a shared object, so that this picks their archives.
 if(WAVESMITH_STATIC_PROGRAM)

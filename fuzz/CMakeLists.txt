@@ -2,6 +2,14 @@
 add_library(fuzz_entry OBJECT entry.cpp)
 target_link_libraries(fuzz_entry PUBLIC wavesmith_core)
 
+# Tracing comparisons halves the speed, and helps only where files have magic numbers.
+if(WAVESMITH_SANITIZE MATCHES fuzzer)
+  get_target_property(untraced wavesmith_core SOURCES)
+  list(FILTER untraced EXCLUDE REGEX "/src/object/")
+  set_property(SOURCE ${untraced} TARGET_DIRECTORY wavesmith_core APPEND
+    PROPERTY COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+endif()
+
 foreach(name assembler binary decoder linker metadata)
   if(WAVESMITH_SANITIZE MATCHES fuzzer)
     add_executable(fuzz_${name} ${name}.cpp)

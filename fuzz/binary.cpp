@@ -67,7 +67,7 @@ void fuzz(Input input) {
     const Binary binary = Binary::view(file, "input", limits);
     if (job == 0) disassemble(binary, {}, output);
     if (job == 1 || job == 2) dump(binary, output, job == 2);
-    if (job == 3) require(!diff(binary, binary, {}, output), "a file does not differ from itself");
+    if (job == 3) require(!diff(binary, binary, {}, {.write = require_harmless}), "a file does not differ from itself");
     for (const std::size_t index : binary.find()) {
       if (job == 4) attempt([&] { describe(binary.object(index)); });
       if (job == 4) attempt([&] { (void)binary.extract(index); });

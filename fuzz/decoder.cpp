@@ -33,7 +33,7 @@ void examine(Instruction instruction) {
 void fuzz(Input input) {
   Target target = take_processor(input);
   const unsigned choices = take_choice(input);
-  if ((choices & 1) != 0) target = target.with({.wave_size = 64});
+  if ((choices & 1) != 0) attempt([&] { target = target.with({.wave_size = 64}); });
   if ((choices & 2) != 0) attempt([&] { target = target.with({.attributes = "-real-true16"}); });
 
   std::string source;

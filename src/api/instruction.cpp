@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <utility>
 
 #include "base/format.hpp"
 #include "codec/constants.hpp"
 #include "codec/decode.hpp"
 #include "codec/facts.hpp"
 #include "codec/image.hpp"
+#include "codec/quick_decode.hpp"
 #include "isa/mnemonics.hpp"
 #include "syntax/print.hpp"
 #include "syntax/printer.hpp"
@@ -151,6 +151,12 @@ std::string data_text(core::Bytes bytes) {
   return text;
 }
 
+[[gnu::noinline]] void decode_unusual(core::Bytes code, InstructionState& state) {
+  if (core::decode(code, with_halves(state.target), state.code)) return;
+  state.code.size = std::uint8_t(std::min<std::size_t>(code.size(), 4));
+  std::copy_n(code.begin(), state.code.size, state.code.bytes.begin());
+}
+
 }  // namespace
 
 bool is_shorthand(const core::Pattern& pattern) {
@@ -188,14 +194,8 @@ Instruction decode(std::span<const std::uint8_t> code, const Target& target, std
   InstructionState& state = state_of(instruction);
   state.target = to_core(target);
   state.address = address;
-  // Changing it in place is much cheaper than the copy that `with_halves` makes.
-  const bool given = std::exchange(state.target.true16, has(state.target, core::Feature::true16));
-  const bool valid = core::decode(code, state.target, state.code);
-  state.target.true16 = given;
-  if (!valid) [[unlikely]] {
-    state.code.size = std::uint8_t(std::min<std::size_t>(code.size(), 4));
-    std::copy_n(code.begin(), state.code.size, state.code.bytes.begin());
-  }
+  if (!decode_quickly(code, TargetAccess::reading_set(target), state.code)) [[unlikely]]
+    decode_unusual(code, state);
   return instruction;
 }
 

@@ -37,12 +37,6 @@ inline const InstructionState& state_of(const Instruction& instruction) {
   return InstructionAccess::state(const_cast<Instruction&>(instruction));
 }
 
-/// Instructions are read with 16-bit operands as halves wherever the hardware has them, for only that is the truth.
-inline core::Target with_halves(core::Target target) {
-  target.true16 = has(target, core::Feature::true16);
-  return target;
-}
-
 /// Whether a slot is an operand of the public interface. A hidden one repeats a modifier.
 inline bool is_operand(const core::Slot& slot) { return !slot.is(core::SlotFlag::hidden); }
 

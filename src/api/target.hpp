@@ -2,20 +2,32 @@
 #pragma once
 
 #include "base/bytes.hpp"
-#include "isa/target.hpp"
+#include "isa/tables.hpp"
 #include "wavesmith/target.hpp"
 
 namespace wavesmith {
 
+/// Instructions are read with 16-bit operands as halves wherever the hardware has them, for only that is the truth.
+inline core::Target with_halves(core::Target target) {
+  target.true16 = has(target, core::Feature::true16);
+  return target;
+}
+
 struct TargetAccess {
-  static_assert(sizeof(core::Target) <= sizeof(Target::state_));
+  static_assert(sizeof(core::Target) < sizeof(Target::state_));
 
   static core::Target unpack(const Target& target) { return core::load<core::Target>(target.state_.data()); }
 
   static Target pack(const core::Target& target) {
     Target packed;
     core::store(packed.state_.data(), target);
+    packed.state_.back() = std::uint8_t(&instruction_set(with_halves(target)) - core::instruction_sets);
     return packed;
+  }
+
+  /// The one that decoding uses, looked up in advance.
+  static const core::InstructionSet& reading_set(const Target& target) {
+    return core::instruction_sets[target.state_.back()];
   }
 };
 

@@ -2,39 +2,90 @@
 
 #include <algorithm>
 
-namespace wavesmith::core {
+#include "syntax/scan.hpp"
 
-// Also when the pool is full: starting afresh is simple, and keeps it to the lines in current use.
-bool InstructionCache::start() {
-  index_.assign(index_size, {});
-  if (pool_.empty()) pool_.extend(pool_size);
-  used_ = granule;
+namespace wavesmith::core {
+namespace {
+
+using Record = InstructionCache::Record;
+
+constexpr std::size_t longest_line = 255;
+
+struct Dependency {
+  std::int64_t value;
+  SymbolId symbol;
+};
+
+Dependency dependency(const Record& record, std::size_t i) {
+  return load<Dependency>(reinterpret_cast<const char*>(&record + 1) + record.length + i * sizeof(Dependency));
+}
+
+// A captured symbol may have a successor under its name.
+bool has_values(const Assembler& as, const Record& record) {
+  for (std::size_t i = 0; i < record.dependencies; ++i) {
+    const auto [value, id] = dependency(record, i);
+    const SourceSymbol& symbol = as.symbols[id];
+    if (symbol.value != value || symbol.kind != SourceSymbol::Kind::constant || symbol.captured) return false;
+  }
   return true;
 }
 
-void InstructionCache::add(const Assembler& as, std::string_view line, std::uint32_t hash, Record record,
+std::uint32_t hash_with_values(const Assembler& as, const Record& record, std::uint32_t hash) {
+  std::uint64_t state = hash;
+  for (std::size_t i = 0; i < record.dependencies; ++i) {
+    state = (state + std::uint64_t(as.symbols[dependency(record, i).symbol].value)) * 0x9e3779b97f4a7c15;
+  }
+  return std::uint32_t(state >> 32);
+}
+
+}  // namespace
+
+// The text alone finds the latest record, which says which symbols to look at for the others.
+const Record* InstructionCache::with_values(const Assembler& as, const Record& latest, std::string_view line,
+                                            std::uint32_t hash) const {
+  if (has_mode(as, latest) && has_values(as, latest)) return &latest;
+  const Record* record = with_text(line, hash_with_values(as, latest, hash));
+  return record != nullptr && has_mode(as, *record) && has_values(as, *record) ? record : nullptr;
+}
+
+// Also when the pool is full: starting afresh is simple, and keeps it to the lines in current use.
+void InstructionCache::start() {
+  index_.assign(index_size, {});
+  if (pool_.empty()) pool_.extend(pool_size);
+  used_ = granule;
+}
+
+void InstructionCache::add(const Assembler& as, std::string_view text, std::uint32_t hash, const char* end,
+                           const Instruction& instruction, RegisterEnds registers,
                            std::span<const SymbolId> constants) {
-  if (used_ + sizeof record + constants.size() * sizeof(Dependency) + line.size() > pool_size) start();
+  if (text.size() > longest_line || end > end_of(text) || instruction.size > sizeof Record::bytes) return;
+  if (const char* next = skip_blanks(end); next + int(*next == '\r') == end_of(text)) end = end_of(text);
+  if (used_ + sizeof(Record) + text.size() + constants.size() * sizeof(Dependency) > pool_size) start();
   std::uint8_t* const first = pool_.data() + used_;
+  Record& record = *new (first) Record{.bytes = load<decltype(Record::bytes)>(instruction.bytes.data()),
+                                       .registers = registers,
+                                       .size = instruction.size,
+                                       .length = std::uint8_t(text.size()),
+                                       .consumed = std::uint8_t(end - text.data()),
+                                       .wave32 = as.target.wave32,
+                                       .hidden_mnemonics = as.hidden_mnemonics};
   std::uint8_t* out = first + sizeof record;
+  std::memcpy(out, text.data(), mask_size);
+  if (text.size() > mask_size) std::memcpy(out, text.data(), text.size());
+  out += text.size();
   for (const SymbolId& id : constants) {
     if (std::find(constants.data(), &id, id) != &id) continue;
     store(out, Dependency{as.symbols[id].value, id});
     out += sizeof(Dependency);
     ++record.dependencies;
   }
-  std::memcpy(out, line.data(), line.size());
-  record.length = std::uint8_t(line.size());
-  record.wave32 = as.target.wave32;
-  const Record& stored = *std::construct_at(reinterpret_cast<Record*>(first), record);
 
-  // The text alone finds the latest record, which says which symbols to look at for the others.
   const auto enter = [&](std::uint32_t key) {
-    index_[key % index_size] = {std::uint16_t(key / index_size), std::uint16_t(used_ / granule)};
+    index_[key % index_size] = {std::uint16_t(key >> 16), std::uint16_t(used_ / granule)};
   };
   enter(hash);
-  if (record.dependencies != 0) enter(hash_with_values(as, stored, hash));
-  used_ += (std::size_t(out - first) + line.size() + granule - 1) / granule * granule;
+  if (record.dependencies != 0) enter(hash_with_values(as, record, hash));
+  used_ += align_up(std::size_t(out - first), granule);
 }
 
 }  // namespace wavesmith::core

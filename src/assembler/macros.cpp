@@ -3,6 +3,7 @@
 
 #include "assembler/state.hpp"
 #include "base/format.hpp"
+#include "isa/mnemonics.hpp"
 #include "syntax/tokens.hpp"
 
 namespace wavesmith::core {
@@ -113,6 +114,7 @@ void define_macro(Assembler& as) {
   macro.body.text = keep_body(as, macro.body.text);
   as.macros.push_back(std::move(macro));
   as.macro_names.entry(name, name_of(as)) = std::uint32_t(as.macros.size());
+  if (find_mnemonic(name).index != 0) ++as.hidden_mnemonics;
 }
 
 void purge_macro(Assembler& as) {
@@ -177,6 +179,11 @@ void set_mode(Assembler& as) {
   as.*Mode = On;
 }
 
+void enable_macros(Assembler& as) {
+  set_mode<&Assembler::macros_enabled, true>(as);
+  ++as.hidden_mnemonics;
+}
+
 constexpr Directive table[] = {
     {".macro", define_macro},
     {".endm", exit_macro},
@@ -190,7 +197,7 @@ constexpr Directive table[] = {
     {".endr", stray_end_of_repetition},
     {".altmacro", set_mode<&Assembler::altmacro, true>},
     {".noaltmacro", set_mode<&Assembler::altmacro, false>},
-    {".macros_on", set_mode<&Assembler::macros_enabled, true>},
+    {".macros_on", enable_macros},
     {".macros_off", set_mode<&Assembler::macros_enabled, false>},
 };
 

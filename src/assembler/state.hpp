@@ -96,6 +96,7 @@ struct Assembler {
   std::deque<Macro> macros;
   NameIndex macro_names;  // to one more than the index
   std::uint64_t macro_calls = 0;
+  std::uint32_t hidden_mnemonics = 0;  // grows whenever a macro may have taken an instruction's name
   bool altmacro = false;
   bool macros_enabled = true;
   std::vector<Conditional> conditionals;

@@ -35,10 +35,21 @@ class Loop final : ExpressionReader {
     return parse_expression(as_, at, primary, value, error);
   }
 
+  // A compiler indents with one tab.
+  static const char* skip_indent(const char* at) { return *at == '\t' && at[1] > ' ' ? at + 1 : skip_blanks(at); }
+
+  // The hardware does not fetch ahead across pages.
+  static void prefetch(const char* at) { __builtin_prefetch(at + 512); }
+
+  static bool may_start_mnemonic(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
+
   void statement() {
-    const char* at = as_.at;
-    // A compiler indents with one tab.
-    at = *at == '\t' && at[1] > ' ' ? at + 1 : skip_blanks(at);
+    prefetch(as_.at);
+    const char* at = skip_indent(as_.at);
+    if (cache_.is_ready() && may_start_mnemonic(*at)) {
+      at = emit_known_lines(at);
+      if (at == nullptr) return;
+    }
     if (*at == ';' || *at == '\n') {
       as_.at = *at == '\n' ? at + 1 : next_line(at);
       return;
@@ -57,6 +68,7 @@ class Loop final : ExpressionReader {
     const char* next = skip_space(after);
     if (*next == ':') {
       as_.at = next + 1;
+      missed_end_ = nullptr;
       label(name);
     } else if (*next == '=' && next[1] != '=') {
       as_.at = next + 1;
@@ -124,20 +136,44 @@ class Loop final : ExpressionReader {
     }
   }
 
-  void instruction(std::string_view mnemonic) {
-    std::string_view line;
-    std::uint32_t hash = 0;
-    if (!watched_ && cache_.is_ready()) {
-      line = between(mnemonic.data(), comment_or_line_end(as_.at));
-      hash = hash_name(line);
-      if (const InstructionCache::Record* known = cache_.find(as_, line, hash)) {
-        as_.at = line.data() + known->consumed;
-        announce(known->registers, mnemonic);
-        emit(known->instruction);
-        return;
+  // The loop that most lines of a large source take, with all that it changes in local variables. It stops at a line
+  // that needs more than its bytes appended, and returns that line's first letter, or null at the end of the text.
+  [[gnu::noinline]] const char* emit_known_lines(const char* at) {
+    OpenSection& section = as_.sections[as_.section];
+    const RegisterCounts counts = as_.register_counts;
+    const std::uint64_t limit = as_.options.limits.section_size;
+    const std::size_t room = std::min(section.bytes.spare(), limit - std::min(limit, as_.output_size));
+    if (!section.has_instructions || as_.instruction_hook != nullptr || counts.agprs != 0 ||
+        room < max_instruction_size)
+      return at;
+    const std::int64_t sgprs = as_.symbols[counts.sgprs].value, vgprs = as_.symbols[counts.vgprs].value;
+    std::uint8_t* const first = section.bytes.data() + section.bytes.size();
+    const std::uint8_t* const last = first + room - max_instruction_size;
+    std::uint8_t* out = first;
+    do {
+      prefetch(at);
+      const std::string_view line = between(at, find_newline(at));
+      const std::uint32_t hash = hash_line(line);
+      const InstructionCache::Record* known = cache_.find(as_, line, hash);
+      if (known == nullptr) {
+        missed_end_ = end_of(line);
+        missed_hash_ = hash;
+        break;
       }
-    }
-    new_instruction(mnemonic, line, hash);
+      if (known->consumed != line.size() || known->registers.sgprs > sgprs || known->registers.vgprs > vgprs) break;
+      store(out, known->bytes);
+      out += known->size;
+      at = end_of(line) + 1;
+      if (at >= as_.end) {
+        as_.statement = line.data();
+        as_.at = std::exchange(at, nullptr);
+        break;
+      }
+      at = skip_indent(at);
+    } while (may_start_mnemonic(*at) && out <= last);
+    section.bytes.extend(out - first);
+    as_.output_size += out - first;
+    return at;
   }
 
   static const char* comment_or_line_end(const char* at) {
@@ -145,6 +181,18 @@ class Loop final : ExpressionReader {
       at = find_first<'\n', ';', '/'>(at);
       if (at[0] != '/' || at[1] == '/') return at;
     }
+  }
+
+  void instruction(std::string_view mnemonic) {
+    if (!cache_.is_ready()) return new_instruction(mnemonic, {}, 0);
+    const std::string_view line = between(mnemonic.data(), comment_or_line_end(as_.at));
+    if (std::exchange(missed_end_, nullptr) == end_of(line)) return new_instruction(mnemonic, line, missed_hash_);
+    const std::uint32_t hash = hash_line(line);
+    const InstructionCache::Record* known = cache_.find(as_, line, hash);
+    if (known == nullptr) return new_instruction(mnemonic, line, hash);
+    as_.at = line.data() + known->consumed;
+    announce(known->registers, mnemonic);
+    emit(known->bytes, known->size);
   }
 
   // `line` is empty unless the cache is in use.
@@ -165,18 +213,21 @@ class Loop final : ExpressionReader {
     if (parsed.warning != nullptr) [[unlikely]]
       report(as_, Severity::warning, parsed.warning_place, parsed.warning);
     // Without a new node, the line named nothing but constants.
-    if (parsed.warning == nullptr && !line.empty() && line.size() <= InstructionCache::longest_line &&
-        as_.at <= end_of(line) && as_.nodes.size() == nodes && as_.symbols_read_count <= as_.symbols_read.size()) {
-      cache_.add(as_, line, hash, {parsed.instruction, registers, 0, std::uint8_t(as_.at - line.data())},
+    if (parsed.warning == nullptr && !line.empty() && as_.nodes.size() == nodes &&
+        as_.symbols_read_count <= as_.symbols_read.size()) {
+      cache_.add(as_, line, hash, as_.at, parsed.instruction, registers,
                  {as_.symbols_read.data(), as_.symbols_read_count});
     }
     announce(registers, mnemonic);
-    if (watched_) [[unlikely]]
+    if (watched_) [[unlikely]] {
       show(parsed, mnemonic);
+    } else {
+      cache_.count_line();
+    }
     if (parsed.fixup.deferred != 0) {
       emit_with_fixup(parsed);
     } else {
-      emit(parsed.instruction);
+      emit(parsed.instruction.bytes, parsed.instruction.size);
     }
   }
 
@@ -190,13 +241,14 @@ class Loop final : ExpressionReader {
 
   [[nodiscard]] bool within(SymbolId count, std::int64_t end) const { return as_.symbols[count].value >= end; }
 
-  [[gnu::always_inline]] void emit(const Instruction& instruction) {
+  template <std::size_t room>
+  [[gnu::always_inline]] void emit(const std::array<std::uint8_t, room>& bytes, std::size_t size) {
     OpenSection& section = as_.sections[as_.section];
-    if (section.has_instructions && as_.output_size + instruction.size <= as_.options.limits.section_size) [[likely]] {
-      as_.output_size += instruction.size;
-      std::memcpy(section.bytes.extend(instruction.size), instruction.bytes.data(), instruction.bytes.size());
+    if (section.has_instructions && as_.output_size + size <= as_.options.limits.section_size) [[likely]] {
+      as_.output_size += size;
+      std::memcpy(section.bytes.extend(size), bytes.data(), room);
     } else {
-      emit_bytes(as_, instruction.encoding());
+      emit_bytes(as_, {bytes.data(), size});
       as_.sections[as_.section].has_instructions = as_.sections[as_.section].type != SHT_NOBITS;
     }
   }
@@ -207,7 +259,7 @@ class Loop final : ExpressionReader {
     const bool branch = fixup.kind == Fixup::Kind::branch;
     Place place = here(as_);
     place.offset += fixup.offset;
-    emit(parsed.instruction);
+    emit(parsed.instruction.bytes, parsed.instruction.size);
     mark_used(as_, value);
     const Patch::Kind literal = fixup.signed_operand ? Patch::Kind::signed_literal : Patch::Kind::literal;
     const Position position = position_of(as_, fixup.where);
@@ -247,6 +299,9 @@ class Loop final : ExpressionReader {
   bool pads_branches_;
   SyntaxError error_;
   InstructionCache cache_;
+  // Of the last line that `emit_known_lines` did not find, to save a second search.
+  const char* missed_end_ = nullptr;
+  std::uint32_t missed_hash_ = 0;
 };
 
 }  // namespace

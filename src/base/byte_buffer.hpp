@@ -18,6 +18,8 @@ class ByteBuffer {
   [[nodiscard]] std::uint8_t* data() const { return data_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
+  /// How much `extend` can add without moving the bytes.
+  [[nodiscard]] std::size_t spare() const { return capacity_ - std::min(capacity_, size_ + slack); }
   void clear() { size_ = 0; }
 
   /// Adds `count` bytes of no particular value, and returns the first.

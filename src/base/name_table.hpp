@@ -9,22 +9,23 @@
 
 namespace wavesmith::core {
 
+inline std::uint64_t mix_words(std::uint64_t a, std::uint64_t b) {
+  const __uint128_t product = __uint128_t(a ^ 0x9e3779b97f4a7c15) * (b ^ 0xc2b2ae3d27d4eb4f);
+  return std::uint64_t(product) ^ std::uint64_t(product >> 64);
+}
+
 [[gnu::always_inline]] inline std::uint32_t hash_name(std::string_view name) {
-  const auto mix = [](std::uint64_t a, std::uint64_t b) {
-    const __uint128_t product = __uint128_t(a ^ 0x9e3779b97f4a7c15) * (b ^ 0xc2b2ae3d27d4eb4f);
-    return std::uint64_t(product) ^ std::uint64_t(product >> 64);
-  };
   const char* at = name.data();
   const char* end = at + name.size();
   std::uint64_t state = name.size() << 40;
   if (name.size() >= 8) {
-    for (; end - at > 16; at += 16) state = mix(load<std::uint64_t>(at) ^ state, load<std::uint64_t>(at + 8));
-    return std::uint32_t(mix(load<std::uint64_t>(std::min(at, end - 8)) ^ state, load<std::uint64_t>(end - 8)));
+    for (; end - at > 16; at += 16) state = mix_words(load<std::uint64_t>(at) ^ state, load<std::uint64_t>(at + 8));
+    return std::uint32_t(mix_words(load<std::uint64_t>(std::min(at, end - 8)) ^ state, load<std::uint64_t>(end - 8)));
   }
-  if (name.size() >= 4) return std::uint32_t(mix(load<std::uint32_t>(at) ^ state, load<std::uint32_t>(end - 4)));
+  if (name.size() >= 4) return std::uint32_t(mix_words(load<std::uint32_t>(at) ^ state, load<std::uint32_t>(end - 4)));
   if (name.empty()) return 0;
   return std::uint32_t(
-      mix(std::uint8_t(at[0]) << 8 | std::uint8_t(at[name.size() / 2]), std::uint8_t(end[-1]) ^ state));
+      mix_words(std::uint8_t(at[0]) << 8 | std::uint8_t(at[name.size() / 2]), std::uint8_t(end[-1]) ^ state));
 }
 
 /// Most names are short, and a call of memcmp would cost more than comparing them.

@@ -5,6 +5,7 @@
 #include "codec/constants.hpp"
 #include "codec/controls.hpp"
 #include "codec/image.hpp"
+#include "codec/quick_decode.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -79,26 +80,9 @@ int check_second_half(Instruction& instruction, const Target& target, const Inst
   return refused;
 }
 
-// A window on these bytes is a mask for any number of leading bytes.
-constexpr auto keep = [] {
-  std::array<std::uint8_t, 2 * sizeof Instruction::bytes> bytes{};
-  std::fill_n(bytes.begin(), sizeof Instruction::bytes, 0xff);
-  return bytes;
-}();
-
-[[gnu::always_inline]] inline const std::uint16_t* candidates(std::uint32_t first_word, const InstructionSet& set) {
-  const OpcodeWindow window = set.windows[first_word >> 23];
-  const unsigned opcode = first_word >> window.position & low_bits(window.length);
-  return form_lists + set.lists + form_index[set.by_opcode + window.first + opcode];
-}
-
-// As many as its size, and zeros after them.
-void copy_own_bytes(const std::uint8_t* from, Instruction& instruction) {
-  const std::uint8_t* mask = keep.data() + sizeof instruction.bytes - instruction.size;
-#pragma GCC unroll 3
-  for (std::size_t at = 0; at < 24; at += 8) {
-    store(&instruction.bytes[at], load<std::uint64_t>(from + at) & load<std::uint64_t>(mask + at));
-  }
+void clear_past_end(Instruction& instruction) {
+  const std::uint8_t* mask = leading_mask(instruction.size);
+  for (std::size_t i = 0; i < instruction.bytes.size(); ++i) instruction.bytes[i] &= mask[i];
 }
 
 // Writes an operand again from its meaning, which drops what the meaning does not need.
@@ -142,22 +126,15 @@ void rewrite_operand(Instruction& result, const Instruction& instruction, const 
 }  // namespace
 
 bool decode(Bytes code, const Target& target, Instruction& instruction) {
-  if (code.size() < sizeof instruction.bytes) [[unlikely]]
-    return decode_slowly(code, target, instruction);
-  const auto bits = load<Bits128>(code.data());
   const InstructionSet& set = instruction_set(target);
+  if (decode_quickly(code, set, instruction)) return true;
+  if (code.size() < sizeof(Bits128)) return decode_slowly(code, target, instruction);
+  const auto bits = load<Bits128>(code.data());
   for (const std::uint16_t* form = candidates(std::uint32_t(bits[0]), set); *form != 0; ++form) {
     const Pattern& pattern = pattern_of(*form);
     if (!has_bits_of(bits, form_table[*form], pattern)) continue;
-    unsigned literal = 0;
-#pragma GCC unroll 4
-    for (const QuickCheck check : pattern.quick) {
-      literal |= verdict_tables[check.verdicts + (load<std::uint16_t>(&code[check.byte]) >> check.shift & check.mask)];
-    }
-    if (literal >= needs_full_check) break;
-    instruction = {.form = *form, .size = std::uint8_t(pattern.size + literal)};
-    copy_own_bytes(code.data(), instruction);
-    return true;
+    if (take_form(code.data(), *form, quick_patterns[pattern.quick], instruction)) return true;
+    break;
   }
   return decode_slowly(code, target, instruction);
 }
@@ -182,7 +159,7 @@ bool decode_slowly(Bytes code, const Target& target, Instruction& instruction) {
     }
     if (literal == refused || std::size_t(pattern.size + literal) > code.size()) continue;
     instruction.size = std::uint8_t(pattern.size + literal);
-    copy_own_bytes(instruction.bytes.data(), instruction);
+    clear_past_end(instruction);
     return true;
   }
   instruction = {};
@@ -230,7 +207,7 @@ Instruction canonical(const Instruction& instruction, const Target& target) {
     }
   }
   store(result.bytes.data(), bits);
-  copy_own_bytes(result.bytes.data(), result);
+  clear_past_end(result);
   for (const unsigned form : {instruction.form, instruction.second}) {
     for (unsigned i = 0; form != 0 && i < pattern_of(form).operand_count; ++i) {
       if (slot_of(pattern_of(form), i).kind == SlotKind::literal)

@@ -75,10 +75,11 @@ std::string text_of_spans(TextCache& cache, const Program& program, const Part& 
   return std::string(text.text());
 }
 
-std::string text_of_note(const ElfNote& note, const Target& target) {
+std::string text_of_note(const ElfNote& note, const Program& program) {
   if (note.name == "AMDGPU" && note.type == note_amdgpu_metadata) {
     try {
-      return metadata_to_yaml(note.data, target.os == Os::amdpal ? MetadataKind::pal : MetadataKind::hsa);
+      return metadata_to_yaml(note.data, program.target.os == Os::amdpal ? MetadataKind::pal : MetadataKind::hsa,
+                              program.subject->metadata_limits);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its bytes can still be compared
     }
   }
@@ -139,7 +140,7 @@ Units units_of(const DiffSide& side, bool only_kernels) {
   std::map<std::string, std::string, std::less<>> metadata;
   std::string other_notes;
   for (const ElfNote& note : program.subject->elf.notes()) {
-    if (note.name != "GNU") other_notes += share_out_metadata(text_of_note(note, program.target), metadata);
+    if (note.name != "GNU") other_notes += share_out_metadata(text_of_note(note, program), metadata);
   }
   if (!only_kernels) {
     units["(target)"] = describe_target(program.target) + '\n';

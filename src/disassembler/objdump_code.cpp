@@ -6,6 +6,7 @@
 #include "base/printable.hpp"
 #include "codec/decode.hpp"
 #include "codec/facts.hpp"
+#include "codec/quick_decode.hpp"
 #include "disassembler/columns.hpp"
 #include "disassembler/line_table.hpp"
 #include "disassembler/objdump.hpp"
@@ -105,6 +106,7 @@ class PiecePrinter {
       : out_(out),
         dump_(dump),
         options_(dump.options),
+        set_(instruction_set(dump.subject->target)),
         code_(code),
         data_(code.section->data),
         base_(code.section->address) {}
@@ -119,7 +121,7 @@ class PiecePrinter {
     seek_relocation(piece.begin);
     const bool annotated = !code_.relocations.empty() || !dump_.lines.rows.empty();
     for (std::size_t at = piece.begin; at < piece.end;) {
-      if (!annotated) at = print_known(at, piece.end, cache.reader());
+      if (!annotated) at = print_plain_lines(at, piece.end, cache);
       if (at >= piece.end) break;
       if (const std::size_t zeros = zeros_at(at, piece.limit); zeros != 0) [[unlikely]] {
         out_.append("\t\t...\n");
@@ -271,8 +273,19 @@ class PiecePrinter {
     out_.commit(put(out, '\n'));
   }
 
+  [[gnu::noinline]] const TextCache::Entry* learn(Bytes code, TextCache& cache) const {
+    Instruction instruction;
+    if (!decode_quickly(code, set_, instruction) || instruction.size > 12) return nullptr;
+    const auto distance = branch_distance(instruction);
+    char* text = cache.next_text();
+    const std::size_t length = print_instruction(text, instruction, dump_.subject->target) - text;
+    if (length > TextCache::longest_text || (distance && instruction.size != 4)) return nullptr;
+    return &cache.enter(instruction, length, distance);
+  }
+
   // The loop that most lines come from. It stops at whatever needs more thought, and returns where that is.
-  std::size_t print_known(std::size_t at, std::size_t end, const TextCache::Reader cache) {
+  std::size_t print_plain_lines(std::size_t at, std::size_t end, TextCache& texts) {
+    const TextCache::Reader cache = texts.reader();
     constexpr std::size_t most_lines = 32, longest_known_line = TextCache::longest_text + 64;
     const Bytes data = data_;
     const std::uint64_t base = base_;
@@ -282,6 +295,7 @@ class PiecePrinter {
       while (at < stop) {
         const Bytes rest = data.subspan(at);
         const TextCache::Entry* known = cache.find(rest);
+        if (known == nullptr) known = learn(rest, texts);
         if (known == nullptr || known->is_branch || known->first_words == 0) break;
         const TextCache::Entry entry = *known;
         out = put_comment(cache.put_text(put(out, '\t'), entry), entry.length + 1U, base + at);
@@ -322,6 +336,7 @@ class PiecePrinter {
   TextBuffer& out_;
   const Dump& dump_;
   const ObjdumpOptions& options_;
+  const InstructionSet& set_;
   const Code& code_;
   const Bytes data_;
   const std::uint64_t base_;

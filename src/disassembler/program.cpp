@@ -281,10 +281,10 @@ std::string note_bytes(const ElfNote& note) {
 }
 
 // The directive that gives this very note, or nothing.
-std::string metadata_directive(const ElfNote& note, bool pal) {
+std::string metadata_directive(const ElfNote& note, bool pal, const MetadataLimits& limits) {
   const MetadataKind kind = pal ? MetadataKind::pal : MetadataKind::hsa;
   try {
-    const std::string yaml = metadata_to_yaml(note.data, kind);
+    const std::string yaml = metadata_to_yaml(note.data, kind, limits);
     if (!yaml_gives_back(yaml, note.data, kind)) return {};
     return format(".amdgpu_{0}metadata\n{1}.end_amdgpu_{0}metadata\n", pal ? "pal_" : "", yaml);
   } catch (const Error&) {
@@ -309,8 +309,8 @@ void cut_notes(Program& program, Part& part, std::span<const ElfNote> notes, Pip
     part.spans.back().end = begin;
     part.spans.push_back({begin, end, Kind::metadata, false, no_symbol, index});
     part.spans.push_back({end, all.size()});
-    pipeline.add(
-        [note, pal, &text = program.metadata[index]](TextBuffer&, Caches&) { text = metadata_directive(note, pal); });
+    pipeline.add([note, pal, limits = program.subject->metadata_limits, &text = program.metadata[index]](
+                     TextBuffer&, Caches&) { text = metadata_directive(note, pal, limits); });
   }
   std::erase_if(part.spans, [](const Span& span) { return span.begin == span.end; });
 }

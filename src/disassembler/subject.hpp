@@ -6,6 +6,7 @@
 #include <string>
 
 #include "isa/target.hpp"
+#include "object/metadata.hpp"
 #include "object/reader.hpp"
 
 namespace wavesmith::core {
@@ -15,6 +16,7 @@ struct Subject {
   std::shared_ptr<const void> owner;
   ElfFile elf;
   Target target;
+  MetadataLimits metadata_limits;
   bool target_given = false;     // it is not the one that the header names
   bool wave_size_given = false;  // so that descriptors do not choose it
 };

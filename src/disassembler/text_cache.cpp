@@ -2,24 +2,21 @@
 
 #include <algorithm>
 
+#include "base/put.hpp"
 #include "codec/facts.hpp"
+#include "codec/quick_decode.hpp"
+#include "syntax/print.hpp"
 
 namespace wavesmith::core {
 namespace {
 
 constexpr unsigned fewest_index_bits = 6, most_index_bits = 14;
-constexpr std::size_t text_room = 1 << 19;
 
 // An instruction's reading can depend on what follows it: the decoder first tries any longer form that starts alike.
 bool stands_alone(const Instruction& instruction, const Target& target) {
-  const InstructionSet& set = instruction_set(target);
   const Bits128 bits = leading_bits(instruction);
-  const OpcodeWindow window = set.windows[std::uint32_t(bits[0]) >> 23];
-  if (window.position + window.length > 8 * instruction.size) return false;
-  const unsigned opcode = bits[0] >> window.position & low_bits(window.length);
   const std::uint64_t known = instruction.size == 4 ? 0xffffffff : ~std::uint64_t(0);
-  for (const std::uint16_t* form = form_lists + set.lists + form_index[set.by_opcode + window.first + opcode];
-       *form != 0; ++form) {
+  for (const std::uint16_t* form = candidates(std::uint32_t(bits[0]), instruction_set(target)); *form != 0; ++form) {
     if (*form == instruction.form) return true;
     const Pattern& pattern = pattern_of(*form);
     if (pattern.size > instruction.size && ((bits[0] ^ form_table[*form].bits[0]) & pattern.care[0] & known) == 0)
@@ -42,7 +39,7 @@ void TextCache::start(const Target& target, std::size_t code_size) {
     index_bits_ = bits;
     entries_ = std::make_unique_for_overwrite<Entry[]>(std::size_t(1) << bits);
   }
-  if (!texts_) texts_ = std::make_unique_for_overwrite<char[]>(text_room + 2 * (longest_text + 1));
+  if (!texts_) texts_ = std::make_unique_for_overwrite<char[]>(text_room + max_instruction_text + put_slack);
   target_ = target;
   clear();
 }
@@ -53,16 +50,8 @@ void TextCache::remember(Bytes code, const Instruction& instruction, std::string
       !stands_alone(instruction, target_)) {
     return;
   }
-  if (used_ > text_room) clear();
-  const auto words = load<std::uint64_t>(instruction.bytes.data());
-  entries_[reader().index_of(words)] = {words,
-                                        distance ? *distance : load<std::uint32_t>(&instruction.bytes[8]),
-                                        instruction.size / 4U,
-                                        distance.has_value(),
-                                        std::uint32_t(text.size()),
-                                        std::uint32_t(used_)};
-  std::copy(text.begin(), text.end(), &texts_[used_]);
-  used_ += text.size();
+  std::copy(text.begin(), text.end(), next_text());
+  enter(instruction, text.size(), distance);
 }
 
 }  // namespace wavesmith::core

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "codec/instruction.hpp"
@@ -65,10 +66,31 @@ class TextCache {
   /// `code` is what the instruction was decoded from. Not every instruction can be remembered.
   void remember(Bytes code, const Instruction& instruction, std::string_view text);
 
+  /// The same in two steps and without a copy, for an instruction that `decode_quickly` gave: print its text at
+  /// `next_text()`, then enter it. It has at most three words, or one for a branch, and at most `longest_text` letters.
+  char* next_text() {
+    if (used_ > text_room) [[unlikely]]
+      clear();
+    return &texts_[used_];
+  }
+  const Entry& enter(const Instruction& instruction, std::size_t length, std::optional<std::int32_t> distance) {
+    const auto words = load<std::uint64_t>(instruction.bytes.data());
+    const Entry entry{words,
+                      distance ? *distance : load<std::uint32_t>(&instruction.bytes[8]),
+                      instruction.size / 4U,
+                      distance.has_value(),
+                      std::uint32_t(length),
+                      std::uint32_t(used_)};
+    used_ += length;
+    return entries_[reader().index_of(words)] = entry;
+  }
+
   /// A branch has one word, and its third holds the distance from its start to its target.
   static std::int32_t distance_of(const Entry& entry) { return std::int32_t(entry.third_word); }
 
  private:
+  static constexpr std::size_t text_room = 1 << 19;
+
   void clear();
 
   Target target_;

@@ -113,6 +113,10 @@ struct Slot {
 /// A verdict on a field's bits is the size of the literal that they ask for, or this.
 inline constexpr std::uint8_t needs_full_check = 0x80;
 inline constexpr unsigned max_quick_checks = 4;
+inline constexpr unsigned verdict_bits = 9;  // of the index of a table of verdicts
+
+/// The top nine bits of the first word, its prefix, tell the layouts apart.
+inline constexpr unsigned prefix_position = 23;
 
 inline constexpr std::size_t max_mnemonic_size = 47;
 

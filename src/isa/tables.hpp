@@ -20,17 +20,17 @@ using Bits128 = std::array<std::uint64_t, 2>;
 
 enum class Pairing : std::uint8_t { alone, first, second };
 
-/// Bits of an instruction that index a table of verdicts.
-struct QuickCheck {
-  std::uint32_t verdicts;  // in verdict_tables
-  std::uint16_t mask;
-  std::uint8_t byte;
-  std::uint8_t shift;
+/// What decoding needs of a pattern of up to three words. Its first three checks read bytes 0 to 7, and the fourth
+/// bytes 4 to 11. A check's multiplier lifts a field to the top, where it indexes a table of verdicts.
+struct QuickPattern {
+  Bits128 care, bits;  // of those two runs of bytes, without the prefix and the opcode
+  std::array<std::uint64_t, max_quick_checks> multipliers;
+  std::array<std::uint32_t, max_quick_checks> verdicts;  // in verdict_tables
+  std::uint8_t size;
 };
 
 struct Pattern {
-  Bits128 care;  // the bits that identify a form
-  std::array<QuickCheck, max_quick_checks> quick;
+  Bits128 care;     // the bits that identify a form
   Bits128 marks;    // the bits of modifiers, neg and abs too
   Bits128 used;     // the bits that slots explain
   Bits128 presets;  // what those hold before any text is read
@@ -46,6 +46,7 @@ struct Pattern {
   bool checks_modifiers;  // some encodings of a modifier are invalid
   bool varying_widths;    // other fields decide the size of an operand
   std::uint16_t layout;   // in layout_fields
+  std::uint16_t quick;    // in quick_patterns, whose first passes nothing
 };
 
 struct Form {
@@ -80,16 +81,20 @@ struct SpecialRegister {
 
 /// Which bits index the forms of the encodings that share their first nine bits.
 struct OpcodeWindow {
-  std::uint16_t first;  // in the set's part of form_index
-  std::uint8_t position;
-  std::uint8_t length;
+  std::uint16_t first;  // in the set's part of opcode_entries
+  std::uint16_t position : 5;
+  std::uint16_t mask : 11;
+};
+
+struct OpcodeEntry {
+  std::uint16_t candidates;  // a list
+  std::uint16_t quick;       // the first one's, if the prefix and the window hold its whole opcode
 };
 
 struct InstructionSet {
-  // Each is an offset in form_index, whose entries are offsets from `lists` in form_lists.
-  std::uint32_t by_mnemonic;
-  std::uint32_t by_opcode;
-  std::uint32_t lists;
+  std::uint32_t by_mnemonic;                             // in form_index, whose entries are lists
+  std::uint32_t by_opcode;                               // in opcode_entries
+  std::uint32_t lists;                                   // a list is an offset from this in form_lists
   std::uint16_t second_halves;                           // a list
   std::array<std::uint16_t, 256> value_class;            // of each scalar code, as a mask; 0 if it is reserved
   std::array<std::array<std::uint8_t, 256>, 2> special;  // for one and two dwords: index in special_registers, or 0
@@ -102,6 +107,7 @@ extern const char string_pool[];
 extern const Slot slot_table[];
 extern const std::uint16_t slot_lists[];
 extern const Pattern pattern_table[];
+extern const QuickPattern quick_patterns[];
 extern const std::uint8_t verdict_tables[];
 extern const Form form_table[];
 extern const Traits traits_table[];
@@ -112,6 +118,7 @@ extern const Text mnemonic_table[];                // from 1
 extern const std::uint16_t mnemonic_count;         // with the empty first one
 extern const std::uint16_t mnemonic_hash[1U << mnemonic_hash_bits];
 extern const std::uint16_t form_index[];
+extern const OpcodeEntry opcode_entries[];
 extern const std::uint16_t form_lists[];  // each ends with 0
 extern const InstructionSet instruction_sets[];
 extern const std::uint8_t instruction_set_of[processor_count][2][2];  // by wave32, then true16

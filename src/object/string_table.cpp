@@ -95,6 +95,7 @@ StringTable make_string_table(std::span<const std::string_view> strings) {
   std::vector<Entry> entries;
   entries.reserve(strings.size());
   for (std::uint32_t i = 0; i < strings.size(); ++i) {
+    if (i + 16 < strings.size()) __builtin_prefetch(strings[i + 16].data() + strings[i + 16].size());
     if (!strings[i].empty()) entries.push_back({key_of(strings[i], 0), i});
   }
   const Sorter sorter(entries, strings);
@@ -103,6 +104,11 @@ StringTable make_string_table(std::span<const std::string_view> strings) {
   table.stored.reserve(entries.size());
   std::string_view previous;
   for (const Entry& entry : entries) {
+    // The names lie all over the source, which is no longer in any cache.
+    if (constexpr std::ptrdiff_t ahead = 8; entries.data() + entries.size() - &entry > 2 * ahead) {
+      __builtin_prefetch(&strings[(&entry)[2 * ahead].index]);
+      __builtin_prefetch(strings[(&entry)[ahead].index].data());
+    }
     const std::string_view text = strings[entry.index];
     if (!previous.ends_with(text)) {
       previous = text;

@@ -4,6 +4,7 @@
 
 #include "codec/image.hpp"
 #include "codec/rules.hpp"
+#include "syntax/scan.hpp"
 #include "syntax/symbolic.hpp"
 
 namespace wavesmith::core {
@@ -126,8 +127,8 @@ bool match_branch(Matcher& matcher, const Slot& slot) {
   ExpressionValue value;
   if (!scanner.expression(false, value)) return false;
   if (value.deferred != 0) {
-    const std::string_view text(begin, scanner.at);
-    if (!scanner.native && *begin != '"' && text.find_first_of("+-*/%&|^<>~") != std::string_view::npos) {
+    const std::string_view rest = between(std::min(word_end(begin), scanner.at), scanner.at);
+    if (!scanner.native && *begin != '"' && rest.find_first_of("+-*/%&|^<>~") != std::string_view::npos) {
       return scanner.fail(begin, scanner.at, "a branch takes a label or a known offset, but no sum of them");
     }
     matcher.parsed.fixup = {value.deferred, Fixup::Kind::branch, 0, false, {begin, scanner.at}};

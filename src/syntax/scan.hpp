@@ -31,6 +31,15 @@ const char* find_first(const char* at) {
   }
 }
 
+/// Up to 64 letters away, it takes no branch that depends on the distance.
+[[gnu::always_inline]] inline const char* find_newline(const char* at) {
+  for (;; at += 64) {
+    const auto part = [&](int i) { return std::uint64_t{letters_among<'\n'>(sixteen_letters(at + i))} << i; };
+    if (const std::uint64_t found = part(0) | part(16) | part(32) | part(48))
+      return at + unsigned(std::countr_zero(found));
+  }
+}
+
 inline const char* skip_blanks(const char* at) {
   for (;; at += 16) {
     const unsigned others = letters_among<' ', '\t'>(sixteen_letters(at)) ^ 0xffff;
@@ -58,6 +67,8 @@ const char* find_first(const char* at) {
   while (((*at != Letters) && ...)) ++at;
   return at;
 }
+
+inline const char* find_newline(const char* at) { return find_first<'\n'>(at); }
 
 inline const char* skip_blanks(const char* at) {
   while (*at == ' ' || *at == '\t') ++at;

@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "base/format.hpp"
 #include "object/reader.hpp"
 #include "wavesmith/assemble.hpp"
@@ -102,6 +104,39 @@ TEST(RepeatedLines, FollowTheSymbolsThatTheyName) {
   const std::string compare = "v_cmp_eq_u32_e32 vcc_lo, 0, v0\n";
   EXPECT_THAT(outcome(times(2000, compare) + ".Lwavesmith.wave_size = 64\n" + compare, raw("gfx1030")),
               HasSubstr(":2002:"));
+}
+
+TEST(RepeatedLines, GiveWhatEachGivesAlone) {
+  std::vector<std::pair<std::string, std::string>> lines;
+  for (const int gap : {1, 17, 33, 48, 49, 50, 51, 80, 300}) {
+    for (const std::string_view last : {"1", "2", "v1", "v11", "4/2", "0x12345"}) {
+      for (const std::string_view end : {"\n", "\r\n", " \n", " ; 1\n", "// 2\n", " /* ; */\n", "\rs_nop 1\n"}) {
+        const std::string line = format("v_mov_b32 v0,{:{}}{}{}", "", gap, last, end);
+        lines.emplace_back(line, outcome(line));
+      }
+    }
+  }
+  std::mt19937 random(7);
+  std::string source, expected;
+  for (int i = 0; i < 6000; ++i) {
+    const auto& [line, bytes] = lines[random() % lines.size()];
+    source += std::array{"\t", "", "    ", "1: ", "\n; note\n\t"}[random() % 5] + line;
+    expected += bytes;
+  }
+  EXPECT_TRUE(outcome(source) == expected);
+}
+
+TEST(RepeatedLines, GiveWayToAMacroAndKeepTheirOtherEffects) {
+  const std::string start = times(1200, "s_nop 0\nv_mov_b32 v9, 0\n");
+  const auto after_start = [&](const std::string& more) { return outcome(start + more).substr(1200 * 16); };
+  const std::string macro = ".macro s_nop n\n.long 7\n.endm\n";
+  EXPECT_EQ(after_start(macro + "s_nop 0\n.purgem s_nop\ns_nop 0\n"), "07000000000080bf");
+  EXPECT_EQ(after_start(macro + ".macros_off\ns_nop 0\n.macros_on\ns_nop 0\n"), "000080bf07000000");
+  EXPECT_EQ(after_start(".amdgcn.next_free_vgpr = 0\nv_mov_b32 v9, 0\n.long .amdgcn.next_free_vgpr\n"),
+            "8002127e0a000000");
+  AssembleOptions tight = raw();
+  tight.limits.section_size = 512 + 1200 * 8 - 1;  // the section itself counts too
+  EXPECT_THAT(outcome(start, tight), testing::ContainsRegex(":2400:.*'section_size'"));
 }
 
 TEST(Layout, SizesWhatDependsOnLaterLines) {

@@ -163,12 +163,13 @@ struct PatternBuilder {
     for (std::size_t i = 0; i < traits.size(); ++i) shape.trait_bits[i] = scope.has_tag(traits[i]);
     shape.traits = pools.traits.add(low_words(Bits(shape.trait_bits.to_string())));
     const unsigned pairing = shape.second_half ? 2 : unsigned(scope.has_tag("first_half"));
+    if (pairing == 0) shape.quick = add_quick_pattern(shape, layout.size / 8, slots, *scope.variant.codes, pools);
     shape.pattern = pools.patterns.add(
-        braces(low_words(shape.care), quick_checks(slots, pairing != 0, *scope.variant.codes, pools), low_words(marks),
-               low_words(used | (kept & ~pinned)), low_words(presets | (values & kept & ~used & ~pinned)), rules,
-               required, pools.slot_lists.add_run(list), unsigned(operands.size()), unsigned(list.size()),
-               layout.size / 8, "Suffix" + braces(suffix), "Pairing" + braces(pairing), always_marked, checks_modifiers,
-               varying_widths, add_layout(layout, pools)));
+        braces(low_words(shape.care), low_words(marks), low_words(used | (kept & ~pinned)),
+               low_words(presets | (values & kept & ~used & ~pinned)), rules, required, pools.slot_lists.add_run(list),
+               unsigned(operands.size()), unsigned(list.size()), layout.size / 8, "Suffix" + braces(suffix),
+               "Pairing" + braces(pairing), always_marked, checks_modifiers, varying_widths, add_layout(layout, pools),
+               shape.quick));
     return shape;
   }
 };

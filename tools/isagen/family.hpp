@@ -8,6 +8,7 @@ namespace isagen {
 /// A form without its name and opcode.
 struct Shape {
   unsigned pattern = 0;
+  unsigned quick = 0;
   unsigned traits = 0;
   std::bitset<128> trait_bits;
   Bits care;

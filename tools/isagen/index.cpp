@@ -6,7 +6,10 @@
 namespace isagen {
 namespace {
 
-constexpr unsigned prefix_position = 23;  // the top nine bits of the first word tell the layouts apart
+using wavesmith::core::prefix_position;
+
+constexpr std::uint32_t prefix_mask = ~0U << prefix_position;
+constexpr int widest_window = 9;
 
 using Candidates = std::vector<const Encoding*>;
 
@@ -48,6 +51,28 @@ Candidates order_by_precedence(const Candidates& candidates) {
   return ordered;
 }
 
+// The highest run of opcode bits, should the opcode be in pieces. It takes in the bits just below if they tell forms
+// of one opcode apart, as a flat instruction's segment does, so that the first candidate is more often the right one.
+std::uint32_t window_of(const Candidates& candidates) {
+  std::uint32_t opcode = 0;
+  for (const Encoding* encoding : candidates) opcode |= first_word(encoding->opcode) & ~prefix_mask;
+  if (opcode == 0) return 0;
+  const int end = int(std::bit_width(opcode));
+  const auto bits_from = [&](int position) { return (1U << end) - (1U << position); };
+  const std::uint32_t run = bits_from(end - std::countl_one(opcode << (32 - end)));
+
+  std::map<std::uint32_t, std::array<std::uint32_t, 2>>
+      wanted;  // by opcode: the bits that some form needs clear, and set
+  std::uint32_t telling = 0;
+  for (const Encoding* encoding : candidates) {
+    auto& [clear, set] = wanted[first_word(encoding->bits) & run];
+    clear |= first_word(encoding->care & ~encoding->bits);
+    set |= first_word(encoding->care & encoding->bits);
+    telling |= clear & set & bits_from(std::max(end - widest_window, 0));
+  }
+  return bits_from(std::countr_zero(run | telling));
+}
+
 struct SetBuilder {
   Table lists;
   Table index;
@@ -59,24 +84,26 @@ struct SetBuilder {
     return std::to_string(lists.add_run(rows));
   }
 
-  std::string add_candidates(const Candidates& candidates) {
+  std::string add_candidates(const Candidates& ordered) {
     std::vector<unsigned> forms;
-    for (const Encoding* encoding : order_by_precedence(candidates)) forms.push_back(encoding->form);
+    for (const Encoding* encoding : ordered) forms.push_back(encoding->form);
     return add_list(forms);
   }
 
+  std::string entry_for(const Candidates& ordered, std::uint32_t window) {
+    if (ordered.empty()) return braces(add_candidates(ordered), 0);
+    const Encoding& first = *ordered[0];
+    const bool whole_opcode = (first.opcode & first.care & ~Bits(window | prefix_mask)).none();
+    return braces(add_candidates(ordered), whole_opcode ? first.quick : 0);
+  }
+
   std::string add_window(const Candidates& candidates) {
-    std::uint32_t opcode = 0;
-    for (const Encoding* encoding : candidates) opcode |= first_word(encoding->opcode) & ((1U << prefix_position) - 1);
-    // The highest run of opcode bits, should the opcode be in pieces.
-    const unsigned end = std::bit_width(opcode);
-    const unsigned length = opcode == 0 ? 0 : std::countl_one(opcode << (32 - end));
-    const unsigned position = end - length;
+    const std::uint32_t window = window_of(candidates);
+    const unsigned position = window == 0 ? 0 : std::countr_zero(window);
     Words entries;
-    for (std::uint32_t value = 0; value < 1U << length; ++value) {
-      entries.push_back(add_candidates(matching(candidates, ((1U << length) - 1) << position, value << position)));
-    }
-    return braces(index.add_run(entries), position, length);
+    for (std::uint32_t value = 0; value <= window >> position; ++value)
+      entries.push_back(entry_for(order_by_precedence(matching(candidates, window, value << position)), window));
+    return braces(index.add_run(entries), position, window >> position);
   }
 };
 
@@ -99,9 +126,9 @@ IndexedSet index_set(SetBuilder& builder, const Expansion& expansion, const Word
     (encoding.second_half ? second_halves : whole).push_back(&encoding);
   std::string windows;
   for (std::uint32_t prefix = 0; prefix < 1U << (32 - prefix_position); ++prefix) {
-    windows += builder.add_window(matching(whole, ~0U << prefix_position, prefix << prefix_position)) + ',';
+    windows += builder.add_window(matching(whole, prefix_mask, prefix << prefix_position)) + ',';
   }
-  return {by_mnemonic, builder.add_candidates(second_halves), "{{" + windows + "}}"};
+  return {by_mnemonic, builder.add_candidates(order_by_precedence(second_halves)), "{{" + windows + "}}"};
 }
 
 }  // namespace
@@ -118,7 +145,7 @@ Indexes index_instruction_sets(const std::vector<Expansion>& expansions, const W
          i < expansions.size() && std::max(page.lists.rows.size(), page.index.rows.size()) < page_limit; ++i) {
       sets.push_back(index_set(page, expansions[i], mnemonics));
     }
-    const unsigned by_opcode = indexes.form_index.add_run(page.index.rows);
+    const unsigned by_opcode = indexes.opcode_entries.add_run(page.index.rows);
     const unsigned lists = indexes.form_lists.add_run(page.lists.rows);
     for (const IndexedSet& set : sets) {
       indexes.sets.rows.push_back(braces(indexes.form_index.add_run(set.by_mnemonic), by_opcode, lists, set.halves,

@@ -6,7 +6,7 @@
 namespace isagen {
 
 struct Indexes {
-  Table form_index, form_lists, sets;
+  Table form_index, opcode_entries, form_lists, sets;
 };
 
 /// `registers` has, for each set, the initialiser of its members about registers.

@@ -4,6 +4,7 @@
 
 #include "index.hpp"
 #include "names.hpp"
+#include "quick.hpp"
 
 namespace isagen {
 namespace {
@@ -37,6 +38,7 @@ InstructionFiles generate_instructions(const Description& description) {
   Pools pools;
   pools.forms.add("{}");
   pools.traits.add("{}");
+  start_quick_patterns(pools);
   const Words name_tables = read_names(description, pools);
   const auto registers = read_registers(description);
   std::vector<unsigned> variant_index;
@@ -65,6 +67,7 @@ InstructionFiles generate_instructions(const Description& description) {
   pools.slots.write(out, "Slot slot_table[]");
   pools.slot_lists.write(out, "std::uint16_t slot_lists[]");
   pools.patterns.write(out, "Pattern pattern_table[]");
+  pools.quick_patterns.write(out, "QuickPattern quick_patterns[]");
   pools.verdicts.write(out, "std::uint8_t verdict_tables[]");
   pools.forms.write(out, "Form form_table[]");
   pools.traits.write(out, "Traits traits_table[]");
@@ -75,6 +78,7 @@ InstructionFiles generate_instructions(const Description& description) {
   out << "constinit const std::uint16_t mnemonic_count = " << mnemonics.size() << ";\n";
   hash_mnemonics(mnemonics).write(out, "std::uint16_t mnemonic_hash[]");
   indexes.form_index.write(out, "std::uint16_t form_index[]");
+  indexes.opcode_entries.write(out, "OpcodeEntry opcode_entries[]");
   indexes.form_lists.write(out, "std::uint16_t form_lists[]");
   indexes.sets.write(out, "InstructionSet instruction_sets[]");
   set_of.write(out, "std::uint8_t instruction_set_of[][2][2]");

@@ -66,13 +66,19 @@ struct FormSummary {
   std::bitset<128> traits;
 };
 
+/// A table of verdicts for a field. One that is the same for all bits has a field of no length.
+struct QuickCheck {
+  unsigned verdicts = 0;  // the first table passes everything
+  unsigned position = 0, length = 0;
+};
+
 /// Everything that instruction sets share.
 struct Pools {
   StringPool strings;
-  Table verdicts, slot_names, slots, slot_lists, patterns, forms, traits, named_values, layout_fields;
-  std::map<std::pair<const void*, unsigned>, std::string> quick_checks;  // by scalar codes and slot
-  std::unordered_map<std::string, unsigned> name_tables;                 // in named_values
-  std::vector<FormSummary> form_summaries{1};                            // one for each form
+  Table quick_patterns, verdicts, slot_names, slots, slot_lists, patterns, forms, traits, named_values, layout_fields;
+  std::map<std::pair<const void*, unsigned>, QuickCheck> quick_checks;  // by scalar codes and slot
+  std::unordered_map<std::string, unsigned> name_tables;                // in named_values
+  std::vector<FormSummary> form_summaries{1};                           // one for each form
 };
 
 }  // namespace isagen

@@ -1,5 +1,7 @@
 #include "quick.hpp"
 
+#include <algorithm>
+
 namespace isagen {
 namespace {
 
@@ -45,24 +47,55 @@ Words verdicts(const Slot& slot, const ScalarCodes& codes) {
   return std::count(table.begin(), table.end(), "0") == std::ssize(table) ? Words() : table;
 }
 
+// The bits below a short field are part of the index, so each verdict stands several times.
+QuickCheck make_check(const Slot& slot, const ScalarCodes& codes, Pools& pools) {
+  const Words table = verdicts(slot, codes);
+  if (table.size() <= 1) return {table.empty() ? 0 : pools.verdicts.add_run(table)};
+  if (slot.pieces[0].length > verdict_bits) return {pools.verdicts.add(std::to_string(needs_full_check))};
+  Words spread;
+  for (const std::string& each : table) spread.insert(spread.end(), (1U << verdict_bits) / table.size(), each);
+  return {pools.verdicts.add_run(spread), slot.pieces[0].position, slot.pieces[0].length};
+}
+
+std::string both_runs(const Bits& bits) {
+  const Bits eight_bytes(~0ULL);
+  return braces((bits & eight_bytes).to_ullong(), (bits >> 32 & eight_bytes).to_ullong());
+}
+
 }  // namespace
 
-std::string quick_checks(const std::vector<BuiltSlot>& slots, bool paired, const ScalarCodes& codes, Pools& pools) {
-  const auto constant = [&](unsigned value) { return braces(pools.verdicts.add(std::to_string(value)), 0, 0, 0); };
-  Words checks;
+void start_quick_patterns(Pools& pools) {
+  pools.verdicts.add("0");
+  pools.quick_patterns.add(braces("{}", "{}", "{}", braces(pools.verdicts.add(std::to_string(needs_full_check))), 0));
+}
+
+unsigned add_quick_pattern(const Shape& shape, unsigned size, const std::vector<BuiltSlot>& slots,
+                           const ScalarCodes& codes, Pools& pools) {
+  std::vector<QuickCheck> checks;
   for (const BuiltSlot& built : slots) {
     auto [known, fresh] = pools.quick_checks.try_emplace({&codes, built.index});
-    if (const Words table = fresh ? verdicts(built.slot, codes) : Words(); !table.empty()) {
-      const unsigned position = built.slot.pieces[0].position;
-      known->second = braces(pools.verdicts.add_run(table), unsigned(table.size() - 1), position / 8, position % 8);
-    }
-    if (!known->second.empty()) checks.push_back(known->second);
+    if (fresh) known->second = make_check(built.slot, codes, pools);
+    if (known->second.verdicts != 0) checks.push_back(known->second);
   }
-  if (paired || checks.size() > max_quick_checks) checks = {constant(needs_full_check)};
-  checks.resize(max_quick_checks, constant(0));
-  std::string text;
-  for (const std::string& check : checks) text += check + ',';
-  return "{{" + text + "}}";
+  if (size > 12 || checks.size() > max_quick_checks) return 0;
+  std::ranges::stable_sort(checks, {}, &QuickCheck::position);
+  const bool last_is_high = !checks.empty() && checks.back().position >= 32;
+  checks.insert(checks.end() - int(last_is_high), max_quick_checks - checks.size(), {});
+
+  std::string multipliers, tables;
+  for (const QuickCheck& check : checks) {
+    const int position = int(check.position) - (&check == &checks.back() ? 32 : 0);
+    const int lift = 64 - position - int(check.length);
+    if (check.length != 0 ? position < 0 || lift < 0
+                          : pools.verdicts.rows[check.verdicts] == std::to_string(needs_full_check)) {
+      return 0;
+    }
+    multipliers += std::to_string(check.length == 0 ? 0 : 1ULL << lift) + "U,";
+    tables += std::to_string(check.verdicts) + ',';
+  }
+  const Bits care = shape.care & ~shape.opcode.mask() & ~Bits(~0U << prefix_position);
+  return pools.quick_patterns.add(
+      braces(both_runs(care), both_runs(shape.bits & care), braces(multipliers), braces(tables), size));
 }
 
 }  // namespace isagen

@@ -55,8 +55,8 @@ struct Expander {
       if (shape.assembles) expansion.forms_by_mnemonic[name].push_back(form);
       suffixes[form] = shape.suffix;
       if (shape.decodes)
-        expansion.encodings.push_back(
-            {form, shape.care, bits, shape.opcode.mask(), shape.second_half, &row, shape.used, shape.marker});
+        expansion.encodings.push_back({form, shape.care, bits, shape.opcode.mask(), shape.second_half, &row, shape.used,
+                                       shape.marker, shape.quick});
     }
   }
 

@@ -14,6 +14,7 @@ struct Encoding {
   const Line* row = nullptr;
   Bits used;
   Bits marker;
+  unsigned quick = 0;
 };
 
 struct Expansion {
