@@ -36,9 +36,10 @@ set_source_files_properties(src/api/version.cpp PROPERTIES COMPILE_DEFINITIONS W
 
 # Code that runs once for a file or a message is compiled for size, as the command line is.
 string(JOIN "|" cold_names
-  "api/(analyze.*|assemble_byte_text|binary.*|check|database|disassemble|instruction_build|register|target)"
-  "assembler/(dwarf_frames|listing)" "base/(diagnostic|format|spelling)" "syntax/explain"
-  "disassembler/(diff|expressions|objdump|objdump_descriptor|source)" "isa/target" "object/(kernel_code|stripped)")
+  "api/(analyze.*|assemble.*|binary.*|check|database|disassemble|examined|instruction_build|register|target)"
+  "analysis/(declarations|routines)" "assembler/(dwarf_frames|listing)" "base/(diagnostic|files|format)"
+  "disassembler/(diff|expressions|objdump|objdump_descriptor|references|source)" "isa/target"
+  "object/(kernel_code|read_object|stripped)" "syntax/explain")
 set(cold_sources ${library_sources})
 list(FILTER cold_sources INCLUDE REGEX "/(${cold_names})[.]cpp$")
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)

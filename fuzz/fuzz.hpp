@@ -28,7 +28,7 @@ inline constexpr Limits limits = {
     .section_size = 1 << 16,
     .metadata_aliases = 10'000,
     .decompressed_size = 1 << 20,
-    .errors = 20,
+    .errors = 8,
 };
 
 inline void require(bool holds, const char* promise) {

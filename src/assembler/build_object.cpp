@@ -71,7 +71,9 @@ class Builder {
   }
 
   void check_definitions() {
+    constexpr std::uint32_t enough_errors = 1000;  // each may have followed a long chain of symbols
     for (const auto& [id, of_size, position] : as_.definitions) {
+      if (as_.error_count >= enough_errors) return;
       const SourceSymbol& symbol = as_.symbols[id];
       if (of_size && symbol.listed && !symbol.temporary) required_value(as_, {.deferred = symbol.size}, position);
       if (of_size || symbol.kind != Kind::variable || symbol.temporary) continue;

@@ -15,6 +15,7 @@ auto name_of(const Assembler& as) {
   if (const std::uint32_t number = as.directive_names.find(lower_case(name), name_of(as))) return number;
   if (name.starts_with(".amdhsa_"))
     fail(as, name, format("{} belongs between .amdhsa_kernel and .end_amdhsa_kernel", name));
+  if (!gives_advice(as)) fail(as, name, format("unknown directive '{}'", name));
   std::vector<std::string_view> names;
   names.reserve(as.directives.size());
   for (const KnownDirective& known : as.directives) names.push_back(known.directive->name);
@@ -50,6 +51,8 @@ void run_directive(Assembler& as, std::string_view name) {
   as.directive_listed = false;
   known.directive->run(as);
   if (known.moves_on) return;
+  // Descriptors, metadata and DWARF take far more time and room than their text does.
+  if (known.echoes && as.expansion_depth != 0) as.expanded_bytes += 64 * std::uint64_t(as.at - as.statement);
   if (known.echoes && as.listing != nullptr && !as.directive_listed) list(as, "\t{}", between(name.data(), as.at));
   if (*as.at != '\n') expect_end(as);
 }

@@ -13,6 +13,7 @@ using Result = std::optional<Relocatable>;
 
 // After this many variables, an evaluation starts to remember their values, and an assignment stores its result.
 constexpr unsigned long_chain = 32;
+constexpr unsigned steps_per_statement = 4;
 
 class Evaluator {
  public:
@@ -23,6 +24,7 @@ class Evaluator {
 
   Result node(std::uint32_t id) {
     if (depth_ > as_.options.limits.expression_depth * 2ULL) return give_up(Trouble::depth);
+    if (++steps_ % steps_per_statement == 0) charge();
     ++depth_;
     const Result result = compute(as_.nodes[id]);
     --depth_;
@@ -35,6 +37,14 @@ class Evaluator {
   unsigned variables = 0;
 
  private:
+  // A large expression that has no value yet is worked through again wherever its symbol is used.
+  void charge() {
+    const std::uint64_t limit = as_.options.limits.expanded_statements;
+    if (++as_.expanded_statements <= limit) return;
+    fail_limit(as_, as_.statement != nullptr ? position_of(as_, word_at(as_.statement)) : Position(),
+               "the symbols expand to too many operations", "expanded_statements", limit);
+  }
+
   Result give_up(Trouble why) {
     trouble = why;
     return std::nullopt;
@@ -75,6 +85,7 @@ class Evaluator {
     }
     const bool remembers = ++variables > long_chain;
     if (remembers) {
+      charge();
       if (!seen_) seen_.emplace();
       if (const auto found = seen_->find(id); found != seen_->end()) return found->second;
     }
@@ -156,7 +167,7 @@ class Evaluator {
 
   Assembler& as_;
   bool distances_;
-  std::uint64_t depth_ = 0;
+  std::uint64_t depth_ = 0, steps_ = 0;
   std::optional<std::unordered_map<SymbolId, Relocatable>> seen_;
 };
 
@@ -221,7 +232,7 @@ std::string describe_undefined(const Assembler& as, SymbolId id) {
   // Looking through a large table for each of many errors would take too long.
   constexpr std::size_t most_candidates = 5000;
   std::vector<std::string_view> names = {"vcc", "vcc_lo", "vcc_hi", "exec", "exec_lo", "exec_hi", "m0", "scc", "null"};
-  for (std::size_t i = 1; i < std::min(as.symbols.size(), most_candidates) && as.error_count < 20; ++i) {
+  for (std::size_t i = 1; i < std::min(as.symbols.size(), most_candidates) && gives_advice(as); ++i) {
     if (!is_undefined(as.symbols[i]) && !as.symbols[i].name.empty()) names.push_back(as.symbols[i].name);
   }
   std::string hint = suggestion(name, names);

@@ -168,8 +168,10 @@ void charge_expansion(Assembler& as, std::uint64_t statements, std::uint64_t byt
                limits.expanded_statements);
   }
   // What a line leaves behind can be much larger than its text, and a table that grows needs twice its room.
+  // A symbol stands in the object's tables too.
   const std::uint64_t tables = as.nodes.size() * sizeof(Node) + as.patches.size() * sizeof(Patch) +
-                               as.symbols.size() * sizeof(SourceSymbol) + as.definitions.size() * sizeof(Definition);
+                               3 * as.symbols.size() * sizeof(SourceSymbol) +
+                               as.definitions.size() * sizeof(Definition);
   if (as.expanded_bytes + 2 * tables > limits.expanded_bytes) {
     fail_limit(as, position_of(as, where), "the source expands to too much text", "expanded_bytes",
                limits.expanded_bytes);

@@ -79,8 +79,8 @@ std::size_t parameter_index(Assembler& as, const Macro& macro, std::string_view 
   const std::vector<Parameter>& parameters = macro.body.parameters;
   const auto found = std::ranges::find(parameters, keyword, &Parameter::name);
   if (found != parameters.end()) return std::size_t(found - parameters.begin());
-  std::vector<std::string_view> names(parameters.size());
-  std::ranges::transform(parameters, names.begin(), &Parameter::name);
+  std::vector<std::string_view> names;
+  if (gives_advice(as)) std::ranges::transform(parameters, std::back_inserter(names), &Parameter::name);
   fail(as, keyword, format("the macro '{}' has no parameter '{}'{}", macro.name, keyword, suggestion(keyword, names)));
 }
 

@@ -149,6 +149,9 @@ struct Assembler {
   Extension* label_hook = nullptr;
 };
 
+/// Only the first errors are worth a search for what was meant; nobody reads on, and a flood would take minutes.
+inline bool gives_advice(const Assembler& as) { return as.error_count < 100; }
+
 /// The first letter of the next token.
 inline char peek(Assembler& as) { return *(as.at = skip_space(as.at)); }
 inline bool at_end(Assembler& as) { return at_statement_end(as.at = skip_space(as.at)); }

@@ -14,7 +14,7 @@ class Loop final : ExpressionReader {
  public:
   explicit Loop(Assembler& as)
       : as_(as),
-        parse_options_{.native = as.options.native},
+        long_statement_(std::min<std::uint64_t>(256, as.options.limits.line_length)),
         watched_(as.listing != nullptr || as.options.observer != nullptr),
         pads_branches_(value_of(as.target, Property::faulty_branch_distance) != 0) {}
 
@@ -82,14 +82,16 @@ class Loop final : ExpressionReader {
     } else {
       instruction(name);
     }
-    if (std::uint64_t(as_.at - as_.statement) > as_.options.limits.line_length) [[unlikely]]
+    if (std::uint64_t(as_.at - as_.statement) > long_statement_) [[unlikely]]
       check_length(as_.statement);
     if (*as_.at == '\n') ++as_.at;
   }
 
   [[gnu::cold]] void check_length(const char* statement) {
+    // Letter for letter, lists and expressions are the slowest text to read.
+    if (as_.expansion_depth != 0 && as_.at > statement) as_.expanded_bytes += 8 * std::uint64_t(as_.at - statement);
     const std::uint64_t limit = as_.options.limits.line_length;
-    if (std::uint64_t(next_line(statement) - statement) <= limit) return;
+    if (std::uint64_t(as_.at - statement) <= limit || std::uint64_t(next_line(statement) - statement) <= limit) return;
     fail_limit(as_, position_of(as_, token_at(statement)), "this line is too long", "line_length", limit);
   }
 
@@ -205,7 +207,8 @@ class Loop final : ExpressionReader {
     const std::size_t nodes = as_.nodes.size();
     as_.symbols_read_count = 0;
     ParsedInstruction parsed;
-    if (!parse_instruction(mnemonic, as_.at, as_.target, parse_options_, this, parsed, error_)) [[unlikely]] {
+    if (!parse_instruction(mnemonic, as_.at, as_.target, {as_.options.native, gives_advice(as_)}, this, parsed, error_))
+        [[unlikely]] {
       refuse(mnemonic);
       return;
     }
@@ -280,7 +283,7 @@ class Loop final : ExpressionReader {
   }
 
   [[gnu::cold]] void refuse(std::string_view mnemonic) {
-    if (error_.where.data() == mnemonic.data() && as_.macros.size() < 2000) {
+    if (error_.where.data() == mnemonic.data() && as_.macros.size() < 2000 && gives_advice(as_)) {
       std::vector<std::string_view> names;
       for (const Macro& macro : as_.macros) {
         if (macro.defined) names.push_back(macro.name);
@@ -294,7 +297,7 @@ class Loop final : ExpressionReader {
   }
 
   Assembler& as_;
-  ParseOptions parse_options_;
+  std::uint64_t long_statement_;
   bool watched_;
   bool pads_branches_;
   SyntaxError error_;

@@ -1,8 +1,6 @@
 #include "base/spelling.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <vector>
 
 #include "base/format.hpp"
 
@@ -11,38 +9,29 @@ namespace {
 
 char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? char(letter + 32) : letter; }
 
-// Insertions, deletions, changes and swaps of neighbours.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> older(b.size() + 1);
-  std::vector<std::size_t> previous(b.size() + 1);
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  const auto same = [&](std::size_t i, std::size_t j) { return lower(a[i - 1]) == lower(b[j - 1]); };
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    older.swap(previous);
-    previous.swap(row);
-    row[0] = i;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      row[j] = std::min({previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (same(i, j) ? 0 : 1)});
-      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) row[j] = std::min(row[j], older[j - 2] + 1);
-    }
-  }
-  return row.back();
+// Whether so many insertions, deletions, changes and swaps of neighbours turn one into the other.
+bool within_edits(std::string_view a, std::string_view b, std::size_t edits) {
+  if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) > edits) return false;
+  const auto same = [](char x, char y) { return lower(x) == lower(y); };
+  const std::size_t common = std::ranges::mismatch(a, b, same).in1 - a.begin();
+  a.remove_prefix(common);
+  b.remove_prefix(common);
+  if (a.empty() || b.empty()) return true;
+  if (edits-- == 0) return false;
+  const bool swapped = a.size() > 1 && b.size() > 1 && same(a[0], b[1]) && same(a[1], b[0]);
+  return within_edits(a.substr(1), b.substr(1), edits) || within_edits(a.substr(1), b, edits) ||
+         within_edits(a, b.substr(1), edits) || (swapped && within_edits(a.substr(2), b.substr(2), edits));
 }
 
 }  // namespace
 
 std::string_view closest_spelling(std::string_view word, std::span<const std::string_view> candidates) {
-  std::size_t bound = std::min<std::size_t>(3, (word.size() + 1) / 3) + 1;
-  std::string_view best;
-  for (const std::string_view candidate : candidates) {
-    if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >= bound) continue;
-    if (const std::size_t distance = edit_distance(word, candidate); distance < bound) {
-      bound = distance;
-      best = candidate;
+  for (std::size_t edits = 0; edits <= std::min<std::size_t>(3, (word.size() + 1) / 3); ++edits) {
+    for (const std::string_view candidate : candidates) {
+      if (within_edits(word, candidate, edits)) return candidate;
     }
   }
-  return best;
+  return {};
 }
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> candidates) {

@@ -12,7 +12,7 @@
 namespace wavesmith::cli {
 
 /// The stand-ins for LLVM's tools give every bad line its message, within reason.
-inline constexpr std::uint32_t llvm_error_limit = 200'000;
+inline constexpr std::uint32_t llvm_error_limit = 100'000;
 inline constexpr std::uint32_t llvm_macro_depth = 20;
 
 /// From `NAME=VALUE`.

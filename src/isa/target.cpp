@@ -64,6 +64,8 @@ Target default_target(unsigned processor) {
 std::optional<Target> find_processor(std::string_view name) {
   for (unsigned i = 0; i < processor_count; ++i) {
     if (name == processor_table[i].name) return default_target(i);
+  }
+  for (unsigned i = 0; i < processor_count; ++i) {
     for (std::string_view rest = processor_table[i].other_names; !rest.empty();) {
       if (next_part(rest, ' ') == name) return default_target(i);
     }

@@ -316,13 +316,15 @@ std::string suggest_mnemonic(std::string_view word, const Target& target) {
   return best.empty() ? "" : format("; did you mean '{}{}'?", best, ending);
 }
 
-SyntaxError explain(const Matcher& matcher, std::string_view mnemonic, const char* operands) {
+SyntaxError explain(const Matcher& matcher, std::string_view mnemonic, const char* operands, bool advice) {
   const Target& target = matcher.scanner.target;
+  if (matcher.best_progress == nullptr && !advice)
+    return {mnemonic, format("{} has no instruction '{}'", processor_name(target), mnemonic)};
   if (matcher.best_progress == nullptr) return {mnemonic, explain_mnemonic(mnemonic, target)};
   const Failure& failure = matcher.best;
   if (failure.cause == Cause::expression) return matcher.scanner.expression_error;
   std::string message = explain_failure(failure, find_mnemonic(mnemonic), target);
-  if (message.find("; ") == std::string::npos && failure.misfit != Misfit::odd_vgpr)
+  if (advice && message.find("; ") == std::string::npos && failure.misfit != Misfit::odd_vgpr)
     message += explain_elsewhere(matcher.scanner, find_mnemonic(mnemonic), operands);
   return {{failure.begin, failure.end}, std::move(message)};
 }

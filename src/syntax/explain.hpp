@@ -6,7 +6,7 @@
 namespace wavesmith::core {
 
 /// `operands` is the text after the mnemonic.
-SyntaxError explain(const Matcher& matcher, std::string_view mnemonic, const char* operands);
+SyntaxError explain(const Matcher& matcher, std::string_view mnemonic, const char* operands, bool advice);
 
 /// What an operand takes, such as "a VGPR, an SGPR or an inline constant".
 std::string describe_operand(const Slot& slot, unsigned dwords);

@@ -226,6 +226,15 @@ bool at_modifier(const Scanner& scanner, const Pattern& pattern) {
   return at;
 }
 
+// Whether an SGPR, a VGPR or a small number would change nothing but the slot's own field.
+[[gnu::always_inline]] inline bool is_one_field(const Slot& slot, const Instruction& instruction) {
+  constexpr auto unusual = mask_of(SlotFlag::opens, SlotFlag::closes, SlotFlag::echo, SlotFlag::halves,
+                                   SlotFlag::opposite_parity, SlotFlag::only_agprs);
+  if (slot.kind != SlotKind::value || (slot.flags & unusual) != 0) return false;
+  return !slot.is(SlotFlag::intricate) || (slot.width == Width::fixed && slot.scalar == nowhere &&
+                                           slot.by[0].length == 0 && !read_bit(instruction, slot.acc));
+}
+
 // The short path for `v1`, `s[2:3]` and `4` in a slot that they fit. It changes nothing unless it succeeds.
 [[gnu::always_inline]] inline bool match_common_operand(Matcher& matcher, const Slot& slot) {
   const char* at = matcher.scanner.at;
@@ -336,8 +345,7 @@ bool match_half(Matcher& matcher, unsigned form, unsigned half) {
       if (slot.is(SlotFlag::implied) && slot.is(SlotFlag::read)) ++matcher.scalar_reads;
       if (is_left_out(scanner, pattern, slot)) continue;
     }
-    constexpr auto unusual = mask_of(SlotFlag::intricate, SlotFlag::opens, SlotFlag::closes, SlotFlag::echo);
-    if (slot.kind != SlotKind::value || (slot.flags & unusual) != 0 || !match_common_operand(matcher, slot)) {
+    if (!is_one_field(slot, matcher.parsed.instruction) || !match_common_operand(matcher, slot)) {
       if (at_half_end(begin)) return scanner.fail(Cause::missing_operand, begin, begin, &slot);
       if (!match_operand(matcher, pattern, i, half)) return false;
     }

@@ -38,7 +38,7 @@ bool parse_instruction(std::string_view mnemonic, const char*& at, const Target&
     return true;
   if (options.native && find_spare_bits(at) != nullptr)
     return parse_with_spare_bits(mnemonic, at, target, parsed, error);
-  error = explain(matcher, mnemonic, at);
+  error = explain(matcher, mnemonic, at, options.advice);
   return false;
 }
 

@@ -58,6 +58,8 @@ struct ParsedInstruction {
 struct ParseOptions {
   /// Also takes the other 16-bit spelling, and what the hardware allows though LLVM refuses it.
   bool native = false;
+  /// An error also suggests another spelling or processor. Searching for one takes a thousand times as long as a line.
+  bool advice = true;
 };
 
 /// Parses the operands at `at`, which follow `mnemonic` (in any case) in text as cursor.hpp describes it.

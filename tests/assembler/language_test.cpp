@@ -225,10 +225,22 @@ TEST(Limits, AreNamedInOneMessage) {
           {".long " + times(50'000, "("), "'expression_depth'"},
           {".long a" + times(5'000, "+a"), "'expression_depth'"},
           {".byte 0" + times(60'000, ",0"), "'line_length'"},
+          {"x = max(a" + times(2'000, ",1") + ", b)\na = 0\n.rept 1000\n.long x\n.endr", "'expanded_statements'"},
+          {".rept 100\nx = 1" + times(4'000, "+1") + "\n.endr", "'expanded_bytes'"},
+          {".rept 2000\n.amdgpu_pal_metadata\na: 1\n.end_amdgpu_pal_metadata\n.endr", "'expanded_bytes'"},
       },
       options);
   options.limits.errors = 3;
   EXPECT_EQ(assemble(".rept 100\n.err\n.endr", options).diagnostics.size(), 4);
+}
+
+TEST(Limits, OnlyTheFirstErrorsGiveAdvice) {
+  for (const std::string_view line : {"v_mov_b33 v0, v1\n", ".p2aling 2\n", "m frist=1\n"}) {
+    const Assembly result = assemble(".macro m first\n.endm\n" + times(101, line), raw());
+    ASSERT_EQ(result.diagnostics.size(), 101);
+    EXPECT_THAT(result.diagnostics[99].message, HasSubstr("did you mean"));
+    EXPECT_THAT(result.diagnostics[100].message, testing::Not(HasSubstr("did you mean")));
+  }
 }
 
 TEST(Limits, FileAccessCanBeTurnedOff) {

@@ -1,0 +1,49 @@
+// Each field of each section header, set to the values that readers are likeliest to trust.
+#include <elf.h>
+#include <gtest/gtest.h>
+
+#include "base/bytes.hpp"
+#include "wavesmith/wavesmith.hpp"
+
+namespace wavesmith {
+namespace {
+
+using core::load;
+using File = std::vector<std::uint8_t>;
+
+void read_in_every_way(const File& file) {
+  const TextOutput output{.write = [](std::string_view) {}, .message = [](Severity, std::string_view) {}};
+  const Binary binary = Binary::view(file);
+  objdump(binary, {.syms = true, .reloc = true, .disassemble = true, .line_numbers = true}, output);
+  disassemble(binary, {}, output);
+  disassemble(binary, {.source = true}, output);
+  (void)binary.object(0).kernels(true);
+}
+
+TEST(CorruptSectionHeaders, AreReadOrRefused) {
+  // A relocation without a symbol is valid even beside an empty symbol table.
+  const File good = assemble("f: s_call_b64 s[0:1], f\n.section .debug_line\n.reloc 0, R_AMDGPU_NONE\n.long 0\n",
+                             {.target = {.mcpu = "gfx900"}, .output = Output::object})
+                        .bytes;
+  ASSERT_FALSE(good.empty());
+  const auto header = load<Elf64_Ehdr>(good.data());
+  int read = 0, refused = 0;
+  for (std::size_t at = header.e_shoff; at < good.size(); at += 4) {
+    for (const std::uint32_t value : {0U, 1U, header.e_shnum - 1U, std::uint32_t(good.size()), ~0U}) {
+      File file = good;
+      core::store(&file[at], value);
+      try {
+        read_in_every_way(file);
+        ++read;
+      } catch (const Error& error) {
+        EXPECT_STRNE(error.what(), "");
+        ++refused;
+      }
+    }
+  }
+  EXPECT_GT(read, 0);
+  EXPECT_GT(refused, 0);
+}
+
+}  // namespace
+}  // namespace wavesmith
