@@ -15,6 +15,9 @@ set_target_properties(wavesmith_program PROPERTIES OUTPUT_NAME wavesmith EXPORT_
 target_compile_options(wavesmith_program PRIVATE $<$<CONFIG:Release>:-Os>)
 target_compile_definitions(wavesmith_program PRIVATE WAVESMITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(wavesmith_program PRIVATE wavesmith_core)
+if(WAVESMITH_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_compile_definitions(wavesmith_program PRIVATE WAVESMITH_SANITIZED)
+endif()
 if(WAVESMITH_SANITIZE)
   target_precompile_headers(wavesmith_program PRIVATE ${WAVESMITH_COMMON_HEADERS})
   target_compile_options(wavesmith_program PRIVATE

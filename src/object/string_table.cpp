@@ -104,9 +104,10 @@ StringTable make_string_table(std::span<const std::string_view> strings) {
   table.stored.reserve(entries.size());
   std::string_view previous;
   for (const Entry& entry : entries) {
-    // The names lie all over the source, which is no longer in any cache.
+    // In this order, the names lie all over memory.
     if (constexpr std::ptrdiff_t ahead = 8; entries.data() + entries.size() - &entry > 2 * ahead) {
       __builtin_prefetch(&strings[(&entry)[2 * ahead].index]);
+      __builtin_prefetch(&table.offsets[(&entry)[ahead].index], 1);
       __builtin_prefetch(strings[(&entry)[ahead].index].data());
     }
     const std::string_view text = strings[entry.index];

@@ -70,8 +70,13 @@ class Writer {
     for (std::size_t i = 0; i < object_.sections.size(); ++i) write_relocations(out, i);
     if (addrsig_ != 0) seek(out, addrsig_).write(bytes_of(significant_));
     seek(out, strtab).write_value('\0');
-    for (const std::uint32_t index : strings_.stored) {
-      out.write(bytes_of(names_[index]));
+    const std::vector<std::uint32_t>& stored = strings_.stored;
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+      if (i + 16 < stored.size()) {  // in this order, the names lie all over memory
+        __builtin_prefetch(&names_[stored[i + 16]]);
+        __builtin_prefetch(names_[stored[i + 8]].data());
+      }
+      out.write(bytes_of(names_[stored[i]]));
       out.write_value('\0');
     }
     out.pad_to(headers_offset_);
