@@ -6,15 +6,34 @@
 
 #include "syntax/cursor.hpp"
 
-#if defined(__SSE2__) && !defined(WAVESMITH_PORTABLE)
+#ifdef __SSE2__
 #include <emmintrin.h>
-#define WAVESMITH_SCAN_SSE2
 #endif
 
 namespace wavesmith::core {
 
-#ifdef WAVESMITH_SCAN_SSE2
-// NOLINTBEGIN(portability-simd-intrinsics): the portable path is below
+/// For other processors, and as what the tests hold the vector code against.
+namespace portable {
+
+template <char... Letters>
+const char* find_first(const char* at) {
+  while (((*at != Letters) && ...)) ++at;
+  return at;
+}
+
+inline const char* find_newline(const char* at) { return find_first<'\n'>(at); }
+
+inline const char* skip_blanks(const char* at) {
+  while (*at == ' ' || *at == '\t') ++at;
+  return at;
+}
+
+inline const char* word_end(const char* at) { return at + word_at(at).size(); }
+
+}  // namespace portable
+
+#ifdef __SSE2__
+// NOLINTBEGIN(portability-simd-intrinsics): the portable path is above
 
 inline __m128i sixteen_letters(const char* at) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(at)); }
 
@@ -32,7 +51,7 @@ const char* find_first(const char* at) {
 }
 
 /// Up to 64 letters away, it takes no branch that depends on the distance.
-[[gnu::always_inline]] inline const char* find_newline(const char* at) {
+inline const char* find_newline(const char* at) {
   for (;; at += 64) {
     const auto part = [&](int i) { return std::uint64_t{letters_among<'\n'>(sixteen_letters(at + i))} << i; };
     if (const std::uint64_t found = part(0) | part(16) | part(32) | part(48))
@@ -62,20 +81,10 @@ inline const char* word_end(const char* at) {
 // NOLINTEND(portability-simd-intrinsics)
 #else
 
-template <char... Letters>
-const char* find_first(const char* at) {
-  while (((*at != Letters) && ...)) ++at;
-  return at;
-}
-
-inline const char* find_newline(const char* at) { return find_first<'\n'>(at); }
-
-inline const char* skip_blanks(const char* at) {
-  while (*at == ' ' || *at == '\t') ++at;
-  return at;
-}
-
-inline const char* word_end(const char* at) { return at + word_at(at).size(); }
+using portable::find_first;
+using portable::find_newline;
+using portable::skip_blanks;
+using portable::word_end;
 
 #endif
 
