@@ -83,6 +83,9 @@ std::vector<ElfSection> read_sections(Bytes bytes, const Elf64_Ehdr& header) {
                .size = raw.sh_size,
                .alignment = raw.sh_addralign,
                .entry_size = raw.sh_entsize};
+    // The file does not bound a section without contents, and offsets in it must not overflow.
+    if (raw.sh_size > INT64_MAX)
+      throw_error("section {} '{}' claims {:#x} bytes, more than any memory", i, section.name, raw.sh_size);
     if (raw.sh_type == SHT_NOBITS || raw.sh_type == SHT_NULL || raw.sh_size == 0) continue;
     section.data = holds(bytes, raw.sh_offset, raw.sh_size)
                        ? bytes.subspan(raw.sh_offset, raw.sh_size)

@@ -22,16 +22,17 @@ void read_in_every_way(const File& file) {
 
 TEST(CorruptSectionHeaders, AreReadOrRefused) {
   // A relocation without a symbol is valid even beside an empty symbol table.
-  const File good = assemble("f: s_call_b64 s[0:1], f\n.section .debug_line\n.reloc 0, R_AMDGPU_NONE\n.long 0\n",
-                             {.target = {.mcpu = "gfx900"}, .output = Output::object})
-                        .bytes;
+  const File good =
+      assemble("f: s_call_b64 s[0:1], f\n.section .debug_line\n.reloc 0, R_AMDGPU_NONE\n.long 0\n.bss\n.zero 4\n",
+               {.target = {.mcpu = "gfx900"}, .output = Output::object})
+          .bytes;
   ASSERT_FALSE(good.empty());
   const auto header = load<Elf64_Ehdr>(good.data());
   int read = 0, refused = 0;
   for (std::size_t at = header.e_shoff; at < good.size(); at += 4) {
-    for (const std::uint32_t value : {0U, 1U, header.e_shnum - 1U, std::uint32_t(good.size()), ~0U}) {
+    for (const std::uint64_t value : {0UL, 1UL, header.e_shnum - 1UL, good.size(), ~0UL >> 1, ~0UL}) {
       File file = good;
-      core::store(&file[at], value);
+      std::memcpy(&file[at], &value, at % 8 == 0 && value > UINT32_MAX ? 8 : 4);
       try {
         read_in_every_way(file);
         ++read;
