@@ -58,6 +58,7 @@ constexpr Lookalike lookalikes[] = {
     {"\u202f", "a narrow non-breaking space (U+202F)", "write an ordinary space"},
     {"\xa0", "a non-breaking space in Latin-1", "write an ordinary space"},
     {"\u200b", "a zero-width space (U+200B)", "delete it"},
+    {"\x1b[", "the start of a terminal's colour code", "save the text without colours"},
     {"\ufeff", "a byte-order mark (U+FEFF)", "delete it"},
     {"\u2212", "a typographic minus (U+2212)", "write '-'"},
     {"\u2010", "a typographic hyphen (U+2010)", "write a plain minus, '-'"},

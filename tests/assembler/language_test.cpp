@@ -116,7 +116,7 @@ TEST(RepeatedLines, GiveWhatEachGivesAlone) {
       }
     }
   }
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
   std::string source, expected;
   for (int i = 0; i < 6000; ++i) {
     const auto& [line, bytes] = lines[random() % lines.size()];
@@ -204,6 +204,7 @@ TEST(Files, GiveTheSameBytesHoweverTheyWereSaved) {
       {std::string("\xff\xfes\0_\0", 6), "UTF-16"},
       {"\177ELF\2\1", "binary"},
       {"s_nop\u00a00", "non-breaking space"},
+      {"\x1b[32ms_nop 0", "colour code"},
       {"s_mov_b32 s0, \u22121", "typographic minus"},
   });
 }
