@@ -120,7 +120,7 @@ class LineReader {
 
  private:
   void note_relocations(const ElfSection& table) {
-    if ((table.type != SHT_RELA && table.type != SHT_REL) || table.link == 0) return;
+    if ((table.type != SHT_RELA && table.type != SHT_REL) || table.link == 0 || table.data.empty()) return;
     const std::vector<Relocation> relocations = file_.relocations(table);
     const std::vector<Symbol> symbols = file_.symbols(file_.sections()[table.link]);
     for (const Relocation& each : relocations) {

@@ -87,10 +87,10 @@ std::string symbol_table(const ElfFile& file, bool dynamic, const ObjdumpOptions
 }
 
 std::string relocation_table(const ElfFile& file, std::span<const ElfSection* const> tables,
-                             const ObjdumpOptions& options) {
+                             SymbolTables& symbol_tables, const ObjdumpOptions& options) {
   std::string text = "OFFSET           TYPE                     VALUE\n";
   for (const ElfSection* table : tables) {
-    for (const ShownRelocation& each : shown_relocations(file, *table, options)) {
+    for (const ShownRelocation& each : shown_relocations(file, *table, symbol_tables, options)) {
       if (in_range(each.offset, options)) text += format("{:016x} {:24} {}\n", each.offset, each.type, each.value);
     }
   }
@@ -106,11 +106,12 @@ std::string relocation_tables(const ElfFile& file, bool dynamic, const ObjdumpOp
       found.sections.emplace(table.name);
     }
   }
+  SymbolTables symbol_tables(file);
   std::string text;
   for (const auto& [section, list] : tables) {
     text += dynamic ? "\nDYNAMIC RELOCATION RECORDS\n"
                     : format("\nRELOCATION RECORDS FOR [{}]:\n", printable(std::string(file.sections()[section].name)));
-    text += relocation_table(file, list, options);
+    text += relocation_table(file, list, symbol_tables, options);
   }
   return text;
 }
@@ -166,10 +167,9 @@ std::string as_letters(Bytes bytes) {
 }
 
 std::vector<ShownRelocation> shown_relocations(const ElfFile& file, const ElfSection& table,
-                                               const ObjdumpOptions& options) {
+                                               SymbolTables& symbol_tables, const ObjdumpOptions& options) {
   const std::vector<Relocation> relocations = file.relocations(table);
-  const std::vector<Symbol> symbols =
-      table.link == 0 ? std::vector<Symbol>() : file.symbols(file.sections()[table.link]);
+  const std::span<const Symbol> symbols = symbol_tables.linked_from(table);
   std::vector<ShownRelocation> shown;
   shown.reserve(relocations.size());
   for (const Relocation& each : relocations) {

@@ -8,6 +8,7 @@
 
 #include "disassembler/pipeline.hpp"
 #include "disassembler/subject.hpp"
+#include "object/symbol_tables.hpp"
 #include "wavesmith/disassemble.hpp"
 
 namespace wavesmith::core {
@@ -44,7 +45,7 @@ struct ShownRelocation {
   std::string type, value;
 };
 std::vector<ShownRelocation> shown_relocations(const ElfFile& file, const ElfSection& table,
-                                               const ObjdumpOptions& options);
+                                               SymbolTables& symbol_tables, const ObjdumpOptions& options);
 
 inline bool holds_relocations(const ElfSection& section) { return section.type == SHT_RELA || section.type == SHT_REL; }
 

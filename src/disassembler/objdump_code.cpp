@@ -477,10 +477,12 @@ void dump_code(const std::shared_ptr<const Subject>& subject, const ObjdumpOptio
   std::stable_sort(dump->by_address.begin(), dump->by_address.end(),
                    [](const Code* a, const Code* b) { return a->section->address < b->section->address; });
   if (options.line_numbers) dump->lines = read_line_table(file, warn);
+  SymbolTables symbol_tables(file);
   for (const ElfSection& table : file.sections()) {
     if (!options.reloc || !holds_relocations(table) || table.info >= dump->codes.size()) continue;
     Code& code = dump->codes[table.info];
-    if (is_disassembled(*code.section, options)) code.relocations = shown_relocations(file, table, options);
+    if (is_disassembled(*code.section, options))
+      code.relocations = shown_relocations(file, table, symbol_tables, options);
   }
   for (Code& code : dump->codes) {
     if (is_disassembled(*code.section, options)) prepare(code, *dump);

@@ -8,6 +8,7 @@
 #include "base/format.hpp"
 #include "disassembler/scan.hpp"
 #include "object/descriptor.hpp"
+#include "object/symbol_tables.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -79,13 +80,21 @@ class Finder {
     return program_.parts[index].kept ? SectionPlace{index, address - home->address} : SectionPlace{};
   }
 
+  using Globals = std::map<std::string_view, SymbolIndex>;
+
   void read_relocations(const ElfFile& file) {
+    SymbolTables symbol_tables(file);
+    Globals globals;
+    for (const ProgramSymbol& symbol : program_.symbols) {
+      if (program_.linked && symbol.binding != STB_LOCAL && !symbol.spelling.empty())
+        globals.emplace(symbol.name, &symbol - program_.symbols.data());
+    }
     for (const ElfSection& table : file.sections()) {
       if (table.type != SHT_RELA && table.type != SHT_REL) continue;
       if (!program_.linked) {
         if (table.info < program_.parts.size() && program_.parts[table.info].kept) read_static(file, table);
       } else if ((table.flags & SHF_ALLOC) != 0) {
-        read_dynamic(file, table);
+        read_dynamic(file, table, symbol_tables, globals);
       }
     }
     if (!program_.linked) return;
@@ -122,15 +131,9 @@ class Finder {
     }
   }
 
-  void read_dynamic(const ElfFile& file, const ElfSection& table) {
+  void read_dynamic(const ElfFile& file, const ElfSection& table, SymbolTables& symbol_tables, const Globals& globals) {
     const std::vector<Relocation> relocations = file.relocations(table);
-    const std::vector<Symbol> symbols =
-        table.link == 0 ? std::vector<Symbol>() : file.symbols(file.sections()[table.link]);
-    std::map<std::string_view, SymbolIndex> globals;
-    for (const ProgramSymbol& symbol : program_.symbols) {
-      if (symbol.binding != STB_LOCAL && !symbol.spelling.empty())
-        globals.emplace(symbol.name, &symbol - program_.symbols.data());
-    }
+    const std::span<const Symbol> symbols = symbol_tables.linked_from(table);
     for (const Relocation& each : relocations) {
       const ElfSection* home = file.section_at(each.offset);
       if (each.type == Type::none || home == nullptr) continue;

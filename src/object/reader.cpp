@@ -70,6 +70,7 @@ std::vector<ElfSection> read_sections(Bytes bytes, const Elf64_Ehdr& header) {
   StringReader names(slice(bytes, names_header.sh_offset, names_header.sh_size, "the table of section names"));
 
   std::vector<ElfSection> sections(count);
+  std::uint64_t total = 0;
   for (std::size_t i = 1; i < count; ++i) {
     const Elf64_Shdr raw = header_of(i);
     ElfSection& section = sections[i];
@@ -90,6 +91,9 @@ std::vector<ElfSection> read_sections(Bytes bytes, const Elf64_Ehdr& header) {
     section.data = holds(bytes, raw.sh_offset, raw.sh_size)
                        ? bytes.subspan(raw.sh_offset, raw.sh_size)
                        : slice(bytes, raw.sh_offset, raw.sh_size, format("section {} '{}'", i, section.name));
+    // Thousands of headers for the same bytes would make a small file a long job.
+    total += raw.sh_size;
+    if (total / 2 > bytes.size()) throw_error("section {} '{}' overlaps others, many times over", i, section.name);
   }
   return sections;
 }

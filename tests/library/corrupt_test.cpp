@@ -1,5 +1,6 @@
 // Each field of each section header, set to the values that readers are likeliest to trust.
 #include <elf.h>
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "base/bytes.hpp"
@@ -44,6 +45,15 @@ TEST(CorruptSectionHeaders, AreReadOrRefused) {
   }
   EXPECT_GT(read, 0);
   EXPECT_GT(refused, 0);
+}
+
+TEST(CorruptSectionHeaders, CannotRepeatTheSameBytesWithoutEnd) {
+  File file = assemble(".fill 1000, 4, 0xbf800000\n", {.target = {.mcpu = "gfx900"}, .output = Output::object}).bytes;
+  auto header = load<Elf64_Ehdr>(file.data());
+  const auto text = load<std::array<std::uint8_t, sizeof(Elf64_Shdr)>>(&file[header.e_shoff + 2 * sizeof(Elf64_Shdr)]);
+  for (int i = 0; i < 10; ++i, ++header.e_shnum) file.insert(file.end(), text.begin(), text.end());
+  core::store(file.data(), header);
+  EXPECT_THAT([&] { read_in_every_way(file); }, testing::ThrowsMessage<Error>(testing::HasSubstr("'.text' overlaps")));
 }
 
 }  // namespace
