@@ -22,9 +22,9 @@ void advise_huge_pages(char* block, std::size_t size) {
 
 void prefer_huge_pages() {
 #ifdef M_MMAP_THRESHOLD
-  constexpr int room = 30 << 20, small_job = 1 << 18;
+  constexpr int room = 30 << 20, small_job = 2 << 20;
   // Blocks up to this size then come from the heap, which keeps what is freed.
-  mallopt(M_MMAP_THRESHOLD, room + small_job);
+  mallopt(M_MMAP_THRESHOLD, room + (1 << 16));
   mallopt(M_TRIM_THRESHOLD, 2 * room);
   char* block = static_cast<char*>(std::malloc(room));
   if (block != nullptr) advise_huge_pages(block + small_job, room - small_job);

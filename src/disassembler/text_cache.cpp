@@ -33,13 +33,14 @@ void TextCache::clear() {
 }
 
 void TextCache::start(const Target& target, std::size_t code_size) {
-  const unsigned bits = std::clamp<unsigned>(std::bit_width(code_size / 32), fewest_index_bits, most_index_bits);
+  // A larger cache would hit a little more often, but fresh pages cost more than that saves.
+  const unsigned bits = std::clamp<unsigned>(std::bit_width(code_size / 128), fewest_index_bits, most_index_bits);
   if (bits <= index_bits_ && target == target_) return;
   if (bits > index_bits_) {
     index_bits_ = bits;
     entries_ = std::make_unique_for_overwrite<Entry[]>(std::size_t(1) << bits);
+    texts_ = std::make_unique_for_overwrite<char[]>(text_room() + max_instruction_text + put_slack);
   }
-  if (!texts_) texts_ = std::make_unique_for_overwrite<char[]>(text_room + max_instruction_text + put_slack);
   target_ = target;
   clear();
 }

@@ -69,7 +69,7 @@ class TextCache {
   /// The same in two steps and without a copy, for an instruction that `decode_quickly` gave: print its text at
   /// `next_text()`, then enter it. It has at most three words, or one for a branch, and at most `longest_text` letters.
   char* next_text() {
-    if (used_ > text_room) [[unlikely]]
+    if (used_ > text_room()) [[unlikely]]
       clear();
     return &texts_[used_];
   }
@@ -89,8 +89,7 @@ class TextCache {
   static std::int32_t distance_of(const Entry& entry) { return std::int32_t(entry.third_word); }
 
  private:
-  static constexpr std::size_t text_room = 1 << 19;
-
+  [[nodiscard]] std::size_t text_room() const { return std::size_t{32} << index_bits_; }
   void clear();
 
   Target target_;
