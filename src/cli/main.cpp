@@ -7,7 +7,6 @@
 #include "base/format.hpp"
 #include "base/spelling.hpp"
 #include "cli/commands.hpp"
-#include "cli/heap.hpp"
 #include "cli/help.hpp"
 #include "cli/terminal.hpp"
 
@@ -91,7 +90,6 @@ int main(int argc, char** argv) {
   // user's limit is an ordinary write error.
   std::signal(SIGPIPE, SIG_DFL);
   std::signal(SIGXFSZ, SIG_IGN);
-  prefer_huge_pages();
   try {
     const int status = run(std::vector<std::string>(argv, argv + argc));
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
