@@ -52,7 +52,7 @@ void run_directive(Assembler& as, std::string_view name) {
   known.directive->run(as);
   if (known.moves_on) return;
   // Descriptors, metadata and DWARF take far more time and room than their text does.
-  if (known.echoes && as.expansion_depth != 0) as.expanded_bytes += 64 * std::uint64_t(as.at - as.statement);
+  if (known.echoes && as.expansion_depth != 0) as.expanded_bytes += 96 * std::uint64_t(as.at - as.statement);
   if (known.echoes && as.listing != nullptr && !as.directive_listed) list(as, "\t{}", between(name.data(), as.at));
   if (*as.at != '\n') expect_end(as);
 }

@@ -89,7 +89,7 @@ class Loop final : ExpressionReader {
 
   [[gnu::cold]] void check_length(const char* statement) {
     // Letter for letter, lists and expressions are the slowest text to read.
-    if (as_.expansion_depth != 0 && as_.at > statement) as_.expanded_bytes += 8 * std::uint64_t(as_.at - statement);
+    if (as_.expansion_depth != 0 && as_.at > statement) as_.expanded_bytes += 16 * std::uint64_t(as_.at - statement);
     const std::uint64_t limit = as_.options.limits.line_length;
     if (std::uint64_t(as_.at - statement) <= limit || std::uint64_t(next_line(statement) - statement) <= limit) return;
     fail_limit(as_, position_of(as_, token_at(statement)), "this line is too long", "line_length", limit);
