@@ -1,4 +1,4 @@
-// The decoder's short path, which most instructions take. It is inline, since a call would be a fifth of its work.
+// The decoder's short path, which most instructions take. It is inline, for callers that decode in a loop.
 #pragma once
 
 #include "base/leading_mask.hpp"

@@ -82,19 +82,25 @@ class Finder {
 
   using Globals = std::map<std::string_view, SymbolIndex>;
 
-  void read_relocations(const ElfFile& file) {
-    SymbolTables symbol_tables(file);
+  [[nodiscard]] Globals find_globals() const {
     Globals globals;
     for (const ProgramSymbol& symbol : program_.symbols) {
-      if (program_.linked && symbol.binding != STB_LOCAL && !symbol.spelling.empty())
+      if (symbol.binding != STB_LOCAL && !symbol.spelling.empty())
         globals.emplace(symbol.name, &symbol - program_.symbols.data());
     }
+    return globals;
+  }
+
+  void read_relocations(const ElfFile& file) {
+    SymbolTables symbol_tables(file);
+    std::optional<Globals> globals;  // only dynamic relocations need them
     for (const ElfSection& table : file.sections()) {
       if (table.type != SHT_RELA && table.type != SHT_REL) continue;
       if (!program_.linked) {
         if (table.info < program_.parts.size() && program_.parts[table.info].kept) read_static(file, table);
       } else if ((table.flags & SHF_ALLOC) != 0) {
-        read_dynamic(file, table, symbol_tables, globals);
+        if (!globals) globals = find_globals();
+        read_dynamic(file, table, symbol_tables, *globals);
       }
     }
     if (!program_.linked) return;
