@@ -13,9 +13,10 @@ void reserve_tables(Assembler& as, std::size_t source_size) {
   as.symbols.reserve(guess);
   as.nodes.reserve(guess);
   as.patches.reserve(guess / 2);
+  as.symbol_names = NameIndex(std::bit_ceil(std::clamp<std::size_t>(source_size / 192, 256, 1 << 17)));
   as.sections.reserve(8);
-  as.symbols.emplace_back();
-  as.nodes.emplace_back();
+  as.symbols.add({});
+  as.nodes.add({});
   as.sections.emplace_back();
   as.calls.emplace_back();
 }

@@ -15,6 +15,7 @@ constexpr std::array<RelocationType, specifier_names.size()> specifier_relocatio
     RelocationType::abs32_hi, RelocationType::abs64};
 
 bool is_local(const SourceSymbol& symbol) { return !symbol.binding_set || symbol.binding == STB_LOCAL; }
+bool is_written(const SourceSymbol& symbol) { return symbol.relocated || (symbol.listed && !symbol.temporary); }
 bool is_high_half(Specifier specifier) { return specifier == Specifier::rel32_hi || specifier == Specifier::abs32_hi; }
 
 // The compiler's names for the halves of the scratch buffer's address, which a driver patches.
@@ -236,10 +237,10 @@ class Builder {
   // Until now, relocations and groups have held SymbolIds.
   void add_symbols() {
     std::vector<SymbolIndex> places(as_.symbols.size(), no_symbol);
-    object_.symbols.reserve(as_.symbols.size());
+    object_.symbols.reserve(std::ranges::count_if(as_.symbols, is_written));
     for (SymbolId id = 1; id < as_.symbols.size(); ++id) {
       const SourceSymbol& from = as_.symbols[id];
-      if (!from.relocated && (!from.listed || from.temporary)) continue;
+      if (!is_written(from)) continue;
       Symbol symbol{.name = from.type == STT_SECTION ? "" : from.name,
                     .binding = from.binding,
                     .type = from.type,

@@ -265,7 +265,7 @@ struct StatedRelocations final : Extension {
       }
       patch.place = value->plus != 0 ? place_of(label) : Place{whole_section(as, patch.place.section), laid_out};
       patch.place.offset += std::uint64_t(value->constant);
-      as.patches.push_back(patch);
+      as.patches.add(patch);
     }
   }
 };

@@ -16,10 +16,7 @@ constexpr std::array<std::string_view, 23> operator_signs = {
     "||", "&&", "==", "!=", "<", "<=", ">",  ">=", "+", "-", "|", "!",
     "^",  "&",  "*",  "/",  "%", "<<", ">>", "-",  "~", "!", "+"};
 
-Expression add_node(Assembler& as, Node node) {
-  as.nodes.push_back(node);
-  return {.deferred = std::uint32_t(as.nodes.size() - 1)};
-}
+Expression add_node(Assembler& as, Node node) { return {.deferred = as.nodes.add(node)}; }
 
 std::uint16_t depth_above(const Assembler& as, std::uint32_t a, std::uint32_t b) {
   return std::uint16_t(std::min(std::max(as.nodes[a].depth, as.nodes[b].depth) + 1, 0xffff));

@@ -89,7 +89,7 @@ class Parser {
       case '"': {
         std::string_view inside;
         if (!scan_string(at, inside, error_)) return nullptr;
-        return inside.empty() ? refuse_token(at - 2, "a symbol's name") : symbol(inside, at, value);
+        return inside.empty() ? refuse_token(at - 2, "a symbol's name") : symbol(symbol_named(as_, inside), at, value);
       }
       case '.':
         if (starts_number(at)) return number(at, value);
@@ -154,7 +154,7 @@ class Parser {
     const std::string_view word = between(first, at);
     const SymbolId id = find_symbol(as_, word);
     if (as_.symbols[id].kind != SourceSymbol::Kind::constant || *at == '@' || *skip_space(at) == '(') {
-      return other_name(word, at, value);
+      return other_name(word, id, at, value);
     }
     note_read(id);
     value = constant(as_.symbols[id].value);
@@ -163,16 +163,15 @@ class Parser {
 
   void note_read(SymbolId id) { as_.symbols_read[as_.symbols_read_count++ % as_.symbols_read.size()] = id; }
 
-  [[gnu::noinline]] const char* other_name(std::string_view word, const char* at, Expression& value) {
+  [[gnu::noinline]] const char* other_name(std::string_view word, SymbolId id, const char* at, Expression& value) {
     if (const char* next = skip_space(at); *next == '(') {
       const auto* known = std::ranges::find(function_names, word);
       if (known != function_names.end()) return function(Function(known - function_names.begin()), word, next, value);
     }
-    return symbol(word, at, value);
+    return symbol(id != 0 ? id : symbol_named(as_, word), at, value);
   }
 
-  const char* symbol(std::string_view word, const char* at, Expression& value) {
-    const SymbolId id = symbol_named(as_, word);
+  const char* symbol(SymbolId id, const char* at, Expression& value) {
     note_read(id);
     Specifier specifier = Specifier::none;
     if (*at == '@') at = read_specifier(at, specifier);

@@ -51,8 +51,9 @@ const Record* InstructionCache::with_values(const Assembler& as, const Record& l
 // Also when the pool is full: starting afresh is simple, and keeps it to the lines in current use.
 void InstructionCache::start() {
   index_.assign(index_size, {});
-  if (pool_.empty()) pool_.extend(pool_size);
-  used_ = granule;
+  pool_.reserve(pool_size);
+  pool_.clear();
+  pool_.extend(granule);
 }
 
 void InstructionCache::add(const Assembler& as, std::string_view text, std::uint32_t hash, const char* end,
@@ -60,8 +61,10 @@ void InstructionCache::add(const Assembler& as, std::string_view text, std::uint
                            std::span<const SymbolId> constants) {
   if (text.size() > longest_line || end > end_of(text) || instruction.size > sizeof Record::bytes) return;
   if (const char* next = skip_blanks(end); next + int(*next == '\r') == end_of(text)) end = end_of(text);
-  if (used_ + sizeof(Record) + text.size() + constants.size() * sizeof(Dependency) > pool_size) start();
-  std::uint8_t* const first = pool_.data() + used_;
+  const std::size_t size = align_up(sizeof(Record) + text.size() + constants.size() * sizeof(Dependency), granule);
+  if (pool_.size() + size > pool_size) start();
+  const auto place = std::uint16_t(pool_.size() / granule);
+  std::uint8_t* const first = pool_.extend(size);
   Record& record = *new (first) Record{.bytes = load<decltype(Record::bytes)>(instruction.bytes.data()),
                                        .registers = registers,
                                        .size = instruction.size,
@@ -80,12 +83,9 @@ void InstructionCache::add(const Assembler& as, std::string_view text, std::uint
     ++record.dependencies;
   }
 
-  const auto enter = [&](std::uint32_t key) {
-    index_[key % index_size] = {std::uint16_t(key >> 16), std::uint16_t(used_ / granule)};
-  };
+  const auto enter = [&](std::uint32_t key) { index_[key % index_size] = {std::uint16_t(key >> 16), place}; };
   enter(hash);
   if (record.dependencies != 0) enter(hash_with_values(as, record, hash));
-  used_ += align_up(std::size_t(out - first), granule);
 }
 
 }  // namespace wavesmith::core

@@ -96,7 +96,6 @@ class InstructionCache {
 
   std::vector<Entry> index_;
   ByteBuffer pool_;
-  std::size_t used_ = 0;
   std::size_t lines_ = 0;
 };
 

@@ -69,7 +69,7 @@ constexpr Convention conventions[] = {
 
 Convention convention_for(std::string_view section) {
   for (const Convention& known : conventions) {
-    if (!section.starts_with(known.name)) continue;
+    if (section.size() < 2 || section[1] != known.name[1] || !section.starts_with(known.name)) continue;
     if (section.size() == known.name.size() || (known.reach == family && section[known.name.size()] == '.'))
       return known;
   }
@@ -295,7 +295,7 @@ void call_graph_edge(Assembler& as) {
   const Number count = read_number(as);
   write_aside(as, section_named(as, ".llvm.call-graph-profile", call_graph_type, SHF_EXCLUDE, 8), [&] {
     for (const Expression& end : ends) {
-      as.patches.push_back({here(as), position_of(as, as.directive), end.deferred, Patch::Kind::relocation});
+      as.patches.add({here(as), position_of(as, as.directive), end.deferred, Patch::Kind::relocation});
     }
     emit_integer(as, std::uint64_t(count.value), 8);
   });

@@ -72,7 +72,7 @@ SectionId section_with_key(Assembler& as, SectionKey key, std::uint32_t type, st
   SymbolId start = symbol_named(as, key.name);
   if (!is_undefined(as.symbols[start]) || as.symbols[start].binding_set || start == key.group) {
     start = SymbolId(as.symbols.size());
-    as.symbols.push_back({.name = key.name});
+    as.symbols.add({.name = key.name});
   }
   SourceSymbol& symbol = as.symbols[start];
   symbol.kind = SourceSymbol::Kind::label;
@@ -184,7 +184,7 @@ void emit_value(Assembler& as, Expression value, unsigned size, Position positio
   const Place place = here(as);
   store(room(as, size), std::uint64_t{0});
   mark_used(as, value);
-  as.patches.push_back({place, position, value.deferred, Patch::Kind::data, std::uint8_t(size)});
+  as.patches.add({place, position, value.deferred, Patch::Kind::data, std::uint8_t(size)});
 }
 
 std::uint64_t padding_at(const Gap& gap, std::uint64_t offset) {

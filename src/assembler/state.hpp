@@ -18,6 +18,7 @@
 #include "assembler/symbols.hpp"
 #include "base/files.hpp"
 #include "base/name_table.hpp"
+#include "base/table.hpp"
 #include "base/text_buffer.hpp"
 #include "isa/target.hpp"
 #include "object/elf.hpp"
@@ -104,7 +105,7 @@ struct Assembler {
 
   // Names.
   std::pmr::monotonic_buffer_resource arena{4096};
-  NameIndex symbol_names{256};
+  NameIndex symbol_names{1};
   NameIndex directive_names{512};  // to one more than the index
   std::vector<KnownDirective> directives;
   std::map<std::uint64_t, std::pair<SymbolId, SymbolId>> numbered_labels;  // the last and the next of each number
@@ -122,10 +123,10 @@ struct Assembler {
   WaveSizes declared_waves;
 
   // Output.
-  std::vector<SourceSymbol> symbols;
-  std::vector<Node> nodes;
+  Table<SourceSymbol> symbols;
+  Table<Node> nodes;
   std::vector<OpenSection> sections;
-  std::vector<Patch> patches;
+  Table<Patch> patches;
   std::vector<Definition> definitions;
   SectionId section = 0;
   SectionId previous_section = 0;

@@ -3,6 +3,7 @@
 
 #include "assembler/assembler.hpp"
 #include "assembler/instruction_cache.hpp"
+#include "assembler/known_branches.hpp"
 #include "assembler/listing.hpp"
 #include "base/spelling.hpp"
 #include "syntax/tokens.hpp"
@@ -39,7 +40,7 @@ class Loop final : ExpressionReader {
   static const char* skip_indent(const char* at) { return *at == '\t' && at[1] > ' ' ? at + 1 : skip_blanks(at); }
 
   // The hardware does not fetch ahead across pages.
-  static void prefetch(const char* at) { __builtin_prefetch(at + 512); }
+  static void prefetch(const char* at) { __builtin_prefetch(at + 512, 0, 3); }
 
   static bool may_start_mnemonic(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
 
@@ -187,14 +188,29 @@ class Loop final : ExpressionReader {
 
   void instruction(std::string_view mnemonic) {
     if (!cache_.is_ready()) return new_instruction(mnemonic, {}, 0);
+    const char* const missed_end = std::exchange(missed_end_, nullptr);
+    if (as_.at[0] == ' ' && as_.at[1] == '.' && emit_known_branch(mnemonic)) return;
     const std::string_view line = between(mnemonic.data(), comment_or_line_end(as_.at));
-    if (std::exchange(missed_end_, nullptr) == end_of(line)) return new_instruction(mnemonic, line, missed_hash_);
+    if (missed_end == end_of(line)) return new_instruction(mnemonic, line, missed_hash_);
     const std::uint32_t hash = hash_line(line);
     const InstructionCache::Record* known = cache_.find(as_, line, hash);
     if (known == nullptr) return new_instruction(mnemonic, line, hash);
     as_.at = line.data() + known->consumed;
     announce(known->registers, mnemonic);
     emit(known->bytes, known->size);
+  }
+
+  bool emit_known_branch(std::string_view mnemonic) {
+    const std::string_view label = between(as_.at + 1, word_end(as_.at + 1));
+    const Instruction* known = branches_.find(mnemonic);
+    if (known == nullptr || !label.starts_with(".L") || *end_of(label) != '\n') return false;
+    const SymbolId id = symbol_named(as_, label);
+    if (!is_undefined(as_.symbols[id]) && as_.symbols[id].kind != SourceSymbol::Kind::label) return false;
+    as_.at = end_of(label);
+    const Fixup fixup{.deferred = reference(as_, id).deferred, .kind = Fixup::Kind::branch, .where = label};
+    announce({}, mnemonic);
+    emit_with_fixup(*known, fixup);
+    return true;
   }
 
   // `line` is empty unless the cache is in use.
@@ -206,7 +222,7 @@ class Loop final : ExpressionReader {
     }
     const std::size_t nodes = as_.nodes.size();
     as_.symbols_read_count = 0;
-    ParsedInstruction parsed;
+    ParsedInstruction& parsed = parsed_;
     if (!parse_instruction(mnemonic, as_.at, as_.target, {as_.options.native, gives_advice(as_)}, this, parsed, error_))
         [[unlikely]] {
       refuse(mnemonic);
@@ -228,7 +244,11 @@ class Loop final : ExpressionReader {
       cache_.count_line();
     }
     if (parsed.fixup.deferred != 0) {
-      emit_with_fixup(parsed);
+      if (parsed.fixup.kind == Fixup::Kind::branch && parsed.fixup.where.data() == end_of(mnemonic) + 1 &&
+          end_of(parsed.fixup.where) == as_.at) {
+        branches_.add(mnemonic, parsed.instruction);
+      }
+      emit_with_fixup(parsed.instruction, parsed.fixup);
     } else {
       emit(parsed.instruction.bytes, parsed.instruction.size);
     }
@@ -256,21 +276,19 @@ class Loop final : ExpressionReader {
     }
   }
 
-  [[gnu::noinline]] void emit_with_fixup(const ParsedInstruction& parsed) {
-    const Fixup& fixup = parsed.fixup;
+  [[gnu::noinline]] void emit_with_fixup(const Instruction& code, const Fixup& fixup) {
     const Expression value{.deferred = fixup.deferred};
     const bool branch = fixup.kind == Fixup::Kind::branch;
     Place place = here(as_);
     place.offset += fixup.offset;
-    emit(parsed.instruction.bytes, parsed.instruction.size);
+    emit(code.bytes, code.size);
     mark_used(as_, value);
     const Patch::Kind literal = fixup.signed_operand ? Patch::Kind::signed_literal : Patch::Kind::literal;
     const Position position = position_of(as_, fixup.where);
-    as_.patches.push_back(
+    as_.patches.add(
         {place, position, fixup.deferred, branch ? Patch::Kind::branch : literal, std::uint8_t(size_of(fixup))});
     // Calls and loops have another format than the nop's, and are safe.
-    if (branch && pads_branches_ &&
-        parsed.instruction.bytes[3] == value_of(as_.target, Property::nop_upper_half) >> 8) {
+    if (branch && pads_branches_ && code.bytes[3] == value_of(as_.target, Property::nop_upper_half) >> 8) {
       emit_gap(as_, {.kind = Gap::Kind::branch_padding, .code = true, .amount = value, .position = position});
     }
   }
@@ -301,7 +319,9 @@ class Loop final : ExpressionReader {
   bool watched_;
   bool pads_branches_;
   SyntaxError error_;
+  ParsedInstruction parsed_;  // here, so that it is not cleared twice for each line
   InstructionCache cache_;
+  KnownBranches branches_;
   // Of the last line that `emit_known_lines` did not find, to save a second search.
   const char* missed_end_ = nullptr;
   std::uint32_t missed_hash_ = 0;

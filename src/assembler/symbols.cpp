@@ -19,26 +19,27 @@ std::string_view lasting(Assembler& as, std::string_view name) {
   return std::uintptr_t(name.data()) - std::uintptr_t(main.data()) < main.size() ? name : keep(as, name);
 }
 
-// The symbol that a definition should fill: this one, or its successor if an expression needs the old meaning.
-SymbolId make_definable(Assembler& as, SymbolId id, std::string_view where) {
+[[gnu::noinline]] SymbolId replace(Assembler& as, SymbolId id, std::string_view where) {
   SourceSymbol& old = as.symbols[id];
-  if (is_undefined(old)) return id;
   if (!old.assignable) fail(as, where, format("'{}' is already defined", old.name));
-  if (!old.captured) return id;
-
   SourceSymbol successor = old;
   successor.captured = false;
   old.temporary = true;
   old.binding_set = false;
   old.binding = 0;
-  const auto next = SymbolId(as.symbols.size());
-  as.symbol_names.entry(old.name, name_of(as)) = next;
-  as.symbols.push_back(successor);
+  const SymbolId next = as.symbols.add(successor);
+  as.symbol_names.entry(successor.name, name_of(as)) = next;
   RegisterCounts& counts = as.register_counts;
   for (SymbolId* watched : {&counts.sgprs, &counts.vgprs, &counts.agprs, &as.wave_size_symbol}) {
     if (*watched == id) *watched = next;
   }
   return next;
+}
+
+// The symbol that a definition should fill: this one, or its successor if an expression needs the old meaning.
+SymbolId make_definable(Assembler& as, SymbolId id, std::string_view where) {
+  const SourceSymbol& old = as.symbols[id];
+  return is_undefined(old) || (old.assignable && !old.captured) ? id : replace(as, id, where);
 }
 
 }  // namespace
@@ -47,16 +48,14 @@ SymbolId symbol_named(Assembler& as, std::string_view name) {
   SymbolId& id = as.symbol_names.entry(name, name_of(as));
   if (id == 0) {
     const bool temporary = name.starts_with(".L") && !as.options.keep_temporaries;
-    as.symbols.push_back({.name = lasting(as, name), .temporary = temporary});
-    id = SymbolId(as.symbols.size() - 1);
+    id = as.symbols.add({.name = lasting(as, name), .temporary = temporary});
   }
   return id;
 }
 
 SymbolId new_temporary(Assembler& as) {
   const std::string_view name = as.listing != nullptr ? keep(as, format(".Ltmp{}", as.temporaries++)) : "";
-  as.symbols.push_back({.name = name, .temporary = true});
-  return SymbolId(as.symbols.size() - 1);
+  return as.symbols.add({.name = name, .temporary = true});
 }
 
 void define_label(Assembler& as, SymbolId id, std::string_view where) {

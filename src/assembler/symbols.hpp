@@ -33,9 +33,9 @@ struct SourceSymbol {
   SectionId section = 0;   // of a label
   std::uint32_t size = 0;  // the expression node of its size, or 0
   Kind kind = Kind::undefined;
-  std::uint8_t type = 0;        // STT_*
-  std::uint8_t binding = 0;     // STB_*, if `binding_set`
-  std::uint8_t visibility = 0;  // STV_*
+  std::uint8_t type : 4 = 0;        // STT_*
+  std::uint8_t binding : 4 = 0;     // STB_*, if `binding_set`
+  std::uint8_t visibility : 2 = 0;  // STV_*
   bool binding_set : 1 = false;
   bool listed : 1 = false;       // the source defines, declares or uses it, so the object may list it
   bool temporary : 1 = false;    // listed only if a relocation needs it

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
-#include <new>
 #include <utility>
 
 namespace wavesmith::core {
@@ -18,14 +17,16 @@ class ByteBuffer {
   [[nodiscard]] std::uint8_t* data() const { return data_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  /// How much `extend` can add without moving the bytes.
-  [[nodiscard]] std::size_t spare() const { return capacity_ - std::min(capacity_, size_ + slack); }
+  /// How much `extend` can add at no cost.
+  [[nodiscard]] std::size_t spare() const { return ready_ - std::min(ready_, size_ + slack); }
   void clear() { size_ = 0; }
+  /// Room that is never used costs nothing.
+  void reserve(std::size_t size);
 
   /// Adds `count` bytes of no particular value, and returns the first.
   std::uint8_t* extend(std::size_t count) {
-    if (size_ + count + slack > capacity_) [[unlikely]]
-      grow(size_ + count + slack);
+    if (size_ + count + slack > ready_) [[unlikely]]
+      make_ready(size_ + count + slack);
     return data() + std::exchange(size_, size_ + count);
   }
 
@@ -34,17 +35,11 @@ class ByteBuffer {
     void operator()(std::uint8_t* bytes) const { std::free(bytes); }
   };
 
-  [[gnu::noinline]] void grow(std::size_t least) {
-    const std::size_t capacity = std::max(least, capacity_ * 2);
-    auto* moved = static_cast<std::uint8_t*>(std::realloc(data(), capacity));
-    if (moved == nullptr) throw std::bad_alloc();
-    std::ignore = data_.release();
-    data_.reset(moved);
-    capacity_ = capacity;
-  }
+  void make_ready(std::size_t least);
 
   std::unique_ptr<std::uint8_t, Free> data_;
   std::size_t size_ = 0;
+  std::size_t ready_ = 0;  // how far the pages have been asked for
   std::size_t capacity_ = 0;
 };
 

@@ -58,7 +58,7 @@ class NameIndex {
   /// The name's number. If that is 0, the caller must set it before using the table again.
   template <typename NameOf>
   std::uint32_t& entry(std::string_view name, NameOf name_of) {
-    if (count_ * 2 > mask_) [[unlikely]]
+    if (count_ * 3 > mask_ * 2) [[unlikely]]
       grow();
     const std::uint32_t hash = hash_name(name);
     Slot& slot = slots_[probe(name, hash, name_of)];

@@ -33,10 +33,16 @@ void TextBuffer::flush() {
 }
 
 void TextBuffer::make_room(std::size_t size) {
-  flush();
+  // A file system takes whole, aligned chunks faster than any other pieces.
+  if (const std::size_t whole = text().size() / chunk_size * chunk_size; sink_ != nullptr && whole != 0) {
+    char* const end = std::exchange(end_, begin_);
+    sink_->write(bytes_of({begin_, whole}));
+    end_ = std::copy(begin_ + whole, end, begin_);
+  }
   if (size <= std::size_t(limit_ - end_)) return;
   const std::size_t used = end_ - begin_;
-  const std::size_t capacity = std::max({used + size, 2 * used, sink_ != nullptr ? chunk_size : first_size});
+  const std::size_t capacity =
+      sink_ != nullptr ? chunk_size + std::max(size, chunk_size / 4) : std::max({used + size, 2 * used, first_size});
   // Unlike new, realloc moves a large block's pages without copying them.
   auto* grown = static_cast<char*>(std::realloc(begin_, capacity));
   if (grown == nullptr) throw std::bad_alloc();

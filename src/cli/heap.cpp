@@ -7,6 +7,7 @@
 #include <new>
 
 #include "base/bytes.hpp"
+#include "base/pages.hpp"
 
 #ifndef WAVESMITH_SANITIZED  // sanitizers bring their own
 
@@ -17,6 +18,8 @@ void* operator new(std::size_t size) {
   if (size >= large) {
     const std::size_t skipped = wavesmith::core::align_up(std::uintptr_t(block), huge_page) - std::uintptr_t(block);
     madvise(block + skipped, (size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+  } else {
+    wavesmith::core::prefault(block, size);
   }
   return block;
 }

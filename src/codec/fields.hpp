@@ -1,6 +1,8 @@
 // Reading and writing the bits of an instruction.
 #pragma once
 
+#include <bit>
+
 #include "codec/instruction.hpp"
 #include "isa/tables.hpp"
 
@@ -22,6 +24,19 @@ inline void write_field(Instruction& instruction, Field field, std::uint32_t val
   std::uint8_t* word = &instruction.bytes[std::size_t{field.position} / 32 * 4];
   const std::uint32_t mask = low_bits(field.length) << field.position % 32;
   store(word, (load<std::uint32_t>(word) & ~mask) | (value << field.position % 32 & mask));
+}
+
+/// The code of a register or a constant, as far as the slot's own field tells it.
+inline unsigned read_code(const Instruction& instruction, const Slot& slot) {
+  const auto word = load<std::uint32_t>(&instruction.bytes[slot.code.word]);
+  return (std::rotr(word, slot.code.rotation) & slot.code.mask) + slot.bias;
+}
+
+/// The field's width cuts off what tells the register files apart.
+inline void write_code(Instruction& instruction, const Slot& slot, std::uint32_t code) {
+  const auto [offset, rotation, mask] = slot.code;
+  const auto word = load<std::uint32_t>(&instruction.bytes[offset]);
+  store(&instruction.bytes[offset], word ^ std::rotl((std::rotr(word, rotation) ^ code) & mask, rotation));
 }
 
 inline void write_bit(Instruction& instruction, std::uint8_t position, bool value) {

@@ -47,9 +47,8 @@ void refine_value(const Instruction& instruction, const Slot& slot, const Target
 
 void write_value(Instruction& instruction, const Slot& slot, Value value) {
   if (slot.is(SlotFlag::echo)) return;
-  // A field's width cuts off what tells the register files apart.
   const unsigned code = value.code >= first_agpr_code ? value.code - registers_per_file : value.code;
-  write_field(instruction, slot.pieces[0], value.dwords == 0 ? slot.preset : code >> slot.scale);
+  write_code(instruction, slot, value.dwords == 0 ? slot.preset << slot.scale : code);
   if (slot.is(SlotFlag::intricate)) {
     if (has_enable_bits(slot)) write_pieces(instruction, slot.by, value.dwords == 0 ? 0 : ~0U);
     write_bit(instruction, slot.scalar, !is_vector(code));

@@ -40,7 +40,7 @@ unsigned varying_dwords(const Instruction& instruction, const Slot& slot, const 
 void refine_value(const Instruction& instruction, const Slot& slot, const Target& target, Value& value);
 
 inline Value read_value(const Instruction& instruction, const Slot& slot, const Target& target) {
-  Value value{std::uint16_t((read_field(instruction, slot.pieces[0]) << slot.scale) + slot.bias), slot.dwords};
+  Value value{std::uint16_t(read_code(instruction, slot)), slot.dwords};
   if (slot.is(SlotFlag::intricate)) refine_value(instruction, slot, target, value);
   if (slot.is(SlotFlag::modifiable)) {
     value.neg = read_bit(instruction, slot.neg);

@@ -6,10 +6,10 @@
 #include "base/printable.hpp"
 #include "codec/decode.hpp"
 #include "codec/facts.hpp"
-#include "codec/quick_decode.hpp"
 #include "disassembler/columns.hpp"
 #include "disassembler/line_table.hpp"
 #include "disassembler/objdump.hpp"
+#include "disassembler/objdump_lines.hpp"
 #include "object/descriptor.hpp"
 #include "object/kernel_code.hpp"
 #include "syntax/print.hpp"
@@ -17,9 +17,7 @@
 namespace wavesmith::core {
 namespace {
 
-constexpr std::size_t comment_column = 60;
-constexpr std::size_t longest_line = max_instruction_text + 128;  // without names
-constexpr std::size_t longest_piece = 16 * job_size;              // one beyond it is worth decoding twice, to split it
+constexpr std::size_t longest_piece = 16 * job_size;  // one beyond it is worth decoding twice, to split it
 
 struct Label {
   std::uint64_t address = 0;
@@ -88,25 +86,12 @@ const Label* nearest_label(const Dump& dump, const Code& code, std::uint64_t add
 
 std::size_t undecoded_size(Bytes rest) { return std::min<std::size_t>(rest.size(), 4); }
 
-// Pads a line that has `length` letters so far, and adds the address.
-inline char* put_comment(char* out, std::size_t length, std::uint64_t address) {
-  std::memset(out, ' ', 64);
-  out += std::max(length, comment_column) - length;
-  std::memcpy(out, "// 0000", 8);
-  if (address >> 32 != 0) [[unlikely]] {
-    return put(put_hex_digits(out + 3, address, std::max(12U, (unsigned(std::bit_width(address)) + 3) / 4), 'A'), ':');
-  }
-  store(out + 7, hex_words(address, 'A')[0]);
-  return put(out + 15, ':');
-}
-
 class PiecePrinter {
  public:
   PiecePrinter(TextBuffer& out, const Dump& dump, const Code& code)
       : out_(out),
         dump_(dump),
         options_(dump.options),
-        set_(instruction_set(dump.subject->target)),
         code_(code),
         data_(code.section->data),
         base_(code.section->address) {}
@@ -121,7 +106,8 @@ class PiecePrinter {
     seek_relocation(piece.begin);
     const bool annotated = !code_.relocations.empty() || !dump_.lines.rows.empty();
     for (std::size_t at = piece.begin; at < piece.end;) {
-      if (!annotated) at = print_plain_lines(at, piece.end, cache);
+      if (!annotated)
+        at += print_plain_lines(out_, data_.subspan(at), piece.end - at, base_ + at, dump_.subject->target, cache);
       if (at >= piece.end) break;
       if (const std::size_t zeros = zeros_at(at, piece.limit); zeros != 0) [[unlikely]] {
         out_.append("\t\t...\n");
@@ -238,15 +224,15 @@ class PiecePrinter {
 
   std::size_t print_undecoded(std::size_t at) {
     const Bytes bytes = data_.subspan(at, undecoded_size(data_.subspan(at)));
-    char* line = out_.reserve(longest_line);
+    char* line = out_.reserve(longest_objdump_line);
     char* out = put(line, bytes.size() == 4 ? "\t.long 0x" : "\t.byte 0x");
     if (bytes.size() == 4) {
       out = put_hex_digits(out, load<std::uint32_t>(bytes.data()), 8);
-      out = put_encoding(put_comment(out, out - line, base_ + at), bytes, 4, 'A');
+      out = put_encoding(put_address_comment(out, out - line, base_ + at), bytes, 4, 'A');
     } else {
       for (const std::uint8_t& byte : bytes)
         out = put_hex_digits(put(out, &byte == bytes.data() ? "" : ", 0x"), byte, 2);
-      out = put_comment(out, out - line, base_ + at);
+      out = put_address_comment(out, out - line, base_ + at);
       for (const std::uint8_t byte : bytes) out = put_hex_digits(put(out, ' '), byte, 2, 'A');
     }
     out_.commit(put(out, '\n'));
@@ -263,8 +249,8 @@ class PiecePrinter {
     const std::size_t length = (operand != nullptr ? branch_operand(end) : end) - text;
     out_.commit(text + length);
     if (operand != nullptr) out_.append(operand->shown);
-    char* out = out_.reserve(longest_line + (near != nullptr ? near->shown.size() : 0));
-    out = put_comment(out, length + (operand != nullptr ? operand->shown.size() : 0), base_ + at);
+    char* out = out_.reserve(longest_objdump_line + (near != nullptr ? near->shown.size() : 0));
+    out = put_address_comment(out, length + (operand != nullptr ? operand->shown.size() : 0), base_ + at);
     out = put_encoding(out, data_.subspan(at), 4, 'A');
     if (near != nullptr) {
       out = put(put(out, " <"), near->shown);
@@ -273,48 +259,14 @@ class PiecePrinter {
     out_.commit(put(out, '\n'));
   }
 
-  [[gnu::noinline]] const TextCache::Entry* learn(Bytes code, TextCache& cache) const {
-    Instruction instruction;
-    if (!decode_quickly(code, set_, instruction) || instruction.size > 12) return nullptr;
-    const auto distance = branch_distance(instruction);
-    char* text = cache.next_text();
-    const std::size_t length = print_instruction(text, instruction, dump_.subject->target) - text;
-    if (length > TextCache::longest_text || (distance && instruction.size != 4)) return nullptr;
-    return &cache.enter(instruction, length, distance);
-  }
-
-  // The loop that most lines come from. It stops at whatever needs more thought, and returns where that is.
-  std::size_t print_plain_lines(std::size_t at, std::size_t end, TextCache& texts) {
-    const TextCache::Reader cache = texts.reader();
-    constexpr std::size_t most_lines = 32, longest_known_line = TextCache::longest_text + 64;
-    const Bytes data = data_;
-    const std::uint64_t base = base_;
-    for (;;) {
-      char* out = out_.reserve(most_lines * longest_known_line + longest_line);
-      const std::size_t stop = std::min(end, at + 4 * most_lines);
-      while (at < stop) {
-        const Bytes rest = data.subspan(at);
-        const TextCache::Entry* known = cache.find(rest);
-        if (known == nullptr) known = learn(rest, texts);
-        if (known == nullptr || known->is_branch || known->first_words == 0) break;
-        const TextCache::Entry entry = *known;
-        out = put_comment(cache.put_text(put(out, '\t'), entry), entry.length + 1U, base + at);
-        out = put(put_encoding(out, rest, std::size_t(4) * entry.words, 'A'), '\n');
-        at += std::size_t(4) * entry.words;
-      }
-      out_.commit(out);
-      if (at < stop || at >= end) return at;
-    }
-  }
-
   std::size_t print_instruction_line(const Piece& piece, std::size_t at, TextCache& cache) {
     const Bytes rest = data_.subspan(at);
-    char* line = out_.reserve(longest_line);
+    char* line = out_.reserve(longest_objdump_line);
     char* out = put(line, '\t');
     std::size_t size = 0;
     std::optional<std::int32_t> distance;
     if (const TextCache::Entry* known = cache.reader().find(rest)) [[likely]] {
-      size = std::size_t(4) * known->words;
+      size = known->size;
       out = cache.reader().put_text(out, *known);
       if (known->is_branch) distance = TextCache::distance_of(*known);
     } else {
@@ -328,7 +280,7 @@ class PiecePrinter {
     if (distance) [[unlikely]] {
       finish_branch(piece, line, out, at, base_ + at + *distance);
     } else {
-      out_.commit(put(put_encoding(put_comment(out, out - line, base_ + at), rest, size, 'A'), '\n'));
+      out_.commit(put(put_encoding(put_address_comment(out, out - line, base_ + at), rest, size, 'A'), '\n'));
     }
     return size;
   }
@@ -336,7 +288,6 @@ class PiecePrinter {
   TextBuffer& out_;
   const Dump& dump_;
   const ObjdumpOptions& options_;
-  const InstructionSet& set_;
   const Code& code_;
   const Bytes data_;
   const std::uint64_t base_;

@@ -51,8 +51,12 @@ class Pipeline::Workers {
     pass_on_failure(lock);
   }
 
-  void finish(Caches& caches) {
+  void finish(TextBuffer& direct, Caches& caches) {
     Lock lock(mutex_);
+    if (threads_.empty() && started_ == 0 && !stopped_) {
+      for (const Task& task : std::exchange(tasks_, {})) task.job(direct, caches);
+      direct.flush();
+    }
     work_until(lock, caches, [&] { return tasks_.empty(); });
     pass_on_failure(lock);
   }
@@ -171,7 +175,7 @@ void Pipeline::add(Job job) {
 }
 
 void Pipeline::finish() {
-  guarded([&] { workers_ ? workers_->finish(caches_) : direct_.flush(); });
+  guarded([&] { workers_ ? workers_->finish(direct_, caches_) : direct_.flush(); });
 }
 
 void Pipeline::add_text(std::string text) {

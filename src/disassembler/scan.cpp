@@ -195,7 +195,7 @@ void scan_code(const Part& part, const Span& span, Target target, TextCache& cac
     }
     const Bytes rest = code.subspan(at);
     if (const TextCache::Entry* known = known_sizes.find(rest)) {
-      size = std::size_t(4) * known->words;
+      size = known->size;
       if (known->is_branch) add_branch(part, at, TextCache::distance_of(*known), findings);
       continue;
     }

@@ -256,7 +256,7 @@ class SpanPrinter {
       const TextCache::Entry* cached =
           next_reference() < at + max_instruction_size ? nullptr : cache_.reader().find(rest);
       const bool known = cached != nullptr || decode(rest, target_, instruction);
-      size = cached != nullptr ? 4 * cached->words
+      size = cached != nullptr ? cached->size
              : known           ? instruction.size
              : rest.size() < 4 ? rest.size()
                                : refused_size(rest, target_);
@@ -297,7 +297,7 @@ class SpanPrinter {
     char* line = out_.reserve(longest_line);
     char* out = cache_.reader().put_text(put(line, "  "), entry);
     entry.is_branch ? finish_branch(line, out, at, at + TextCache::distance_of(entry))
-                    : finish_line(line, out, at, std::size_t(4) * entry.words);
+                    : finish_line(line, out, at, entry.size);
   }
 
   void print_decoded(const Instruction& instruction, Bytes rest, std::uint64_t at) {

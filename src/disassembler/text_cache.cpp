@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "base/put.hpp"
 #include "codec/facts.hpp"
 #include "codec/quick_decode.hpp"
-#include "syntax/print.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -39,7 +37,8 @@ void TextCache::start(const Target& target, std::size_t code_size) {
   if (bits > index_bits_) {
     index_bits_ = bits;
     entries_ = std::make_unique_for_overwrite<Entry[]>(std::size_t(1) << bits);
-    texts_ = std::make_unique_for_overwrite<char[]>(text_room() + max_instruction_text + put_slack);
+    room_ = std::size_t{4} << bits;
+    texts_ = std::make_unique_for_overwrite<char[]>(room_ * granule + longest_text + 1);
   }
   target_ = target;
   clear();
@@ -47,12 +46,12 @@ void TextCache::start(const Target& target, std::size_t code_size) {
 
 void TextCache::remember(Bytes code, const Instruction& instruction, std::string_view text) {
   const auto distance = branch_distance(instruction);
-  if (code.size() < max_instruction_size || instruction.size > (distance ? 4 : 12) || text.size() > longest_text ||
-      !stands_alone(instruction, target_)) {
+  if (code.size() < max_instruction_size || !has_room_for(instruction.size, text.size()) ||
+      (distance && instruction.size != 4) || !stands_alone(instruction, target_)) {
     return;
   }
-  std::copy(text.begin(), text.end(), next_text());
-  enter(instruction, text.size(), distance);
+  std::array<char, longest_text + 1> padded;
+  enter(instruction, padded.data(), text.copy(padded.data(), longest_text), distance);
 }
 
 }  // namespace wavesmith::core

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "codec/instruction.hpp"
 #include "isa/target.hpp"
@@ -20,10 +21,10 @@ class TextCache {
   struct Entry {
     std::uint64_t first_words;
     std::uint32_t third_word;
-    std::uint32_t words : 2;  // 0 if it is empty
-    std::uint32_t is_branch : 1;
-    std::uint32_t length : 7;
-    std::uint32_t offset : 22;
+    std::uint8_t size;  // 0 if it is empty
+    std::uint8_t length : 7;
+    bool is_branch : 1;
+    std::uint16_t place;  // of its text, in units of `granule`
   };
 
   /// A copy of what looking up needs, which a loop can keep in registers. It is good until the next `start`.
@@ -40,22 +41,16 @@ class TextCache {
         return nullptr;
       const auto words = load<std::uint64_t>(code.data());
       const Entry* single = &entries[index_of(std::uint32_t(words))];
-      if (single->first_words == std::uint32_t(words) && single->words == 1) return single;
+      if (single->first_words == std::uint32_t(words) && single->size == 4) return single;
       const Entry* longer = &entries[index_of(words)];
       const bool has_tail =
-          longer->words == 2 || (longer->words == 3 && longer->third_word == load<std::uint32_t>(&code[8]));
+          longer->size == 8 || (longer->size == 12 && longer->third_word == load<std::uint32_t>(&code[8]));
       return longer->first_words == words && has_tail ? longer : nullptr;
     }
 
     /// Writes up to `longest_text` + 1 bytes.
     char* put_text(char* out, const Entry& entry) const {
-      constexpr std::size_t half = (longest_text + 1) / 2;
-      const std::size_t length = entry.length;
-      const char* text = texts + entry.offset;
-      std::memcpy(out, text, half);
-      if (length > half) [[unlikely]]
-        std::memcpy(out + half, text + half, half);
-      return out + length;
+      return copy_text(out, texts + entry.place * granule, entry.length);
     }
   };
 
@@ -66,37 +61,46 @@ class TextCache {
   /// `code` is what the instruction was decoded from. Not every instruction can be remembered.
   void remember(Bytes code, const Instruction& instruction, std::string_view text);
 
-  /// The same in two steps and without a copy, for an instruction that `decode_quickly` gave: print its text at
-  /// `next_text()`, then enter it. It has at most three words, or one for a branch, and at most `longest_text` letters.
-  char* next_text() {
-    if (used_ > text_room()) [[unlikely]]
+  static bool has_room_for(std::size_t size, std::size_t length) { return size <= 12 && length <= longest_text; }
+
+  /// The same for an instruction that `decode_quickly` gave, if there is room for it. A branch has one word.
+  /// It reads up to `longest_text` + 1 bytes.
+  [[gnu::always_inline]] void enter(const Instruction& instruction, const char* text, std::size_t length,
+                                    std::optional<std::int32_t> distance) {
+    if (used_ >= room_) [[unlikely]]
       clear();
-    return &texts_[used_];
-  }
-  const Entry& enter(const Instruction& instruction, std::size_t length, std::optional<std::int32_t> distance) {
     const auto words = load<std::uint64_t>(instruction.bytes.data());
-    const Entry entry{words,
-                      distance ? *distance : load<std::uint32_t>(&instruction.bytes[8]),
-                      instruction.size / 4U,
-                      distance.has_value(),
-                      std::uint32_t(length),
-                      std::uint32_t(used_)};
-    used_ += length;
-    return entries_[reader().index_of(words)] = entry;
+    const std::size_t place = std::exchange(used_, used_ + (length + granule - 1) / granule);
+    entries_[reader().index_of(words)] = {words,
+                                          distance ? *distance : load<std::uint32_t>(&instruction.bytes[8]),
+                                          instruction.size,
+                                          std::uint8_t(length),
+                                          distance.has_value(),
+                                          std::uint16_t(place)};
+    copy_text(&texts_[place * granule], text, length);
   }
 
   /// A branch has one word, and its third holds the distance from its start to its target.
   static std::int32_t distance_of(const Entry& entry) { return std::int32_t(entry.third_word); }
 
  private:
-  [[nodiscard]] std::size_t text_room() const { return std::size_t{32} << index_bits_; }
+  static constexpr std::size_t granule = 8;
+
+  static char* copy_text(char* out, const char* text, std::size_t length) {
+    constexpr std::size_t half = (longest_text + 1) / 2;
+    std::memcpy(out, text, half);
+    if (length > half) [[unlikely]]
+      std::memcpy(out + half, text + half, half);
+    return out + length;
+  }
+
   void clear();
 
   Target target_;
   unsigned index_bits_ = 0;
   std::unique_ptr<Entry[]> entries_;
   std::unique_ptr<char[]> texts_;
-  std::size_t used_ = 0;
+  std::size_t used_ = 0, room_ = 0;  // in units of `granule`
 };
 
 }  // namespace wavesmith::core

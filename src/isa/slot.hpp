@@ -26,7 +26,7 @@ namespace wavesmith::core {
   X(hex_above_10) X(hex_above_64) X(sign) X(wraps) X(truncates) X(strict) X(checked) X(numeric) X(implied) X(echo) \
   X(no_comma) X(opens) X(closes) X(halves) X(half_in_field) X(low_vgprs) X(aligned) X(opposite_parity) \
   X(one_always) X(only_agprs) X(as_number) X(aligned_tuple) X(intricate) X(modifiable) X(folds_modifiers) X(only_literal64) \
-  X(gap) X(hidden) X(common) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers)
+  X(gap) X(hidden) X(common) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers) X(one_field)
 #define WAVESMITH_VALUE_CLASSES(X) \
   X(sgpr) X(m0) X(exec) X(exec_hi) X(null) X(status) X(lds_direct) X(constant) X(literal) X(literal64) X(vgpr) \
   X(agpr) X(off)
@@ -65,6 +65,13 @@ struct Field {
 
 /// A value that is scattered over up to four fields, lowest part first.
 using Pieces = std::array<Field, 4>;
+
+/// A slot's first field with its scale, ready for use: a code is its word, rotated to the right and masked.
+struct CodeField {
+  std::uint8_t word = 0;  // as an offset in bytes
+  std::uint8_t rotation = 0;
+  std::uint16_t mask = 0;
+};
 
 /// A string in the pool.
 struct Text {
@@ -105,6 +112,7 @@ struct Slot {
   std::int32_t preset = 0;  // the value when the text leaves it out; for registers, the code of `off`
   std::int32_t lowest = 0;
   std::uint32_t highest = 0;
+  CodeField code{};
 
   [[nodiscard]] constexpr bool is(SlotFlag flag) const { return (flags & mask_of(flag)) != 0; }
   [[nodiscard]] constexpr bool takes(ValueClass kind_of_value) const { return (accepts & mask_of(kind_of_value)) != 0; }

@@ -226,24 +226,36 @@ bool at_modifier(const Scanner& scanner, const Pattern& pattern) {
   return at;
 }
 
-// Whether an SGPR, a VGPR or a small number would change nothing but the slot's own field.
-[[gnu::always_inline]] inline bool is_one_field(const Slot& slot, const Instruction& instruction) {
-  constexpr auto unusual = mask_of(SlotFlag::opens, SlotFlag::closes, SlotFlag::echo, SlotFlag::halves,
-                                   SlotFlag::opposite_parity, SlotFlag::only_agprs);
-  if (slot.kind != SlotKind::value || (slot.flags & unusual) != 0) return false;
-  return !slot.is(SlotFlag::intricate) || (slot.width == Width::fixed && slot.scalar == nowhere &&
-                                           slot.by[0].length == 0 && !read_bit(instruction, slot.acc));
+// `vcc` and `exec`, or their low halves where one dword is wanted. Null for anything else.
+[[gnu::always_inline]] inline const char* read_mask_register(const char* at, unsigned dwords, unsigned& code) {
+  const auto starts_with = [&](std::string_view word) {
+    if (std::memcmp(at, word.data(), word.size()) != 0) return false;
+    at += word.size();
+    return true;
+  };
+  code = *at == 'v' ? vcc_code : exec_code;
+  if (!starts_with("vcc") && !starts_with("exec")) return nullptr;
+  return dwords == (starts_with("_lo") ? 1 : 2) ? at : nullptr;
 }
 
-// The short path for `v1`, `s[2:3]` and `4` in a slot that they fit. It changes nothing unless it succeeds.
-[[gnu::always_inline]] inline bool match_common_operand(Matcher& matcher, const Slot& slot) {
-  const char* at = matcher.scanner.at;
+// The short path for `v1`, `s[2:3]`, `vcc` and `4` in a slot that they fit. Null if it is none of those, and then it
+// has changed nothing.
+[[gnu::always_inline]] inline const char* match_common_operand(Matcher& matcher, const Slot& slot, const char* at) {
+  ParsedInstruction& parsed = matcher.parsed;
+  if (!slot.is(SlotFlag::one_field) || (slot.acc != nowhere && read_bit(parsed.instruction, slot.acc))) return nullptr;
   const char file = *at;
   unsigned first = 0;
-  if (file != 'v' && file != 's') {
+  if (file != 'v' && file != 's' && file != 'e') {
     at = read_index(at, first);
-    if (at == nullptr || first > 64 || (*at != ',' && *at != '\n') || !slot.takes(ValueClass::constant)) return false;
+    if (at == nullptr || first > 64 || (*at != ',' && *at != '\n') || !slot.takes(ValueClass::constant)) return nullptr;
     first += zero_code;
+  } else if (at[1] >= 'a' || file == 'e') {
+    at = read_mask_register(at, slot.dwords, first);
+    if (at == nullptr || continues_identifier(*at) || (matcher.scanner.set.value_class[first] & slot.accepts) == 0 ||
+        (slot.code.mask == 0 ? first != unsigned(slot.bias) : first > slot.code.mask)) {
+      return nullptr;
+    }
+    matcher.scalar_reads += unsigned(slot.is(SlotFlag::read));
   } else {
     unsigned last = 0;
     if (at[1] != '[') {
@@ -254,25 +266,23 @@ bool at_modifier(const Scanner& scanner, const Pattern& pattern) {
       at = at != nullptr && *at == ':' ? read_index(at + 1, last) : nullptr;
       at = at != nullptr && *at == ']' ? at + 1 : nullptr;
     }
-    if (at == nullptr || continues_identifier(*at) || last - first + 1 != slot.dwords) return false;
-    ParsedInstruction& parsed = matcher.parsed;
+    if (at == nullptr || continues_identifier(*at) || last - first + 1 != slot.dwords) return nullptr;
     if (file == 'v') {
-      if (last >= registers_per_file || !slot.takes(ValueClass::vgpr)) return false;
+      if (last >= registers_per_file || !slot.takes(ValueClass::vgpr)) return nullptr;
       first += first_vgpr_code;
-      if (check_vector(slot, {std::uint16_t(first), slot.dwords}) != Misfit::none) return false;
+      if (check_vector(slot, {std::uint16_t(first), slot.dwords}) != Misfit::none) return nullptr;
       parsed.vgpr_end = std::max(parsed.vgpr_end, std::uint16_t(last + 1));
     } else {
-      if (last >= matcher.scanner.set.sgpr_count || !slot.takes(ValueClass::sgpr) || slot.pieces[0].length == 0 ||
+      if (last >= matcher.scanner.set.sgpr_count || !slot.takes(ValueClass::sgpr) || slot.code.mask == 0 ||
           (first & (scalar_alignment(slot.dwords) - 1)) != 0) {
-        return false;
+        return nullptr;
       }
       parsed.sgpr_end = std::max(parsed.sgpr_end, std::uint16_t(last + 1));
       matcher.scalar_reads += unsigned(slot.is(SlotFlag::read));
     }
   }
-  write_field(matcher.parsed.instruction, slot.pieces[0], first >> slot.scale);
-  matcher.scanner.at = at;
-  return true;
+  write_code(parsed.instruction, slot, first);
+  return at;
 }
 
 bool is_left_out(const Scanner& scanner, const Pattern& pattern, const Slot& slot) {
@@ -338,22 +348,25 @@ bool match_half(Matcher& matcher, unsigned form, unsigned half) {
   Scanner& scanner = matcher.scanner;
   const Pattern& pattern = pattern_of(form);
   add_form_bits(matcher.parsed.instruction, form_table[form], pattern);
-  for (unsigned i = 0; i < pattern.operand_count; ++i) {
-    const Slot& slot = slot_of(pattern, i);
-    const char* begin = scanner.at;
+  const std::span slots(slot_lists + pattern.first_slot, pattern.operand_count);
+  for (unsigned i = 0; i < slots.size(); ++i) {
+    const Slot& slot = slot_table[slots[i]];
+    const char* const begin = scanner.at;
     if ((slot.flags & mask_of(SlotFlag::implied, SlotFlag::optional)) != 0) [[unlikely]] {
       if (slot.is(SlotFlag::implied) && slot.is(SlotFlag::read)) ++matcher.scalar_reads;
       if (is_left_out(scanner, pattern, slot)) continue;
     }
-    if (!is_one_field(slot, matcher.parsed.instruction) || !match_common_operand(matcher, slot)) {
+    const char* at = match_common_operand(matcher, slot, begin);
+    if (at == nullptr) {
       if (at_half_end(begin)) return scanner.fail(Cause::missing_operand, begin, begin, &slot);
       if (!match_operand(matcher, pattern, i, half)) return false;
+      at = scanner.at;
     }
-    matcher.places[half * max_slots + i] = {begin, scanner.at};
+    matcher.places[half * max_slots + i] = {begin, at};
     matcher.placed |= std::uint64_t{1} << (half * max_slots + i);
-    if (const char* at = scanner.at; at[0] == ',' && at[1] == ' ' && at[2] > '/') {
-      scanner.at += 2;
-    } else if (*at != '\n' && scanner.take(',')) {
+    if (at[0] == ',' && at[1] == ' ' && at[2] > '/') {
+      scanner.at = at + 2;
+    } else if (scanner.at = at; *at != '\n' && scanner.take(',')) {
       scanner.peek();
     }
   }
@@ -405,8 +418,12 @@ bool check_all_rules(Matcher& matcher, const Pattern& pattern) {
 
 bool match_form(Matcher& matcher, unsigned form) {
   const Pattern& pattern = pattern_of(form);
-  matcher.parsed = {
-      .instruction = {.form = std::uint16_t(form), .size = pattern.size, .spelling = LiteralSpelling::plain}};
+  // In parts, since GCC clears the whole with a string instruction, which is slow to start.
+  ParsedInstruction& parsed = matcher.parsed;
+  parsed.instruction = {.form = std::uint16_t(form), .size = pattern.size, .spelling = LiteralSpelling::plain};
+  parsed.fixup = {};
+  parsed.sgpr_end = parsed.vgpr_end = parsed.agpr_end = 0;
+  parsed.warning = nullptr;
   matcher.scalar_reads = 0;
   matcher.placed = 0;
   if (!match_half(matcher, form, 0)) return false;

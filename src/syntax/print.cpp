@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "codec/image.hpp"
-#include "syntax/printer.hpp"
+#include "syntax/print_plain.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -95,8 +95,14 @@ char* put_bare_value(char* out, const Slot& slot, Value value, const Printer& pr
 
 char* put_value(char* out, const Slot& slot, const Printer& printer) {
   const Value value = read_value(printer.instruction, slot, printer.target);
-  if (!value.neg && !value.abs && !value.sext) [[likely]]
+  if (!value.neg && !value.abs && !value.sext) [[likely]] {
+    if (value.code < first_agpr_code && (value.dwords == 1 || value.dwords == 2) && value.half == Half::whole) {
+      const OperandText& text = operand_text(value.code, value.dwords);
+      store(out, text);
+      if (text.length != 0) return out + text.length - 2;
+    }
     return put_bare_value(out, slot, value, printer);
+  }
   if (slot.is(SlotFlag::quiet_modifiers) && !printer.exact) return put_bare_value(out, slot, value, printer);
   // `-1` would be another constant.
   const bool call = value.sext || (!value.abs && (class_of(value.code, printer.set) & constant_classes) != 0);
@@ -129,81 +135,6 @@ char* put_number(char* out, const Slot& slot, std::int64_t value, const Printer&
 char* put_choice(char* out, const Slot& slot, std::int64_t value, const Printer& printer) {
   const NamedValue* named = find_value(names_of(slot), value, printer.target);
   return named != nullptr ? put(out, named->name) : put_decimal(out, value);
-}
-
-// The text of each code that reads the same on every processor, for one dword and for two. The last byte is the
-// length, which is 0 for the other codes.
-struct CommonTexts {
-  using Entry = std::array<char, 16>;
-  std::array<std::array<Entry, first_agpr_code>, 2> entries{};
-
-  static constexpr void add(Entry& entry, std::string_view text) {
-    for (const char letter : text) entry[entry.back()++] = letter;
-  }
-  static constexpr void add(Entry& entry, unsigned number) {
-    add(entry, {small_numbers.digits[number].data(), std::size_t(small_numbers.digits[number].back())});
-  }
-
-  constexpr void add_register(unsigned code, std::string_view file, unsigned index, unsigned pair) {
-    add(entries[0][code], file);
-    add(entries[0][code], index);
-    Entry& wide = entries[1][code];
-    add(wide, file);
-    add(wide, "[");
-    add(wide, pair);
-    add(wide, ":");
-    add(wide, pair + 1);
-    add(wide, "]");
-  }
-
-  constexpr CommonTexts() {
-    constexpr unsigned sgprs_everywhere = 102;
-    for (unsigned i = 0; i < sgprs_everywhere; ++i) add_register(i, "s", i, i & ~1U);
-    for (unsigned i = 0; i < registers_per_file; ++i) add_register(first_vgpr_code + i, "v", i, i);
-    add(entries[0][vcc_code], "vcc_lo");
-    add(entries[1][vcc_code], "vcc");
-    add(entries[0][exec_code], "exec_lo");
-    add(entries[1][exec_code], "exec");
-    for (auto& texts : entries) {
-      for (unsigned i = 0; i <= 64; ++i) add(texts[zero_code + i], i);
-      for (unsigned i = 0; i < 16; ++i) {
-        add(texts[first_negative_code + i], "-");
-        add(texts[first_negative_code + i], i + 1);
-      }
-    }
-  }
-};
-constexpr CommonTexts common_texts;
-
-// Most instructions have no modifier, and operands whose text is in the table.
-char* put_plain_half(char* out, const Form& form, const Printer& printer) {
-  const Pattern& pattern = pattern_table[form.pattern];
-  const std::uint16_t* slots = slot_lists + pattern.first_slot;
-  out = put(put(out, form.spelling), ' ');
-  for (const std::uint16_t index : std::span(slots, pattern.operand_count)) {
-    const Slot& slot = slot_table[index];
-    const CommonTexts::Entry* text = nullptr;
-    if (slot.is(SlotFlag::common)) {
-      text =
-          &common_texts
-               .entries[slot.dwords - 1][(read_field(printer.instruction, slot.pieces[0]) << slot.scale) + slot.bias];
-    }
-    if (text != nullptr && text->back() != 0) [[likely]] {
-      std::memcpy(out, text, sizeof *text);
-      out += text->back();
-    } else {
-      out = put_slot(out, slot, printer);
-    }
-    out = put(out, ", ");
-  }
-  return out - (pattern.operand_count == 0 ? 1 : 2);
-}
-
-bool is_plain(const Pattern& pattern, const Printer& printer) {
-  const Bits128 bits = leading_bits(printer.instruction);
-  const std::uint64_t marks =
-      ((bits[0] ^ pattern.presets[0]) & pattern.marks[0]) | ((bits[1] ^ pattern.presets[1]) & pattern.marks[1]);
-  return marks == 0 && !pattern.always_marked && !printer.exact && printer.instruction.shown == 0;
 }
 
 char* put_marked_half(char* out, unsigned form, const Printer& printer) {
@@ -239,8 +170,9 @@ char* put_marked_half(char* out, unsigned form, const Printer& printer) {
 }
 
 char* put_half(char* out, unsigned form, const Printer& printer) {
-  return is_plain(pattern_of(form), printer) ? put_plain_half(out, form_table[form], printer)
-                                             : put_marked_half(out, form, printer);
+  const bool plain =
+      is_plain(printer.instruction, pattern_of(form)) && !printer.exact && printer.instruction.shown == 0;
+  return plain ? put_plain_half(out, form_table[form], printer) : put_marked_half(out, form, printer);
 }
 
 char* put_instruction(char* out, const Printer& printer) {

@@ -126,7 +126,10 @@ bool read_register_list(Scanner& scanner, Source& source) {
 
 // Whether the digits at `at` go on as those of a real number do.
 bool starts_real(const char* at) {
-  if (at[0] == '0' && (at[1] | 0x20) == 'x') return word_at(at).find_first_of("pP") != std::string_view::npos;
+  if (at[0] == '0' && (at[1] | 0x20) == 'x') {
+    while (continues_identifier(*at) && (*at | 0x20) != 'p') ++at;
+    return (*at | 0x20) == 'p';
+  }
   const char* end = at;
   while (is_digit(*end)) ++end;
   if (end == at)

@@ -116,6 +116,12 @@ struct Builder {
     } else if (slot.kind == SlotKind::value && slot.dwords <= 2 && slot.pieces[0].length + slot.scale <= 9) {
       slot.flags |= mask_of(SlotFlag::common);
     }
+    // An SGPR, a VGPR or a constant then changes nothing but the slot's own field.
+    const auto unusual = special | mask_of(SlotFlag::opens, SlotFlag::closes, SlotFlag::echo);
+    if (slot.kind == SlotKind::value && (slot.flags & unusual) == 0 && slot.width == Width::fixed &&
+        slot.scalar == nowhere && slot.by[0].length == 0) {
+      slot.flags |= mask_of(SlotFlag::one_field);
+    }
   }
 
   void build_value(const std::string& class_name, const Operand& operand) {
@@ -196,10 +202,14 @@ struct Builder {
       return braces(braces(one(all[0]), one(all[1]), one(all[2]), one(all[3])));
     };
     const auto as = [](const char* type, auto value) { return type + braces(unsigned(value)); };
+    const auto [position, length] = slot.pieces[0];
+    const CodeField code{std::uint8_t(position / 32 * 4), std::uint8_t((position - slot.scale) & 31),
+                         std::uint16_t(((1ULL << length) - 1) << slot.scale)};
     return braces(slot.flags, as("SlotKind", slot.kind), as("SlotName", pools.slot_names.add(name)), slot.accepts,
                   slot.decodes, pieces(slot.pieces), slot.bias, slot.scale, as("DataType", slot.type), slot.dwords,
                   as("Width", slot.width), slot.neg, slot.abs, slot.sext, slot.half, slot.acc, slot.scalar,
-                  pieces(slot.by), slot.table, pools.strings.add(name), slot.preset, slot.lowest, slot.highest);
+                  pieces(slot.by), slot.table, pools.strings.add(name), slot.preset, slot.lowest, slot.highest,
+                  braces(code.word, code.rotation, code.mask));
   }
 };
 
