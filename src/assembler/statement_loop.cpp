@@ -202,6 +202,7 @@ class Loop final : ExpressionReader {
 
   bool emit_known_branch(std::string_view mnemonic) {
     const std::string_view label = between(as_.at + 1, word_end(as_.at + 1));
+    as_.symbol_names.prefetch(label);
     const Instruction* known = branches_.find(mnemonic);
     if (known == nullptr || !label.starts_with(".L") || *end_of(label) != '\n') return false;
     const SymbolId id = symbol_named(as_, label);

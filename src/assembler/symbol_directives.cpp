@@ -228,6 +228,7 @@ std::uint8_t stronger_type(std::uint8_t a, std::uint8_t b) {
 }
 
 void read_assignment(Assembler& as, std::string_view name, bool assignable) {
+  as.symbol_names.prefetch(name);
   const Operand operand = read_expression(as);
   expect_end(as);
   if (name == ".") {

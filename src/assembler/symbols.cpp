@@ -47,8 +47,10 @@ SymbolId make_definable(Assembler& as, SymbolId id, std::string_view where) {
 SymbolId symbol_named(Assembler& as, std::string_view name) {
   SymbolId& id = as.symbol_names.entry(name, name_of(as));
   if (id == 0) {
-    const bool temporary = name.starts_with(".L") && !as.options.keep_temporaries;
-    id = as.symbols.add({.name = lasting(as, name), .temporary = temporary});
+    id = as.symbols.add({});
+    SourceSymbol& symbol = as.symbols[id];
+    symbol.name = lasting(as, name);
+    symbol.temporary = name.starts_with(".L") && !as.options.keep_temporaries;
   }
   return id;
 }

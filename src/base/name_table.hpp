@@ -55,6 +55,12 @@ class NameIndex {
     return slots_[probe(name, hash_name(name), name_of)].number;
   }
 
+  /// For a name that is about to be looked up, if there is other work to do first. GCC would drop a call of this.
+  [[gnu::always_inline]] void prefetch(std::string_view name) const {
+    constexpr std::size_t always_in_cache = 1 << 12;
+    if (count_ > always_in_cache) __builtin_prefetch(&slots_[hash_name(name) & mask_]);
+  }
+
   /// The name's number. If that is 0, the caller must set it before using the table again.
   template <typename NameOf>
   std::uint32_t& entry(std::string_view name, NameOf name_of) {

@@ -7,6 +7,7 @@
 #include <compare>
 
 #include "base/format.hpp"
+#include "base/name_table.hpp"
 #include "base/spelling.hpp"
 #include "object/metadata_tree.hpp"
 
@@ -97,10 +98,10 @@ Datum& edit(MetadataTree& tree, const Datum& datum) { return tree.data[&datum - 
 
 void check_choice(const MetadataTree& tree, const Rule& rule, const Datum& value) {
   const std::string_view text = tree.text(value);
-  std::vector<std::string_view> choices;
-  for (std::string_view rest = rule.choices.substr(1); !rest.empty(); rest.remove_prefix(rest.find('|') + 1)) {
-    if (rest.substr(0, rest.find('|')) == text) return;
+  for (std::string_view rest = rule.choices; rest.size() > text.size() + 1; rest.remove_prefix(rest.find('|', 1))) {
+    if (rest[text.size() + 1] == '|' && rest.substr(1, rest.find('|', 1) - 1) == text) return;
   }
+  std::vector<std::string_view> choices;
   std::string all;
   for (std::string_view rest = rule.choices.substr(1); !rest.empty(); rest.remove_prefix(rest.find('|') + 1)) {
     all += format("{}{}", all.empty() ? "; it may be " : ", ", choices.emplace_back(rest.substr(0, rest.find('|'))));
@@ -219,7 +220,7 @@ const Datum* MetadataTree::find(const Datum& map, std::string_view key) const {
   if (map.kind != Kind::map) return nullptr;
   const auto pairs = children(map);
   for (std::size_t i = 0; i < pairs.size(); i += 2) {
-    if (pairs[i].size == key.size() && text(pairs[i]) == key) return &pairs[i + 1];
+    if (pairs[i].size == key.size() && same_name(text(pairs[i]), key)) return &pairs[i + 1];
   }
   return nullptr;
 }

@@ -71,7 +71,7 @@ class Parser {
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(yaml.empty() ? "" : yaml.data()),
                                  yaml.size());
     tree_.texts.reserve(yaml.size() / 2);
-    tree_.data.reserve(yaml.size() / 16);
+    tree_.data.reserve(yaml.size() / 12);
   }
   Parser(const Parser&) = delete;
   Parser& operator=(const Parser&) = delete;
@@ -130,14 +130,18 @@ class Parser {
     const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
     const std::string_view tag = view(scalar.tag);
     if (text.empty() && scalar.style == YAML_PLAIN_SCALAR_STYLE) return {Kind::sequence};
+    const Datum datum = tag.empty() || tag == YAML_STR_TAG ? classify_scalar(text) : read_tagged(text, tag);
+    return datum.kind == Kind::text ? tree_.add_text(text) : datum;
+  }
+
+  [[nodiscard]] Datum read_tagged(std::string_view text, std::string_view tag) const {
     std::optional<Datum> datum = Datum{Kind::text};
-    if (tag.empty() || tag == YAML_STR_TAG) datum = classify_scalar(text);
     if (tag == "!nil") datum = Datum{Kind::nil};
     if (tag == "!int") datum = to_integer(text);
     if (tag == "!bool") datum = to_tagged_boolean(text);
     if (tag == "!float") datum = to_real(text);
     if (!datum) refuse(at(event_.start_mark), format("'{}' is no {}", text, tag));
-    return datum->kind == Kind::text ? tree_.add_text(text) : *datum;
+    return *datum;
   }
 
   Measured read_alias(std::uint32_t depth) {
@@ -181,13 +185,14 @@ class Parser {
     const yaml_mark_t start = event_.start_mark;
     const bool is_scalar = event_.type == YAML_SCALAR_EVENT;
     const bool is_map = event_.type == YAML_MAPPING_START_EVENT;
-    const std::string anchor(view(is_scalar ? event_.data.scalar.anchor
+    const yaml_char_t* name = is_scalar ? event_.data.scalar.anchor
                                   : is_map  ? event_.data.mapping_start.anchor
-                                            : event_.data.sequence_start.anchor));
+                                            : event_.data.sequence_start.anchor;
+    const auto anchor = name != nullptr ? std::optional<std::string>(view(name)) : std::nullopt;
     Measured value = is_scalar ? Measured{read_scalar(), 1 + event_.data.scalar.length}
                                : read_container(is_map ? Kind::map : Kind::sequence, depth);
     value.datum = at(start, value.datum);
-    if (!anchor.empty()) anchors_[anchor] = value;
+    if (anchor) anchors_[*anchor] = value;
     return value;
   }
 

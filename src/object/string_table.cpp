@@ -24,6 +24,8 @@ std::uint64_t key_of(std::string_view text, std::size_t skipped) {
   return key;
 }
 
+bool is_exhausted(const Entry& entry) { return (entry.key & 0xff) == 0; }
+
 // A radix sort from the strings' ends, which passes over the bytes that a whole run shares. Compilers give each
 // function ten symbols with long common suffixes, and comparing those would cost as much as assembling the code.
 class Sorter {
@@ -51,7 +53,7 @@ class Sorter {
 
   // For a run whose keys are all equal.
   void go_deeper(Run run) {
-    if (run.entries.size() < 2 || (run.entries[0].key & 0xff) == 0) return;
+    if (run.entries.size() < 2 || is_exhausted(run.entries[0])) return;
     run.skipped += 8;
     for (Entry& entry : run.entries) entry.key = key_of(strings_[entry.index], run.skipped);
     pending_.push_back(run);
@@ -108,10 +110,10 @@ StringTable make_string_table(std::span<const std::string_view> strings) {
     if (constexpr std::ptrdiff_t ahead = 8; entries.data() + entries.size() - &entry > 2 * ahead) {
       __builtin_prefetch(&strings[(&entry)[2 * ahead].index]);
       __builtin_prefetch(&table.offsets[(&entry)[ahead].index], 1);
-      __builtin_prefetch(strings[(&entry)[ahead].index].data());
     }
     const std::string_view text = strings[entry.index];
-    if (!previous.ends_with(text)) {
+    // The sort reaches the start of any string that ends its neighbour.
+    if (!is_exhausted(entry) || !previous.ends_with(text)) {
       previous = text;
       table.stored.push_back(entry.index);
       table.size += text.size() + 1;
