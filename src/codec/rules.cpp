@@ -144,25 +144,26 @@ Violation check_packed_scalars(const Instruction& instruction, const Target& tar
 
 }  // namespace
 
-Violation check_rules(const Instruction& instruction, const Target& target, bool native) {
+Violation check_rules(const Instruction& instruction, std::uint32_t rules, const Target& target, bool native) {
   const Pattern& pattern = pattern_of(instruction.form);
+  const auto applies = [rules](Rule rule) { return (rules & mask_of(rule)) != 0; };
   Violation violation;
-  if (has_rule(pattern, Rule::constant_bus)) violation = check_bus(instruction, target);
+  if (applies(Rule::constant_bus)) violation = check_bus(instruction, target);
   if (violation.message != nullptr) return violation;
-  if (has_rule(pattern, Rule::packed_scalars) && !native) return check_packed_scalars(instruction, target);
-  if (has_rule(pattern, Rule::plain_halves) &&
+  if (applies(Rule::packed_scalars) && !native) return check_packed_scalars(instruction, target);
+  if (applies(Rule::plain_halves) &&
       (read_modifier(instruction, SlotName::op_sel) != 0 || read_modifier(instruction, SlotName::op_sel_hi) != 7)) {
     return {"a dot product on this processor takes neither op_sel nor op_sel_hi",
             find_slot(pattern, SlotName::op_sel_hi)};
   }
-  if (has_rule(pattern, Rule::scaled_offset) && read_modifier(instruction, SlotName::scale_offset) != 0 &&
+  if (applies(Rule::scaled_offset) && read_modifier(instruction, SlotName::scale_offset) != 0 &&
       read_value(instruction, *find_slot(pattern, SlotName::base), target).dwords == 0) {
     return {"scale_offset needs a scalar base, to which the VGPR is an offset",
             find_slot(pattern, SlotName::scale_offset)};
   }
-  if (has_rule(pattern, Rule::dual_banks)) return check_banks(instruction, target, native);
-  if (has_rule(pattern, Rule::whole_accumulator)) return check_accumulator(instruction, target);
-  if (has_rule(pattern, Rule::image)) {
+  if (applies(Rule::dual_banks)) return check_banks(instruction, target, native);
+  if (applies(Rule::whole_accumulator)) return check_accumulator(instruction, target);
+  if (applies(Rule::image)) {
     SlotName culprit{};
     const char* message = check_image(instruction, target, culprit);
     return {message, find_slot(pattern, culprit)};

@@ -15,7 +15,7 @@ constexpr std::uint64_t lower_case(std::uint64_t letters) {
   return letters | (from_a & ~after_z & 0x80 * ones) >> 2;
 }
 
-constexpr std::uint64_t packed(std::string_view text) {
+consteval std::uint64_t packed(std::string_view text) {
   std::uint64_t letters = 0;
   for (std::size_t i = text.size(); i-- > 0;) letters = letters << 8 | std::uint8_t(text[i]);
   return letters;

@@ -128,7 +128,7 @@ bool match_modifiers(Matcher& matcher, const Pattern& pattern, unsigned half) {
   std::int64_t hint = 0;
   std::string_view hint_place;
   while (!at_half_end(scanner.at)) {
-    const std::string_view word = word_at(scanner.at);
+    const std::string_view word = between(scanner.at, word_end(scanner.at));
     unsigned index = next;
     while (index < pattern.slot_count && !names_modifier(slot_of(pattern, index), word)) ++index;
     if (index == pattern.slot_count || (seen >> index & 1) != 0) {

@@ -208,7 +208,8 @@ bool match_symbolic(Matcher& matcher, const Slot& slot) {
 
 // A word that is one of the form's modifiers ends the operands, though it could be a symbol's name.
 bool at_modifier(const Scanner& scanner, const Pattern& pattern) {
-  const std::string_view word = word_at(scanner.at);
+  if (pattern.slot_count == pattern.operand_count) return false;
+  const std::string_view word = between(scanner.at, word_end(scanner.at));
   for (unsigned i = pattern.operand_count; i < pattern.slot_count; ++i) {
     if (names_modifier(slot_of(pattern, i), word)) return true;
   }
@@ -297,8 +298,13 @@ bool is_left_out(const Scanner& scanner, const Pattern& pattern, const Slot& slo
   if (slot.kind == SlotKind::value || slot.kind == SlotKind::literal) [[likely]] {
     if (slot.is(SlotFlag::opens) && !scanner.expect('[')) return false;
     const char* begin = scanner.at = skip_space(scanner.at);
-    const Source* source = slot.takes(ValueClass::off) && word_at(begin) == "off" ? take_off(matcher, number)
-                                                                                  : next_source(matcher, number);
+    const bool is_off = std::memcmp(begin, "off", 3) == 0 && !continues_identifier(begin[3]);
+    // Even as a symbol it could not stand here, and other forms of the mnemonic are waiting.
+    if (is_off && begin[3] == ',' && slot.kind == SlotKind::value &&
+        (slot.accepts & (constant_classes | mask_of(ValueClass::off))) == 0)
+      return fail_misfit(scanner, Misfit::value_class, slot, begin, begin + 3, slot.dwords);
+    const Source* source =
+        is_off && slot.takes(ValueClass::off) ? take_off(matcher, number) : next_source(matcher, number);
     if (source == nullptr) return false;
     if (source->kind == Source::Kind::deferred) {
       const char* end = std::exchange(scanner.at, begin);
@@ -397,10 +403,14 @@ bool match_second_half(Matcher& matcher, const Pattern& first) {
 
 bool check_all_rules(Matcher& matcher, const Pattern& pattern) {
   const Instruction& instruction = matcher.parsed.instruction;
-  const unsigned implicit =
-      unsigned(has_trait(instruction.form, Trait::reads_vcc) || has_trait(instruction.form, Trait::reads_m0));
-  if ((pattern.rules & ~bus_rules) == 0 && matcher.scalar_reads + implicit <= 1) return true;
-  const Violation violation = check_rules(instruction, matcher.scanner.target, matcher.scanner.native);
+  const auto implicit_reads = [](unsigned form) {
+    return unsigned(has_trait(form, Trait::reads_vcc) || has_trait(form, Trait::reads_m0));
+  };
+  const unsigned reads = matcher.scalar_reads + implicit_reads(instruction.form) +
+                         (instruction.second != 0 ? implicit_reads(instruction.second) : 0);
+  const std::uint32_t rules = reads <= 1 ? pattern.rules & ~bus_rules : pattern.rules;
+  if (rules == 0) return true;
+  const Violation violation = check_rules(instruction, rules, matcher.scanner.target, matcher.scanner.native);
   if (violation.message == nullptr) return true;
   // Mark the slot, or else the nearest one before it that the text has.
   const Pattern& owner = violation.in_second_half ? pattern_of(instruction.second) : pattern;
@@ -462,7 +472,7 @@ int weight(const Failure& failure) {
 }  // namespace
 
 bool match(Matcher& matcher, Mnemonic mnemonic) {
-  const char* start = skip_space(matcher.scanner.at);
+  const char* start = skip_space(matcher.scanner.at + int(*matcher.scanner.at == ' '));
   for (const std::uint16_t* form = forms_of(matcher.scanner.set, mnemonic.index); *form != 0; ++form) {
     const Pattern& pattern = pattern_of(*form);
     if (!suffix_allows(mnemonic.suffix, pattern) || pattern.pairing == Pairing::second) continue;

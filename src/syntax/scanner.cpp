@@ -5,26 +5,6 @@
 namespace wavesmith::core {
 namespace {
 
-// A decimal or hexadecimal number, perhaps negative. Null if it is anything else, octal included.
-const char* read_plain_number(const char* at, std::int64_t& value) {
-  const bool negative = *at == '-';
-  if (negative) ++at;
-  if (!is_digit(*at)) return nullptr;
-  std::uint64_t magnitude = 0;
-  if (at[0] == '0' && at[1] == 'x') {
-    const auto [end, problem] = std::from_chars(at + 2, at + 20, magnitude, 16);
-    if (problem != std::errc()) return nullptr;
-    at = end;
-  } else if (at[0] == '0') {
-    ++at;
-  } else {
-    for (const char* limit = at + 18; is_digit(*at) && at != limit; ++at)
-      magnitude = magnitude * 10 + unsigned(*at - '0');
-  }
-  value = std::int64_t(negative ? 0 - magnitude : magnitude);
-  return continues_identifier(*at) ? nullptr : at;
-}
-
 bool continues_expression(const char* at) {
   switch (*at) {
     case '+':
@@ -45,6 +25,25 @@ bool continues_expression(const char* at) {
 }
 
 }  // namespace
+
+const char* read_plain_number(const char* at, std::int64_t& value) {
+  const bool negative = *at == '-';
+  if (negative) ++at;
+  if (!is_digit(*at)) return nullptr;
+  std::uint64_t magnitude = 0;
+  if (at[0] == '0' && at[1] == 'x') {
+    const auto [end, problem] = std::from_chars(at + 2, at + 20, magnitude, 16);
+    if (problem != std::errc()) return nullptr;
+    at = end;
+  } else if (at[0] == '0') {
+    ++at;
+  } else {
+    for (const char* limit = at + 18; is_digit(*at) && at != limit; ++at)
+      magnitude = magnitude * 10 + unsigned(*at - '0');
+  }
+  value = std::int64_t(negative ? 0 - magnitude : magnitude);
+  return continues_identifier(*at) ? nullptr : at;
+}
 
 const char* token_end(const char* at) {
   if (at_statement_end(at)) return at;

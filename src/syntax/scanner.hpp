@@ -4,8 +4,8 @@
 #pragma once
 
 #include "codec/constants.hpp"
-#include "syntax/cursor.hpp"
 #include "syntax/parse.hpp"
+#include "syntax/scan.hpp"
 
 namespace wavesmith::core {
 
@@ -74,7 +74,7 @@ struct Scanner {
 
   std::string_view peek_word() {
     at = skip_space(at);
-    return word_at(at);
+    return between(at, word_end(at));
   }
 
   std::string_view take_word() {
@@ -98,6 +98,9 @@ struct Scanner {
 
   bool expression(bool primary, ExpressionValue& value);
 };
+
+/// A decimal or hexadecimal number, perhaps negative. Null if it is anything else, octal included.
+const char* read_plain_number(const char* at, std::int64_t& value);
 
 /// The end of the word or sign at `at`.
 const char* token_end(const char* at);

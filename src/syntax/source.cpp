@@ -251,9 +251,15 @@ bool read_register(Scanner& scanner, Source& source, bool& found) {
 bool read_source(Scanner& scanner, Source& source) {
   source = {.begin = scanner.at};
   const char first = *scanner.at;
+  std::int64_t number = 0;
   bool read = true;
-  if (first == '-' || first == '|' || (first == 's' && scanner.at[1] == 'e') || first == 'n' ||
-      (first == 'a' && scanner.at[1] == 'b')) {
+  if (const char* end = first <= '9' ? read_plain_number(scanner.at, number) : nullptr;
+      end != nullptr && (*end == ',' || *end == '\n')) {
+    source.kind = Source::Kind::constant;
+    source.constant.bits = std::uint64_t(number);
+    scanner.at = end;
+  } else if (first == '-' || first == '|' || (first == 's' && scanner.at[1] == 'e') || first == 'n' ||
+             (first == 'a' && scanner.at[1] == 'b')) {
     read = read_modified(scanner, source);
   } else {
     read = read_core(scanner, false, source);
