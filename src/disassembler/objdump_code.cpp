@@ -17,7 +17,7 @@
 namespace wavesmith::core {
 namespace {
 
-constexpr std::size_t longest_piece = 16 * job_size;  // one beyond it is worth decoding twice, to split it
+constexpr std::size_t longest_piece = 4 * job_size;  // one beyond it is worth decoding twice, to split it
 
 struct Label {
   std::uint64_t address = 0;
@@ -298,7 +298,11 @@ class PiecePrinter {
 
 void gather_labels(Dump& dump) {
   const ElfFile& file = dump.subject->elf;
-  for (const Symbol& symbol : file.symbols(!file.is_linked())) {
+  const std::vector<Symbol> symbols = file.symbols(!file.is_linked());
+  std::vector<std::size_t> counts(dump.codes.size() + 1);
+  for (const Symbol& symbol : symbols) ++counts[std::min<std::size_t>(symbol.section, dump.codes.size())];
+  for (std::size_t i = 0; i < dump.codes.size(); ++i) dump.codes[i].labels.reserve(counts[i]);
+  for (const Symbol& symbol : symbols) {
     const bool placed = symbol.section < dump.codes.size();
     if (symbol.name.empty() || symbol.type == STT_SECTION || (!placed && !file.is_linked())) continue;
     const std::uint64_t base = placed && !file.is_linked() ? file.sections()[symbol.section].address : 0;

@@ -29,7 +29,7 @@ char* pad(char* out, std::size_t length) {
 }
 
 // For an address of `address_digits`.
-AddressComment address_comment(std::uint64_t address) {
+inline AddressComment address_comment(std::uint64_t address) {
   const auto [low, high] = hex_words(address, 'A');
   return std::bit_cast<AddressComment>(
       std::array{0x202f2f | high >> 32 << 24 | low << 56, low >> 8 | std::uint64_t{':'} << 56});

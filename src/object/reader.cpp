@@ -245,7 +245,7 @@ std::vector<Symbol> ElfFile::symbols(const ElfSection& table, bool without_const
 
   const std::size_t count = entry_count(table, sizeof(Elf64_Sym));
   std::vector<Symbol> found(1);  // even of an empty table, for any relocation may name symbol 0
-  found.reserve(count);
+  if (!without_constants) found.reserve(count);
   for (std::size_t i = 1; i < count; ++i) {
     const auto raw = load<Elf64_Sym>(&table.data[i * sizeof(Elf64_Sym)]);
     if (without_constants && raw.st_shndx == SHN_ABS) continue;
