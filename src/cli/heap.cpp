@@ -1,5 +1,6 @@
 // The program asks for huge pages for its largest tables, where faults and TLB misses would make time grow faster than
-// the input. Smaller ones do without: in a virtual machine, a huge page is often one that the host must fetch first.
+// the input. Smaller ones get plain pages, all at once: in a virtual machine, a huge page is often one that the host
+// must fetch first. So room that may never be used is best reserved in a ByteBuffer, which does not come from here.
 #include <sys/mman.h>
 
 #include <cstdint>

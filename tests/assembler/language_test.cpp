@@ -139,6 +139,19 @@ TEST(RepeatedLines, GiveWayToAMacroAndKeepTheirOtherEffects) {
   EXPECT_THAT(outcome(start, tight), testing::ContainsRegex(":2400:.*'section_size'"));
 }
 
+TEST(RepeatedLines, BranchesToNewLabelsGiveWhatTheyGiveAlone) {
+  const std::string start = times(1200, "s_nop 0\n") + "s_branch .Lfirst\ns_cbranch_vccz .Lfirst\n.Lfirst:\n";
+  for (const char* mcpu : {"gfx900", "gfx1010"}) {
+    for (const std::string more :
+         {".La: s_branch .La\n", "s_cbranch_vccz .La\n.fill 63, 4, 1\n.La:", "s_cbranch_vccz .La ; note\r\n.La:",
+          ".La = 5\ns_branch .La\n", ".La = .Lb + 4\ns_branch .La\n.Lb: s_nop 0",
+          "s_branch .La + 4\n.La:", "s_branch .\n", ".macro s_branch to\n.long 7\n.endm\ns_branch .La\n"}) {
+      EXPECT_EQ(outcome(start + more, raw(mcpu)).substr(1202 * 8), outcome(more, raw(mcpu))) << more;
+    }
+  }
+  expect_one_error({{start + "s_branch .Lfrist\n", ":1204:10: error: '.Lfrist' is not defined"}});
+}
+
 TEST(Layout, SizesWhatDependsOnLaterLines) {
   expect_bytes({
       {".uleb128 b - a\na: .fill 128\nb:", "8001" + times(128, "00")},

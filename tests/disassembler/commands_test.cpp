@@ -56,6 +56,26 @@ TEST_F(Commands, ObjdumpPrintsWhatLlvmPrints) {
   EXPECT_EQ(run("wavesmith objdump a.o").status, 2);
 }
 
+TEST_F(Commands, ObjdumpPrintsLongCodeAtAnyAddressAsLlvmDoes) {
+  write("b.s", target("gfx1100") + R"(
+    .rept 600
+      v_mov_b32 v[\+ % 200], s[\+ % 7]
+      v_fma_f32 v1, -v2, |v3|, 0x1234 + \+ % 3
+      v_dual_mul_f32 v100, 0x47800000, v142 :: v_dual_add_f32 v145, v131, v200
+      s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+      s_load_b128 s[4:7], s[2:3], \+
+      .if \+ % 50 == 0
+        s_branch 2
+        .long 0, 0, 0
+      .endif
+    .endr)");
+  ASSERT_EQ(run("wavesmith as -c b.s -o b.o").err, "");
+  for (const std::uint64_t address : {0x1234ULL, 0xffffff02ULL, 0xffffffffe000ULL, 0x1234567890abcdecULL}) {
+    ASSERT_EQ(run(format("llvm-objcopy-22 --change-section-address .text={} b.o c.o", address)).status, 0);
+    EXPECT_TRUE(run("wavesmith objdump -d c.o").out == run("llvm-objdump-22 -d c.o").out) << address;
+  }
+}
+
 TEST_F(Commands, ObjdumpShowsDescriptorsAsLlvmDoes) {
   for (const char* mcpu : {"gfx803", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"}) {
     const bool unified = std::string_view(mcpu) == "gfx90a" || std::string_view(mcpu) == "gfx942";

@@ -71,6 +71,10 @@ TEST(TextBuffer, StreamsAndGathersTheSameText) {
   for (int i = 0; i < 100'000; ++i) {
     for (TextBuffer* buffer : {&streaming, &gathering}) buffer->commit(put_decimal(buffer->reserve(20), i));
     want += std::to_string(i);
+    if (i % 30'000 != 1) continue;
+    const std::string long_piece(std::size_t(4) * i, 'x');
+    for (TextBuffer* buffer : {&streaming, &gathering}) buffer->append(long_piece);
+    want += long_piece;
   }
   EXPECT_FALSE(streamed.empty());
   streaming.flush();
