@@ -460,6 +460,9 @@ int weight(const Failure& failure) {
   if (failure.form == 0) failure.form = std::uint16_t(form);
   const bool varying = failure.misfit == Misfit::width && failure.slot->width != Width::fixed;
   const char* progress = failure.cause == Cause::violation || varying ? matcher.scanner.at : failure.begin;
+  // A form that leaves vcc out would read it as a source, and blame the next operand.
+  if (failure.misfit == Misfit::width && failure.slot->code.mask == 0 && word_at(failure.begin).starts_with("vcc"))
+    progress = statement_end(failure.begin);
   // The later forms of a mnemonic take more operands, but those that need a DPP control take fewer.
   const bool general = pattern_of(form).suffix == Suffix::e64;
   if (matcher.best_progress == nullptr || progress > matcher.best_progress ||

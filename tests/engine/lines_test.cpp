@@ -117,6 +117,8 @@ TEST(Lines, ARefusalMarksTheOperandAndNamesTheRule) {
       {"gfx900", "s_waitcnt vmcnt(64)", "64", "from 0 to 63"},
       {"gfx1100", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v2, v3", "v2", "even VGPR and the other odd"},
       {"gfx1030", "v_cmp_eq_u32_e32 vcc, v0, v1", "vcc", "valid in wave64 mode"},
+      {"gfx1030", "v_cmp_lt_f64 vcc, 0.5, v[2:3]", "vcc", "valid in wave64 mode"},
+      {"gfx900", "v_cmp_lt_f32_e32 vcc_lo, v0, v1", "vcc_lo", "this operand takes 2 registers"},
       // What another processor has.
       {"gfx1100", "v_mov_b32 v0, v1 wave_shl:1", "wave_shl", "gfx1100 has no DPP control 'wave_shl'; it exists on"},
       {"gfx900", "v_fma_f32 v0, 1.5, v1, v2", "1.5", "valid on gfx10 to gfx125, but not on gfx900"},
