@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "base/format.hpp"
+#include "object/metadata_repeats.hpp"
 #include "object/metadata_tree.hpp"
 
 namespace wavesmith::core {
@@ -65,13 +66,13 @@ std::string_view view(const yaml_char_t* text) { return text == nullptr ? "" : r
 
 class Parser {
  public:
-  Parser(std::string_view yaml, const MetadataLimits& limits) : yaml_(yaml), limits_(limits) {
+  Parser(std::string_view yaml, const MetadataLimits& limits) : yaml_(fold_repeats(yaml)), limits_(limits) {
+    const std::string& text = yaml_.text;
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(yaml.empty() ? "" : yaml.data()),
-                                 yaml.size());
-    tree_.texts.reserve(yaml.size() / 2);
-    tree_.data.reserve(yaml.size() / 12);
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+    tree_.texts.reserve(text.size() / 2);
+    tree_.data.reserve(text.size() / 12);
   }
   Parser(const Parser&) = delete;
   Parser& operator=(const Parser&) = delete;
@@ -105,7 +106,7 @@ class Parser {
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
     Datum place = at(parser_.problem_mark);
     if (parser_.error == YAML_READER_ERROR) {
-      const std::string_view before = yaml_.substr(0, parser_.problem_offset);
+      const std::string_view before = std::string_view(yaml_.text).substr(0, parser_.problem_offset);
       place.line = std::uint32_t(std::count(before.begin(), before.end(), '\n'));
       place.column = std::uint32_t(before.size() - (before.rfind('\n') + 1));
     }
@@ -165,7 +166,7 @@ class Parser {
     const std::size_t first = pending_.size();
     Measured whole{.height = 1};
     for (advance(); event_.type != YAML_MAPPING_END_EVENT && event_.type != YAML_SEQUENCE_END_EVENT; advance()) {
-      const Measured child = read_value(depth + 1);
+      const Measured child = kind == Kind::sequence ? read_element(depth + 1) : read_value(depth + 1);
       if (kind == Kind::map && (pending_.size() - first) % 2 == 0 && child.datum.is_container()) {
         refuse(child.datum, "a metadata key must be a scalar");
       }
@@ -180,14 +181,23 @@ class Parser {
     return whole;
   }
 
+  Measured read_element(std::uint32_t depth) {
+    if (next_entry_ == yaml_.entries.size() || yaml_.entries[next_entry_].line != event_.start_mark.line)
+      return read_value(depth);
+    const std::uint32_t number = yaml_.entries[next_entry_++].number;
+    if (number == entries_.size()) return entries_.emplace_back(read_value(depth));
+    check_depth(std::uint64_t(depth) + entries_[number].height);
+    return {at(event_.start_mark, entries_[number].datum), entries_[number].weight, entries_[number].height};
+  }
+
   Measured read_value(std::uint32_t depth) {
     if (event_.type == YAML_ALIAS_EVENT) return read_alias(depth);
     const yaml_mark_t start = event_.start_mark;
     const bool is_scalar = event_.type == YAML_SCALAR_EVENT;
     const bool is_map = event_.type == YAML_MAPPING_START_EVENT;
     const yaml_char_t* name = is_scalar ? event_.data.scalar.anchor
-                                  : is_map  ? event_.data.mapping_start.anchor
-                                            : event_.data.sequence_start.anchor;
+                              : is_map  ? event_.data.mapping_start.anchor
+                                        : event_.data.sequence_start.anchor;
     const auto anchor = name != nullptr ? std::optional<std::string>(view(name)) : std::nullopt;
     Measured value = is_scalar ? Measured{read_scalar(), 1 + event_.data.scalar.length}
                                : read_container(is_map ? Kind::map : Kind::sequence, depth);
@@ -196,7 +206,7 @@ class Parser {
     return value;
   }
 
-  std::string_view yaml_;
+  FoldedYaml yaml_;
   MetadataLimits limits_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
@@ -204,6 +214,8 @@ class Parser {
   std::vector<Datum> pending_;  // the children read so far of every container that is open
   std::map<std::string, Measured, std::less<>> anchors_;
   std::uint64_t growth_ = 0;
+  std::vector<Measured> entries_;  // by their number
+  std::size_t next_entry_ = 0;
 };
 
 }  // namespace

@@ -3,8 +3,10 @@
 
 #include <random>
 
+#include "base/format.hpp"
 #include "object/descriptor.hpp"
 #include "object/kernel_code.hpp"
+#include "object/metadata_repeats.hpp"
 #include "object/metadata_tree.hpp"
 
 namespace wavesmith::core {
@@ -128,6 +130,37 @@ TEST(Metadata, NestingAndAliasesAreLimited) {
   EXPECT_THAT([&] { note_of(doubling); }, ThrowsMessage<MetadataError>(HasSubstr("metadata_aliases")));
   EXPECT_THROW(note_of("&a [*a]"), MetadataError);
   EXPECT_EQ(note_of("[&a [1], *a]"), note_of("[[1], [1]]"));
+}
+
+TEST(Metadata, RepeatedEntriesMeanWhatTheyWouldAlone) {
+  const auto outcome = [](const std::string& yaml) {
+    try {
+      const Note note = write_msgpack(parse_yaml(yaml, {.depth = 4}));
+      return std::string(note.begin(), note.end());
+    } catch (const MetadataError& error) {
+      return format("{}:{}: {}", error.line, error.column, error.what());
+    }
+  };
+  constexpr std::array entries = {"  - a: 1\n    b: 'x*'\n", "  - a: 1\n", "  - b: y z\n    a: 2\n", "    - a: 1\n",
+                                  "- a: 1\n"};
+  constexpr std::array others = {"",    "k:",  "k: v", "k: |",      "k: 'open", "shut'", "k: [", "]",
+                                 "-",   "- x", "- k:", "x",         "a: 1",     "- &n",  "- *n", "# c",
+                                 "---", "...", "? k",  "k: !str 1", "-  a: 1",  "k: v\r"};
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  int folded = 0;
+  for (int round = 0; round < 4000; ++round) {
+    std::string yaml = "first:\n";
+    for (unsigned i = 0, kind = 0, count = 3 + random() % 10; i < count; ++i) {
+      if (random() % 8 == 0) yaml += format("k{}:\n", i);
+      if (random() % 8 == 0) kind = random() % entries.size();
+      yaml +=
+          random() % 6 != 0 ? entries[kind] : format("{:{}}{}\n", "", random() % 7, others[random() % others.size()]);
+    }
+    folded += int(fold_repeats(yaml).text != yaml);
+    // Nothing is folded after a comment.
+    ASSERT_EQ(outcome("\n" + yaml), outcome("#\n" + yaml)) << yaml;
+  }
+  EXPECT_GT(folded, 2000);
 }
 
 TEST(Metadata, AnyTextSurvivesYamlAndStaysOnOneLine) {
