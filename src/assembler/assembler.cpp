@@ -14,7 +14,7 @@ void reserve_tables(Assembler& as, std::size_t source_size) {
   as.nodes.reserve(guess);
   as.patches.reserve(guess / 2);
   // This one is cleared, so it starts no larger than a megabyte.
-  as.symbol_names = NameIndex(std::bit_ceil(std::clamp<std::size_t>(source_size / 192, 256, 1 << 17)));
+  as.symbol_names = NameIndex(std::bit_ceil(std::clamp<std::size_t>(source_size / 256, 256, 1 << 17)));
   as.sections.reserve(8);
   as.symbols.add({});
   as.nodes.add({});

@@ -19,7 +19,7 @@ void ByteBuffer::reserve(std::size_t size) {
 void ByteBuffer::make_ready(std::size_t least) {
   constexpr std::size_t longest_step = 1 << 17;  // stays in the cache until it is written
   if (least > capacity_) reserve(std::max(least, capacity_ * 2));
-  const std::size_t before = std::exchange(ready_, std::min(capacity_, least + std::min(least, longest_step)));
+  const std::size_t before = std::exchange(ready_, std::min(capacity_, least + std::min(least / 2, longest_step)));
   prefault(data() + before, ready_ - before);
 }
 

@@ -2,10 +2,12 @@
 // can't make us allocate.
 #include <msgpack.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 
+#include "base/byte_buffer.hpp"
 #include "base/format.hpp"
 #include "object/metadata_tree.hpp"
 
@@ -111,16 +113,15 @@ MetadataTree parse_msgpack(Bytes note, const MetadataLimits& limits) {
 }
 
 std::vector<std::uint8_t> write_msgpack(const MetadataTree& tree) {
-  std::vector<std::uint8_t> note;
+  ByteBuffer note;
   note.reserve(tree.texts.size() + 2 * tree.data.size());
   msgpack_packer packer;
   msgpack_packer_init(&packer, &note, [](void* data, const char* bytes, std::size_t size) {
-    auto& out = *static_cast<std::vector<std::uint8_t>*>(data);
-    out.insert(out.end(), bytes, bytes + size);
+    std::copy_n(bytes, size, reinterpret_cast<char*>(static_cast<ByteBuffer*>(data)->extend(size)));
     return 0;
   });
   write_value(&packer, tree, tree.root);
-  return note;
+  return {note.data(), note.data() + note.size()};
 }
 
 }  // namespace wavesmith::core

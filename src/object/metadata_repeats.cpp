@@ -75,6 +75,7 @@ bool ends_entry(const SimpleLine& line, std::size_t entry_indent) {
 // It looks no further than the first line that is not simple.
 FoldedYaml fold_repeats(std::string_view yaml) {
   FoldedYaml folded;
+  folded.text.reserve(yaml.size() / 2);
   std::vector<std::string_view> texts;
   NameIndex numbers;  // to one more than the index
   const char* copied = yaml.data();
