@@ -289,11 +289,17 @@ class LineReader {
 
 }  // namespace
 
-const LineRow* LineTable::find(SectionIndex section, std::uint64_t offset) const {
-  const auto after = std::partition_point(rows.begin(), rows.end(), [&](const LineRow& row) {
-    return std::tie(row.section, row.offset) <= std::tie(section, offset);
-  });
-  return after == rows.begin() || after[-1].section != section || after[-1].line == 0 ? nullptr : &after[-1];
+LineFinder::LineFinder(const LineTable& table, SectionIndex section)
+    : rows_(std::ranges::equal_range(table.rows, section, {}, &LineRow::section)) {}
+
+const LineRow* LineFinder::find(std::uint64_t offset) {
+  const auto has_begun = [&](const LineRow& row) { return row.offset <= offset; };
+  const auto is_first_after = [&](std::size_t i) {
+    return (i == 0 || has_begun(rows_[i - 1])) && (i == rows_.size() || !has_begun(rows_[i]));
+  };
+  if (!is_first_after(after_) && (after_ == rows_.size() || !is_first_after(++after_)))
+    after_ = std::partition_point(rows_.begin(), rows_.end(), has_begun) - rows_.begin();
+  return after_ == 0 || rows_[after_ - 1].line == 0 ? nullptr : &rows_[after_ - 1];
 }
 
 LineTable read_line_table(const ElfFile& file, const Warn& warn) {
@@ -307,9 +313,8 @@ LineTable read_line_table(const ElfFile& file, const Warn& warn) {
     warn(format("source lines are missing, because .debug_line can't be read: {}", error.what()));
   }
   // One sequence may start where another ends.
-  std::stable_sort(table.rows.begin(), table.rows.end(), [](const LineRow& a, const LineRow& b) {
-    return std::tuple(a.section, a.offset, a.line != 0) < std::tuple(b.section, b.offset, b.line != 0);
-  });
+  const auto place = [](const LineRow& row) { return std::tuple(row.section, row.offset, row.line != 0); };
+  if (!std::ranges::is_sorted(table.rows, {}, place)) std::ranges::stable_sort(table.rows, {}, place);
   return table;
 }
 

@@ -20,9 +20,19 @@ struct LineRow {
 struct LineTable {
   std::vector<std::string> files;  // safe to print
   std::vector<LineRow> rows;       // in order of place
+};
+
+/// Finds rows in one section, and fastest for places in rising order.
+class LineFinder {
+ public:
+  LineFinder(const LineTable& table, SectionIndex section);
 
   /// The row that covers a place, or null.
-  [[nodiscard]] const LineRow* find(SectionIndex section, std::uint64_t offset) const;
+  const LineRow* find(std::uint64_t offset);
+
+ private:
+  std::span<const LineRow> rows_;
+  std::size_t after_ = 0;  // the first row past the last place
 };
 
 /// Damage gets a warning, and leaves the rows that came before it.

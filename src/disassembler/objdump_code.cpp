@@ -102,7 +102,7 @@ class PiecePrinter {
     if (piece.first) piece.begin = print_header(piece);
     if (is_data(*piece.label, options_)) return print_data(piece);
     function_ = piece.first ? piece.label : nullptr;
-    line_ = piece.first ? nullptr : find_line(piece.begin - 1);
+    line_ = piece.first ? nullptr : lines_.find(piece.begin - 1);
     seek_relocation(piece.begin);
     const bool annotated = !code_.relocations.empty() || !dump_.lines.rows.empty();
     for (std::size_t at = piece.begin; at < piece.end;) {
@@ -208,16 +208,14 @@ class PiecePrinter {
     }
   }
 
-  [[nodiscard]] const LineRow* find_line(std::size_t at) const {
-    return dump_.lines.find(SectionIndex(&code_ - dump_.codes.data()), at);
-  }
-
   void print_source_line(std::size_t at) {
-    const LineRow* row = find_line(at);
+    const LineRow* row = lines_.find(at);
     if (row != nullptr && function_ != nullptr)
       out_.append(format("; {}():\n", std::exchange(function_, nullptr)->shown));
     if (row != nullptr && (line_ == nullptr || line_->line != row->line || line_->file != row->file)) {
-      out_.append(format("; {}:{}\n", dump_.lines.files[row->file], row->line));
+      const std::string& file = dump_.lines.files[row->file];
+      char* out = put(put(put(out_.reserve(file.size() + 32), "; "), file), ':');
+      out_.commit(put(put_decimal(out, row->line), '\n'));
     }
     line_ = row;
   }
@@ -293,6 +291,7 @@ class PiecePrinter {
   const std::uint64_t base_;
   std::size_t relocation_ = 0;       // the next to show
   const Label* function_ = nullptr;  // until it has been named above a source line
+  LineFinder lines_{dump_.lines, SectionIndex(&code_ - dump_.codes.data())};
   const LineRow* line_ = nullptr;
 };
 

@@ -45,9 +45,21 @@ class Pipeline::Workers {
   void add(Job job, Caches& caches) {
     Lock lock(mutex_);
     tasks_.push_back({std::move(job)});
-    if (threads_.size() < wanted_ && tasks_.size() > jobs_for_one_thread + 2 * threads_.size()) start_thread();
-    changed_.notify_one();
+    call_for_help();
     work_until(lock, caches, [&] { return tasks_.size() <= most_queued; });
+    pass_on_failure(lock);
+  }
+
+  void add_errand(Errand errand) {
+    const Lock lock(mutex_);
+    errands_.push_back(std::move(errand));
+    ++unfinished_errands_;
+    call_for_help();
+  }
+
+  void finish_errands(Caches& caches) {
+    Lock lock(mutex_);
+    work_until(lock, caches, [&] { return unfinished_errands_ == 0; });
     pass_on_failure(lock);
   }
 
@@ -77,6 +89,12 @@ class Pipeline::Workers {
     std::rethrow_exception(failure_);
   }
 
+  void call_for_help() {
+    const std::size_t waiting = tasks_.size() + errands_.size();
+    if (threads_.size() < wanted_ && waiting > jobs_for_one_thread + 2 * threads_.size()) start_thread();
+    changed_.notify_one();
+  }
+
   void start_thread() {
     try {
       threads_.emplace_back([this] {
@@ -92,14 +110,13 @@ class Pipeline::Workers {
   template <typename Condition>
   void work_until(Lock& lock, Caches& caches, Condition condition) {
     while (!stopped_ && !condition()) {
-      if (started_ == std::min(tasks_.size(), most_texts_)) {
+      if (errands_.empty() && started_ == std::min(tasks_.size(), most_texts_)) {
         changed_.wait(lock);
         continue;
       }
       ++busy_;
       try {
-        run_next(lock, caches);
-        write_finished(lock);
+        errands_.empty() ? run_job(lock, caches) : run_errand(lock, caches);
       } catch (...) {
         if (!lock.owns_lock()) lock.lock();
         if (!failure_) failure_ = std::current_exception();
@@ -110,7 +127,16 @@ class Pipeline::Workers {
     }
   }
 
-  void run_next(Lock& lock, Caches& caches) {
+  void run_errand(Lock& lock, Caches& caches) {
+    const Errand errand = std::move(errands_.front());
+    errands_.pop_front();
+    lock.unlock();
+    errand(caches);
+    lock.lock();
+    --unfinished_errands_;
+  }
+
+  void run_job(Lock& lock, Caches& caches) {
     Task& task = tasks_[started_++];
     TextBuffer text;  // not the task's, which shares a cache line with its neighbour
     if (!spare_.empty()) {
@@ -122,6 +148,7 @@ class Pipeline::Workers {
     lock.lock();
     task.text = std::move(text);
     task.done = true;
+    write_finished(lock);
   }
 
   void write_finished(Lock& lock) {
@@ -146,8 +173,10 @@ class Pipeline::Workers {
   std::size_t most_texts_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Task> tasks_;   // those not written yet
-  std::size_t started_ = 0;  // of those
+  std::deque<Task> tasks_;      // those not written yet
+  std::size_t started_ = 0;     // of those
+  std::deque<Errand> errands_;  // those not started yet
+  std::size_t unfinished_errands_ = 0;
   std::vector<TextBuffer> spare_;
   unsigned busy_ = 0;  // threads that are running a job or writing
   bool writing_ = false;
@@ -176,6 +205,14 @@ void Pipeline::add(Job job) {
 
 void Pipeline::finish() {
   guarded([&] { workers_ ? workers_->finish(direct_, caches_) : direct_.flush(); });
+}
+
+void Pipeline::add_errand(Errand errand) {
+  workers_ ? workers_->add_errand(std::move(errand)) : guarded([&] { errand(caches_); });
+}
+
+void Pipeline::finish_errands() {
+  if (workers_) guarded([&] { workers_->finish_errands(caches_); });
 }
 
 void Pipeline::add_text(std::string text) {

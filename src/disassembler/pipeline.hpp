@@ -24,6 +24,7 @@ struct Caches {
 class Pipeline {
  public:
   using Job = std::function<void(TextBuffer&, Caches&)>;
+  using Errand = std::function<void(Caches&)>;
 
   /// 0 threads is one for each core.
   Pipeline(Sink& sink, unsigned threads);
@@ -36,6 +37,12 @@ class Pipeline {
   void add(Job job);
   /// Returns when every job has run and its text is written.
   void finish();
+
+  /// Work that makes no text, and that the caller will wait for. It goes ahead of the jobs, which are thus left to keep
+  /// the other threads busy while the caller works alone.
+  void add_errand(Errand errand);
+  /// Returns when every errand has run. It throws as `finish` does.
+  void finish_errands();
 
   void add_text(std::string text);
   [[nodiscard]] bool is_parallel() const;

@@ -309,8 +309,8 @@ void cut_notes(Program& program, Part& part, std::span<const ElfNote> notes, Pip
     part.spans.back().end = begin;
     part.spans.push_back({begin, end, Kind::metadata, false, no_symbol, index});
     part.spans.push_back({end, all.size()});
-    pipeline.add([note, pal, limits = program.subject->metadata_limits, &text = program.metadata[index]](
-                     TextBuffer&, Caches&) { text = metadata_directive(note, pal, limits); });
+    pipeline.add_errand([note, pal, limits = program.subject->metadata_limits,
+                         &text = program.metadata[index]](Caches&) { text = metadata_directive(note, pal, limits); });
   }
   std::erase_if(part.spans, [](const Span& span) { return span.begin == span.end; });
 }
@@ -394,22 +394,28 @@ Program read_program(std::shared_ptr<const Subject> subject, Style style, Pipeli
   const Warn warn_of_loss = style == Style::source ? warn : [](const std::string&) {};
   const std::vector<ElfNote> notes = style == Style::source ? file.notes() : std::vector<ElfNote>();
   program.metadata.resize(notes.size());
-  read_sections(program, warn_of_loss);
-  read_symbols(program, file.symbols(), warn_of_loss);
-  match_kernels_to_symbols(program);
-  mark_kernels(program);
-  mark_symbols(program, warn_of_loss);
-  if (style == Style::listing) program.lines = read_line_table(file, warn);
+  std::string line_damage;  // told later, since warnings come on the caller's thread
   try {
+    if (style == Style::listing) {
+      pipeline.add_errand([&](Caches&) {
+        program.lines = read_line_table(file, [&](const std::string& message) { line_damage = message; });
+      });
+    }
+    read_sections(program, warn_of_loss);
+    read_symbols(program, file.symbols(), warn_of_loss);
+    match_kernels_to_symbols(program);
+    mark_kernels(program);
+    mark_symbols(program, warn_of_loss);
     for (Part& part : program.parts) {
       if (part.kept) SpanCutter(program, part).cut();
       if (part.kept && part.section.type == SHT_NOTE) cut_notes(program, part, notes, pipeline);
     }
     find_references(program, pipeline, warn_of_loss);
   } catch (...) {
-    if (!pipeline.has_failed()) pipeline.finish();  // its jobs use the program
+    if (!pipeline.has_failed()) pipeline.finish_errands();  // they use the program
     throw;
   }
+  if (!line_damage.empty()) warn(line_damage);
   if (style == Style::source) settle_kinds(program, notes, warn);
   return program;
 }

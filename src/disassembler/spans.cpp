@@ -248,7 +248,7 @@ class SpanPrinter {
     const Bytes code = data_.first(span.end);
     const bool has_lines = !program_.lines.rows.empty();
     const bool starts = span.owner != no_symbol && program_.symbols[span.owner].value == span.begin;
-    if (has_lines) line_ = starts ? nullptr : find_line(span.begin - 1);
+    if (has_lines) line_ = starts ? nullptr : lines_.find(span.begin - 1);
     cache_.start(target_, part_.section.size);
     Instruction instruction;
     for (std::uint64_t at = span.begin, size = 0; at < span.end; at += size) {
@@ -276,14 +276,15 @@ class SpanPrinter {
     }
   }
 
-  [[nodiscard]] const LineRow* find_line(std::uint64_t at) const {
-    return program_.lines.find(SectionIndex(&part_ - program_.parts.data()), at);
-  }
-
   void print_source_line(std::uint64_t at) {
-    const LineRow* row = find_line(at);
+    const LineRow* row = lines_.find(at);
     if (row != nullptr && (line_ == nullptr || line_->line != row->line || line_->file != row->file)) {
-      print_line(comment_colour, "// ", format("{}:{}", program_.lines.files[row->file], row->line));
+      const std::string& file = program_.lines.files[row->file];
+      char* out = out_.reserve(file.size() + 64);
+      if (program_.colour) out = put(out, comment_colour);
+      out = put_decimal(put(put(put(out, "// "), file), ':'), row->line);
+      if (program_.colour) out = put(out, no_colour);
+      out_.commit(put(out, '\n'));
     }
     line_ = row;
   }
@@ -421,6 +422,7 @@ class SpanPrinter {
   const Reference* reference_;
   const Reference* const last_reference_;
   const unsigned address_digits_;
+  LineFinder lines_{program_.lines, SectionIndex(&part_ - program_.parts.data())};
   const LineRow* line_ = nullptr;
   bool after_alignment_ = false;
 };

@@ -49,6 +49,30 @@ TEST(Threads, DoNotChangeTheText) {
               testing::ThrowsMessage<Error>(HasSubstr("full")));
 }
 
+// One object is read, with its line table, while the one before it is still being printed.
+TEST(Threads, DoNotChangeALibraryWithSourceLines) {
+  const Scratch scratch;
+  constexpr int repeats = 20'000;
+  for (int i = 0; i < 4; ++i) {
+    const std::string lines = format(
+        ".file 1 \"{0}.cl\"\n.rept {1}\n.loc 1 7\ns_nop {0}\ns_branch -2\n.loc 1 12345\n.fill 8, 4, 0x7e000280\n.endr",
+        i, repeats);
+    const std::string damaged = ".pushsection .debug_line\n.long 99\n.popsection\n.fill 50000, 4, 0x7e000280";
+    scratch.write(format("{}.s", i), target(i < 2 ? "gfx900" : "gfx1100") + kernel("k", i == 2 ? damaged : lines));
+  }
+  ASSERT_EQ(scratch.run("wavesmith as *.s --out-dir objects && llvm-ar-22 rc all.a objects/*").status, 0);
+  const Outcome one = scratch.run("wavesmith dis -j1 all.a"), many = scratch.run("wavesmith dis -j3 all.a");
+  EXPECT_EQ(many.status, 0);
+  EXPECT_THAT(many.err, testing::ContainsRegex("2.hsaco.*source lines are missing"));
+  EXPECT_EQ(one.err, many.err);
+  EXPECT_TRUE(one.out == many.out);
+  for (const std::string_view line : {"// 0.cl:7\n  s_nop 0", "// 1.cl:12345\n  v_mov", "// 3.cl:7\n  s_nop 3"}) {
+    int count = 0;
+    for (std::size_t at = 0; (at = many.out.find(line, at)) != std::string::npos; ++at) ++count;
+    EXPECT_EQ(count, repeats) << line;
+  }
+}
+
 TEST(Threads, DoNotChangeABatchOrItsMessages) {
   const Scratch scratch;
   for (int i = 0; i < 40; ++i) {
