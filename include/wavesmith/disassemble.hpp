@@ -30,7 +30,7 @@ struct TextOutput {
   std::function<void(Severity severity, std::string_view message)> message;
   /// Hears now and then what part of the work is done, from 0 to 1.
   std::function<void(double done)> progress;
-  unsigned threads = 1;  ///< 0 is one for each processor core.
+  unsigned threads = 1;  ///< 0 is up to one for each processor core, as the work calls for.
   bool colour = false;   ///< With a terminal's escape codes. A source and `objdump` have none.
 };
 

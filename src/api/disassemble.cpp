@@ -20,7 +20,8 @@ using SubjectHandle = std::shared_ptr<const core::Subject>;
 // One call's output.
 class Writer final : public core::Sink {
  public:
-  explicit Writer(const TextOutput& output) : output_(output), pipeline_(*this, output.threads) {
+  explicit Writer(const TextOutput& output) : Writer(output, output.threads) {}
+  Writer(const TextOutput& output, unsigned threads) : output_(output), pipeline_(*this, threads) {
     if (!output.write) throw Error("the output has no function to write with");
     pipeline_.progress = output.progress;
   }
@@ -147,6 +148,15 @@ bool dumps_objects(const ObjdumpOptions& options) {
          options.dynamic_reloc || options.full_contents || core::disassembles(options);
 }
 
+// Half of a plain listing's time goes on writing it, which one thread does. On a few megabytes, more threads then cost
+// far more processor time than they save in waiting.
+unsigned objdump_threads(const Binary& binary, std::span<const std::size_t> chosen, unsigned asked) {
+  constexpr std::uint64_t most_for_one_thread = 8 << 20;
+  std::uint64_t size = 0;
+  for (const std::size_t index : chosen) size += BinaryAccess::state(binary).container->members()[index].size;
+  return asked == 0 && size <= most_for_one_thread ? 1 : asked;
+}
+
 // The objects of two files are paired by target, in order.
 std::vector<std::pair<std::size_t, std::size_t>> pair_objects(const Binary& before, const Binary& after,
                                                               const DiffOptions& options) {
@@ -268,7 +278,7 @@ bool objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutp
   const Binary::State& state = BinaryAccess::state(binary);
   const std::vector<std::size_t> chosen = binary.find(selection_for(binary, options.mcpu, ""));
   const TargetOptions target = overrides_for(binary, {.mcpu = options.mcpu, .attributes = options.mattr});
-  Writer writer(output);
+  Writer writer(output, objdump_threads(binary, chosen, output.threads));
   core::FoundNames found;
   if (options.offloading && core::is_elf(state.bytes) && !(binary.is_code_object() && dumps_objects(options))) {
     writer.pipeline().add_text(

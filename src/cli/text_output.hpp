@@ -10,7 +10,7 @@
 
 namespace wavesmith::cli {
 
-inline constexpr Option threads_option{"--threads", "N", "Use this many threads; by default, one for each core"};
+inline constexpr Option threads_option{"--threads", "N", "Use this many threads; by default, up to one for each core"};
 
 class TextDestination {
  public:
