@@ -15,7 +15,7 @@
 namespace wavesmith::core {
 namespace {
 
-constexpr unsigned most_threads = 64;
+constexpr unsigned most_threads = 32;            // each needs some 3 MB, and one at a time reads objects or writes
 constexpr std::size_t most_queued = 256;         // enough to keep the others busy while the next object is read
 constexpr std::size_t jobs_for_one_thread = 48;  // a few milliseconds, which a second thread would not shorten by much
 constexpr std::size_t texts_for_a_thread = 4;    // how far the others may run ahead of a slow job

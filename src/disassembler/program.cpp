@@ -394,18 +394,14 @@ Program read_program(std::shared_ptr<const Subject> subject, Style style, Pipeli
   const Warn warn_of_loss = style == Style::source ? warn : [](const std::string&) {};
   const std::vector<ElfNote> notes = style == Style::source ? file.notes() : std::vector<ElfNote>();
   program.metadata.resize(notes.size());
-  std::string line_damage;  // told later, since warnings come on the caller's thread
+  read_sections(program, warn_of_loss);
+  read_symbols(program, file.symbols(), warn_of_loss);
+  match_kernels_to_symbols(program);
+  mark_kernels(program);
+  mark_symbols(program, warn_of_loss);
+  // Not an errand: each thread that made such a table would keep its many megabytes in its own part of the heap.
+  if (style == Style::listing) program.lines = read_line_table(file, warn);
   try {
-    if (style == Style::listing) {
-      pipeline.add_errand([&](Caches&) {
-        program.lines = read_line_table(file, [&](const std::string& message) { line_damage = message; });
-      });
-    }
-    read_sections(program, warn_of_loss);
-    read_symbols(program, file.symbols(), warn_of_loss);
-    match_kernels_to_symbols(program);
-    mark_kernels(program);
-    mark_symbols(program, warn_of_loss);
     for (Part& part : program.parts) {
       if (part.kept) SpanCutter(program, part).cut();
       if (part.kept && part.section.type == SHT_NOTE) cut_notes(program, part, notes, pipeline);
@@ -415,7 +411,6 @@ Program read_program(std::shared_ptr<const Subject> subject, Style style, Pipeli
     if (!pipeline.has_failed()) pipeline.finish_errands();  // they use the program
     throw;
   }
-  if (!line_damage.empty()) warn(line_damage);
   if (style == Style::source) settle_kinds(program, notes, warn);
   return program;
 }

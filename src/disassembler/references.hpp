@@ -6,7 +6,7 @@
 namespace wavesmith::core {
 
 /// Needs the spans, and the marks of the symbols in order. Adds the labels, and cuts long spans of code.
-/// It also waits for the pipeline's earlier errands.
+/// It waits for the pipeline's earlier errands too.
 void find_references(Program& program, Pipeline& pipeline, const Warn& warn);
 
 }  // namespace wavesmith::core
