@@ -10,6 +10,7 @@ threads [FILE]  one thread against two: a batch of 1,000 sources, and `dis` on F
 import argparse
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -55,6 +56,7 @@ class Cost:
 
 def run(command: Command, folder: Path) -> Cost:
     """The peak memory comes from `time`, since a child of this script would count the script's own."""
+    shutil.rmtree(folder / "out", ignore_errors=True)  # replacing a batch's old files would time the disk
     with (folder / "stdout").open("wb") as output:
         start = time.perf_counter()
         child = subprocess.Popen(["/usr/bin/time", "-f%M", "-opeak", *command], cwd=folder, stdout=output)
