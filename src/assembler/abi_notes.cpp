@@ -97,7 +97,8 @@ std::vector<std::uint8_t> read_metadata(Assembler& as, MetadataKind kind, std::s
   const std::string_view name = as.directive;
   const std::string_view block = read_lines_until(as, last);
   try {
-    const bool is_plain = std::ranges::none_of(std::string_view(";/#\t"), [&](char letter) { return is_one_of(letter, block); });
+    const bool is_plain =
+        std::ranges::none_of(std::string_view(";/#\t"), [&](char letter) { return is_one_of(letter, block); });
     return metadata_from_yaml(is_plain ? block : plain_yaml(block), kind, limits_of(as));
   } catch (const MetadataError& error) {
     fail(as, place_in(block, error, name), error.what());
