@@ -297,8 +297,8 @@ const LineRow* LineFinder::find(std::uint64_t offset) {
   const auto is_first_after = [&](std::size_t i) {
     return (i == 0 || has_begun(rows_[i - 1])) && (i == rows_.size() || !has_begun(rows_[i]));
   };
-  if (!is_first_after(after_) && (after_ == rows_.size() || !is_first_after(++after_)))
-    after_ = std::partition_point(rows_.begin(), rows_.end(), has_begun) - rows_.begin();
+  if (after_ != rows_.size() && has_begun(rows_[after_])) ++after_;
+  if (!is_first_after(after_)) after_ = std::partition_point(rows_.begin(), rows_.end(), has_begun) - rows_.begin();
   return after_ == 0 || rows_[after_ - 1].line == 0 ? nullptr : &rows_[after_ - 1];
 }
 
