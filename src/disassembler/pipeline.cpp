@@ -15,10 +15,10 @@
 namespace wavesmith::core {
 namespace {
 
-constexpr unsigned most_threads = 32;            // each needs some 3 MB, and one at a time reads objects or writes
-constexpr std::size_t most_queued = 256;         // enough to keep the others busy while the next object is read
-constexpr std::size_t jobs_for_one_thread = 48;  // a few milliseconds, which a second thread would not shorten by much
-constexpr std::size_t texts_for_a_thread = 4;    // how far the others may run ahead of a slow job
+constexpr unsigned most_threads = 32;          // each needs some 3 MB, and one at a time reads objects or writes
+constexpr std::size_t most_queued = 256;       // enough to keep the others busy while the next object is read
+constexpr std::size_t jobs_for_a_thread = 4;   // about a millisecond, which repays starting one
+constexpr std::size_t texts_for_a_thread = 4;  // how far the others may run ahead of a slow job
 
 unsigned usable_cores() {
   cpu_set_t cores;
@@ -91,7 +91,7 @@ class Pipeline::Workers {
 
   void call_for_help() {
     const std::size_t waiting = tasks_.size() + errands_.size();
-    if (threads_.size() < wanted_ && waiting > jobs_for_one_thread + 2 * threads_.size()) start_thread();
+    if (threads_.size() < wanted_ && waiting > jobs_for_a_thread * (threads_.size() + 1)) start_thread();
     changed_.notify_one();
   }
 
