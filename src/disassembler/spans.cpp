@@ -282,9 +282,7 @@ class SpanPrinter {
       const std::string& file = program_.lines.files[row->file];
       char* out = out_.reserve(file.size() + 64);
       if (program_.colour) out = put(out, comment_colour);
-      out = put_decimal(put(put(put(out, "// "), file), ':'), row->line);
-      if (program_.colour) out = put(out, no_colour);
-      out_.commit(put(out, '\n'));
+      end_comment(put_decimal(put(put(put(out, "// "), file), ':'), row->line));
     }
     line_ = row;
   }
