@@ -54,25 +54,32 @@ class Cost:
     megabytes: float
 
 
-def run(command: Command, folder: Path) -> Cost:
-    """The peak memory comes from `time`, since a child of this script would count the script's own."""
+def run(command: Command, folder: Path) -> tuple[float, float]:
+    """Returns the wall time and the CPU time."""
     shutil.rmtree(folder / "out", ignore_errors=True)  # replacing a batch's old files would time the disk
     with (folder / "stdout").open("wb") as output:
         start = time.perf_counter()
-        child = subprocess.Popen(["/usr/bin/time", "-f%M", "-opeak", *command], cwd=folder, stdout=output)
+        child = subprocess.Popen(command, cwd=folder, stdout=output)
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != 0:
         sys.exit(f"exit {child.returncode}: {' '.join(map(str, command))}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, int((folder / "peak").read_text()) / 1024)
+    return wall, usage.ru_utime + usage.ru_stime
+
+
+def peak_megabytes(command: Command, folder: Path) -> float:
+    """It comes from `time`, since a child of this script would count the script's own. Timed runs do without that."""
+    run(["/usr/bin/time", "-f%M", "-opeak", *command], folder)
+    return int((folder / "peak").read_text()) / 1024
 
 
 def in_turns(commands: list[Command], folder: Path, runs: int) -> list[Cost]:
+    peaks = [peak_megabytes(command, folder) for command in commands]
     rounds = [[run(command, folder) for command in commands] for _ in range(runs)]
     return [
-        Cost(*(statistics.median(getattr(cost, part) for cost in costs) for part in ("wall", "cpu", "megabytes")))
-        for costs in zip(*rounds, strict=True)
+        Cost(statistics.median(wall for wall, _ in times), statistics.median(cpu for _, cpu in times), peak)
+        for peak, *times in zip(peaks, *rounds, strict=True)
     ]
 
 
