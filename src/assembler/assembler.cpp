@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "base/format.hpp"
+#include "syntax/source_format.hpp"
+
 namespace wavesmith::core {
 namespace {
 
@@ -40,6 +43,14 @@ void start(Assembler& as, const std::string& name, std::string_view text) {
   if (as.options.debug.generate) start_source_debug_info(as);
 }
 
+void refuse_unknown_format(Assembler& as, SourceFormat stated) {
+  if (stated.statement.empty() || (stated.version != 0 && stated.version <= current_source_format)) return;
+  report(as, Severity::error, position_of(as, stated.statement),
+         format("this source has format {}, but this Wavesmith reads only formats 1 to {}; use a newer one",
+                stated.statement.substr(source_format_comment.size()), current_source_format));
+  throw AbandonAssembly();
+}
+
 // A hook may make another extension, so the list can grow.
 void run_hooks(Assembler& as, void (Extension::*hook)(Assembler&)) {
   for (std::size_t i = 0; i < as.extensions.size(); ++i) {  // NOLINT(modernize-loop-convert)
@@ -66,10 +77,13 @@ void finish(Unit& unit) {
 }
 
 Unit run(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
+  const SourceFormat stated = options.native ? read_source_format(text) : SourceFormat{};
+  options.recovered_format = stated.version;
   Unit unit{std::make_unique<Assembler>(std::move(options))};
   unit.as->listing = listing;
   try {
     start(*unit.as, name, text);
+    refuse_unknown_format(*unit.as, stated);
     run_statements(*unit.as);
     if (unit.as->options.seeking_target == Seeking::no) finish(unit);
   } catch (const AbandonAssembly&) {   // NOLINT(bugprone-empty-catch): the error is among the diagnostics

@@ -76,6 +76,8 @@ struct AssemblerOptions {
   bool file_access = true;
 
   Seeking seeking_target = Seeking::no;
+  /// The format's version if `dis --source` wrote the text and the run is native, else 0. The text itself sets it.
+  unsigned recovered_format = 0;
   WaveSizes kernel_waves;  // from an earlier run, if the kernels differ
 
   DebugOptions debug;

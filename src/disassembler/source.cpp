@@ -8,6 +8,7 @@
 #include "disassembler/names.hpp"
 #include "disassembler/spans.hpp"
 #include "disassembler/text.hpp"
+#include "syntax/source_format.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -40,7 +41,8 @@ std::string llvm_flags(const Target& target) {
 std::string opening(const Program& program) {
   const Target target = source_target(program);
   const std::string_view how = program.subject == nullptr ? " --raw" : program.linked ? "" : " -c";
-  std::string text = format("// llvm-mc {} -filetype=obj\n// wavesmith as{}\n\n", llvm_flags(target), how);
+  std::string text = format("// llvm-mc {} -filetype=obj\n// wavesmith as{}\n{}{}\n\n", llvm_flags(target), how,
+                            source_format_comment, current_source_format);
   std::string triple(triple_name(target.os));
   while (std::count(triple.begin(), triple.end(), '-') < 3) triple += '-';
   text += format(".amdgcn_target \"{}-{}\"\n", triple,
