@@ -84,6 +84,12 @@ Misfit place_value(Instruction& instruction, const Slot& slot, Value value, cons
       (value.sext && slot.sext == nowhere)) {
     return Misfit::modifier;
   }
+  if (slot.is(SlotFlag::echo)) {
+    const bool enabled = read_field(instruction, slot.by[0]) != 0;
+    if (enabled != (value.dwords != 0) ||
+        (enabled && read_field(instruction, slot.pieces[0]) != value.code % registers_per_file))
+      return Misfit::other_register;
+  }
   write_value(instruction, slot, value);
   return Misfit::none;
 }

@@ -22,8 +22,8 @@ namespace wavesmith::core {
   X(waitcnt) X(depctr) X(delay) X(hwreg) X(message) X(index_mode) X(version) \
   X(omod) X(dpp_control) X(dpp8) X(swizzle) X(split_format) X(unified_format) X(dimension) X(hint)
 #define WAVESMITH_SLOT_FLAGS(X) \
-  X(read) X(written) X(partial) X(named) X(optional) X(always) X(required) X(loose) X(exhaustive) X(hex) \
-  X(hex_above_10) X(hex_above_64) X(sign) X(wraps) X(truncates) X(strict) X(checked) X(numeric) X(implied) X(echo) \
+  X(read) X(written) X(partial) X(named) X(optional) X(always) X(required) X(loose) X(inert) X(hex) \
+  X(hex_above_10) X(hex_above_64) X(sign) X(wraps) X(extends) X(strict) X(checked) X(numeric) X(implied) X(echo) \
   X(no_comma) X(opens) X(closes) X(halves) X(half_in_field) X(low_vgprs) X(aligned) X(opposite_parity) \
   X(one_always) X(only_agprs) X(as_number) X(aligned_tuple) X(intricate) X(modifiable) X(folds_modifiers) X(only_literal64) \
   X(gap) X(hidden) X(common) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers) X(one_field)

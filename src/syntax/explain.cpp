@@ -118,6 +118,8 @@ std::string explain_misfit(const Failure& failure, std::string_view text, const 
     case Misfit::refuses_half: return format("this operand is a whole register here, so '{}' cannot name a half", text);
     case Misfit::modifier: return format("this operand cannot take the neg, abs or sext in '{}'", text);
     case Misfit::other_register:
+      if (slot.is(SlotFlag::echo))
+        return format("with 'compr' a register holds two values, so '{}' must repeat the operand before it", text);
       return format("in this encoding, this operand is always {}", dwords == 1 ? "vcc_lo" : "vcc");
     case Misfit::parity: return "of the two halves' results, one must be an even VGPR and the other odd";
     case Misfit::mixed_files: return "this operand and the one before it must both be VGPRs or both be AGPRs";

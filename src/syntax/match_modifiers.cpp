@@ -1,6 +1,4 @@
 // The second part of a statement: named modifiers, each optional, in the form's order.
-#include <limits>
-
 #include "syntax/matcher.hpp"
 #include "syntax/symbolic.hpp"
 
@@ -23,10 +21,11 @@ bool match_list(Matcher& matcher, const Pattern& pattern, const Slot& slot, cons
   if (!read_bit_list(scanner, value)) return false;
   const Instruction before = instruction;
   write_number(instruction, slot, value);
-  if (read_number(instruction, slot) != (slot.is(SlotFlag::exhaustive) ? value : value & low_bits(slot.dwords)) &&
-      (slot.is(SlotFlag::strict) || slot.is(SlotFlag::exhaustive))) {
+  // Where entries are 1 unless they are written, a 1 for an operand that does not exist asks for nothing.
+  const std::int64_t asked = slot.preset != 0 ? value & low_bits(slot.dwords) : value;
+  const std::int64_t inert = slot.is(SlotFlag::inert) && !scanner.native ? low_bits(slot.dwords) : 0;
+  if ((asked & ~inert & ~read_number(instruction, slot)) != 0)
     return scanner.fail(begin, scanner.at, "this list has a 1 for an operand that cannot take it");
-  }
   if (slot.is(SlotFlag::as_written)) {
     instruction.shown_slot = slot.name;
     instruction.shown = std::int32_t(value & low_bits(slot.dwords));
@@ -45,14 +44,9 @@ bool match_flag(Matcher& matcher, const Slot& slot, std::string_view word) {
   const bool set = word.size() == slot.spelling.size;
   if (!in_range(slot, 1))
     return matcher.scanner.fail(word.data(), matcher.scanner.at, "this processor does not have this modifier");
+  if (set && slot.pieces[0].position == nowhere)
+    return matcher.scanner.fail(word.data(), matcher.scanner.at, "this instruction has no bit for this modifier");
   write_number(matcher.parsed.instruction, slot, int(set));
-  if (!set || slot.pieces[0].position != nowhere) return true;
-  const char* lost = "this instruction's encoding has no bit for this modifier";
-  if (matcher.scanner.native) return matcher.scanner.fail(word.data(), matcher.scanner.at, lost);
-  matcher.parsed.warning = lost;
-  matcher.parsed.warning_place = word;
-  matcher.parsed.instruction.shown_slot = slot.name;
-  matcher.parsed.instruction.shown = 1;
   return true;
 }
 
@@ -90,6 +84,11 @@ bool match_modifier(Matcher& matcher, const Pattern& pattern, const Slot& slot, 
   return read;
 }
 
+// Compilers and disassemblers print a negative 16-bit number as its bits, such as 0xffc0.
+bool spells_bits(std::string_view text) {
+  return (text.starts_with("0x") || text.starts_with("0X")) && word_at(text.data()).size() == text.size();
+}
+
 }  // namespace
 
 bool names_modifier(const Slot& slot, std::string_view word) {
@@ -105,13 +104,12 @@ bool match_number(Matcher& matcher, const Slot& slot) {
   Scanner& scanner = matcher.scanner;
   ParsedInstruction& parsed = matcher.parsed;
   const char* begin = skip_space(scanner.at);
-  const bool lenient = slot.is(SlotFlag::truncates) && !scanner.native;
   std::int64_t value = 0;
-  if (lenient ? !scanner.integer(value) : !scanner.integer(value, slot.lowest, slot.highest, "this value"))
-    return false;
-  if (!in_range(slot, value)) {
-    parsed.warning = "this value does not fit its field, and loses its high bits";
-    parsed.warning_place = {begin, scanner.at};
+  if (!scanner.integer(value, slot.lowest, slot.highest, "this value")) return false;
+  if (slot.is(SlotFlag::extends) && scanner.native && value > slot.highest / 2 && !spells_bits({begin, scanner.at})) {
+    return scanner.fail(begin, scanner.at,
+                        "the hardware extends this value's sign, so it must be from -32768 to 32767; "
+                        "to give its bits, write one hexadecimal number");
   }
   write_number(parsed.instruction, slot, slot.is(SlotFlag::one_always) ? 1 : value);
   if (!slot.is(SlotFlag::one_always) && read_number(parsed.instruction, slot) != value) {

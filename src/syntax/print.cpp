@@ -126,7 +126,7 @@ char* put_addresses(char* out, const Slot& slot, const Printer& printer) {
 }
 
 char* put_number(char* out, const Slot& slot, std::int64_t value, const Printer& printer) {
-  if (!slot.is(SlotFlag::hex) || slot.is(SlotFlag::truncates)) value = as_shown(printer.instruction, slot, value);
+  if (!slot.is(SlotFlag::hex)) value = as_shown(printer.instruction, slot, value);
   if (slot.is(SlotFlag::hex_above_64) && (value > 64 || value < -16)) return put_hex(out, std::uint32_t(value));
   return slot.is(SlotFlag::hex) || (slot.is(SlotFlag::hex_above_10) && value > 10) ? put_signed_hex(out, value)
                                                                                    : put_decimal(out, value);

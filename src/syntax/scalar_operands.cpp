@@ -29,16 +29,15 @@ bool read_counters(Scanner& scanner, const Slot& slot, bool repeats, std::int64_
     const NamedValue* counter =
         find_name(names_of(slot), word.substr(0, word.size() - (saturates ? 4 : 0)), scanner.target);
     if (counter == nullptr) return scanner.fail_name(word, "counter", names_of(slot));
-    if (!repeats && (seen & counter->value) != 0)
-      return scanner.fail(word.data(), scanner.at, "this counter is given twice");
-    seen |= counter->value;
     const std::int64_t highest = gather_bits(~0U, counter->value);
     std::int64_t count = 0;
-    if (!scanner.expect('(') ||
-        !(saturates ? scanner.integer(count) : scanner.integer(count, 0, highest, "this count")) ||
+    if (!scanner.expect('(') || !scanner.integer(count, 0, saturates ? INT64_MAX : highest, "this count") ||
         !scanner.expect(')'))
       return false;
-    if (count < 0 || count > highest) count = highest;
+    count = std::min(count, highest);
+    if ((seen & counter->value) != 0 && (!repeats || count != gather_bits(unsigned(value), counter->value)))
+      return scanner.fail(word.data(), scanner.at, "this counter is given twice");
+    seen |= counter->value;
     value = (value & ~std::int64_t{counter->value}) | scatter_bits(unsigned(count), counter->value);
   } while (scanner.take('&') || scanner.take(',') || !at_statement_end(scanner.at));
   return true;
@@ -147,6 +146,7 @@ char* put_depctr(char* out, const Slot& slot, unsigned value, const Printing& pr
 bool read_delay(Scanner& scanner, const Slot& slot, std::int64_t& value) {
   if (!at_call(scanner)) return read_plain(scanner, slot, value);
   value = 0;
+  unsigned seen = 0;
   do {
     const std::string_view word = scanner.take_word();
     const NamedValue* field = find_name(names_of(slot), word, scanner.target);
@@ -155,7 +155,11 @@ bool read_delay(Scanner& scanner, const Slot& slot, std::int64_t& value) {
     const std::string_view name = scanner.take_word();
     const NamedValue* choice = find_name(delay_names(slot, field), name, scanner.target);
     if (choice == nullptr) return scanner.fail_name(name, "delay", delay_names(slot, field));
-    value |= choice->value << std::countr_zero(field->value);
+    const unsigned part = choice->value << std::countr_zero(field->value);
+    if ((seen & field->value) != 0 && (value & field->value) != part)
+      return scanner.fail(word.data(), scanner.at, "this part of the delay is given twice");
+    seen |= field->value;
+    value |= part;
     if (!scanner.expect(')')) return false;
   } while (scanner.take('|'));
   return true;
