@@ -28,6 +28,10 @@ pkg_check_modules(MD REQUIRED libmd)
 pkg_search_module(MSGPACK REQUIRED msgpack-c msgpack)
 target_include_directories(wavesmith_core SYSTEM PRIVATE ${YAML_INCLUDE_DIRS} ${MD_INCLUDE_DIRS} ${MSGPACK_INCLUDE_DIRS})
 
+# utfcpp is all in its headers too. Its target's name depends on its version.
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+target_include_directories(wavesmith_core SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
+
 # The linker needs xxHash, compressed offload bundles zlib and zstd, and demangling libiberty.
 find_package(tsl-robin-map REQUIRED)
 set(WAVESMITH_DEPENDENCIES ${YAML_LDFLAGS} ${MD_LDFLAGS} xxhash z zstd iberty)
@@ -37,7 +41,8 @@ set_source_files_properties(src/api/version.cpp PROPERTIES COMPILE_DEFINITIONS W
 # Code that runs once for a file or a message is compiled for size, as the command line is.
 string(JOIN "|" cold_names
   "api/(analyze.*|assemble.*|binary.*|check|database|disassemble|examined|instruction_build|register|target)"
-  "analysis/(declarations|routines)" "assembler/(dwarf_frames|listing)" "base/(diagnostic|files|format)"
+  "analysis/(declarations|routines)" "assembler/(dwarf_frames|listing|preprocessor)"
+  "base/(characters|diagnostic|files|format)"
   "disassembler/(diff|expressions|objdump|objdump_descriptor|references|source)" "isa/target"
   "object/(kernel_code|read_object|stripped)" "syntax/explain")
 set(cold_sources ${library_sources})

@@ -58,6 +58,8 @@ Unit without_target(Unit search, const std::string& name) {
   const bool ended_early = as.stopped || as.at < as.end || as.depth != 1;
   if (as.error_count != 0 && as.error_count <= as.options.limits.errors && ended_early) {
     as.diagnostics.erase(as.diagnostics.begin(), as.diagnostics.end() - 1);
+  } else if (as.first_stray) {
+    as.diagnostics = {*as.first_stray};
   } else {
     as.diagnostics = {{.location = {name},
                        .message = "no processor is named: pass --mcpu, or start the source with a line "

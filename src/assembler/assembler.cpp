@@ -3,6 +3,9 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <set>
+
+#include "base/format.hpp"
 
 #include "base/format.hpp"
 #include "syntax/source_format.hpp"
@@ -119,14 +122,57 @@ Unit run_with_declared_waves(const std::string& name, std::string_view text, Ass
   return run(name, text, std::move(options), nullptr);
 }
 
+Unit run_in_right_mode(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
+  const bool free_choice = options.native && !options.wave_size_given && listing == nullptr &&
+                           has(options.target, Feature::wave32) && has(options.target, Feature::wave64);
+  return free_choice ? run_with_declared_waves(name, text, std::move(options))
+                     : run(name, text, std::move(options), listing);
+}
+
+struct NoSink final : Sink {
+  void write(Bytes /*bytes*/) override {}
+};
+
+using Lines = std::set<std::pair<std::string_view, std::uint32_t>>;
+
+Lines faulty_lines(const Assembler& as) {
+  Lines lines;
+  for (const Diagnostic& each : as.diagnostics) {
+    if (each.severity == Severity::error && each.location.line != 0)
+      lines.emplace(each.location.file, each.location.line);
+  }
+  return lines;
+}
+
+// Only a second run can tell whether the old rule cures an error, and that it breaks no other line instead.
+[[gnu::cold]] void suggest_old_altmacro(const std::string& name, std::string_view text, Assembler& as) {
+  AssemblerOptions options = as.options;
+  options.old_altmacro = true;
+  options.observer = nullptr;
+  NoSink nowhere;
+  TextBuffer listing(nowhere);
+  const Unit old = run_in_right_mode(name, text, std::move(options), as.listing != nullptr ? &listing : nullptr);
+  const Lines now = faulty_lines(as), then = faulty_lines(*old.as);
+  const bool saw_all = as.error_count <= as.options.limits.errors;
+  if (old.as->error_count > as.options.limits.errors || (saw_all && !std::ranges::includes(now, then))) return;
+  for (Diagnostic& each : as.diagnostics) {
+    if (each.severity != Severity::error || each.location.line == 0 ||
+        then.contains({each.location.file, each.location.line}))
+      continue;
+    each.message += format(
+        " (under .altmacro a parameter is substituted even without its backslash; {} turns that off, and cures this "
+        "error)",
+        old_altmacro_flag);
+    return;
+  }
+}
+
 }  // namespace
 
 Unit assemble_source(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
-  const bool free_choice = options.native && !options.wave_size_given && listing == nullptr &&
-                           has(options.target, Feature::wave32) && has(options.target, Feature::wave64);
-  Unit unit = free_choice ? run_with_declared_waves(name, text, std::move(options))
-                          : run(name, text, std::move(options), listing);
+  Unit unit = run_in_right_mode(name, text, std::move(options), listing);
   Assembler& as = *unit.as;
+  if (as.error_count != 0 && as.used_bare_names) suggest_old_altmacro(name, text, as);
   if (as.options.observer != nullptr && as.error_count == 0 && listing == nullptr) as.options.observer->finished(as);
   return unit;
 }

@@ -16,6 +16,9 @@ struct Unit {
   Object object;
 };
 
+/// As a message names it, when it would cure an error.
+inline constexpr std::string_view old_altmacro_flag = "--old-altmacro";
+
 /// `text` is padded as cursor.hpp describes. With a `listing`, that is the only output.
 /// With native options, a source whose descriptors ask for another wave size is assembled again for that.
 Unit assemble_source(const std::string& name, std::string_view text, AssemblerOptions options,

@@ -1,6 +1,7 @@
 // `.if` and its relatives. The lines of a false branch are only searched for more of them.
 #include <functional>
 
+#include "assembler/pasted_text.hpp"
 #include "assembler/state.hpp"
 #include "base/format.hpp"
 #include "syntax/tokens.hpp"
@@ -38,7 +39,9 @@ bool compares(Assembler& as) {
 
 template <bool Wanted>
 bool is_blank(Assembler& as) {
-  return read_rest(as).empty() == Wanted;
+  const std::string_view text = read_rest(as);
+  if (!text.empty()) refuse_lookalikes(as, text.data());
+  return text.empty() == Wanted;
 }
 
 template <bool Wanted>
@@ -53,6 +56,7 @@ template <bool Wanted>
 bool same_text(Assembler& as) {
   const char* first = as.at = skip_space(as.at);
   const char* last = first;
+  refuse_lookalikes(as, first);
   while (!at_end(as) && *as.at != ',') last = as.at = *as.at == '"' || *as.at == '\'' ? skip_quoted(as.at) : as.at + 1;
   expect(as, ',');
   return (between(first, last) == read_rest(as)) == Wanted;
@@ -116,11 +120,23 @@ constexpr Directive table[] = {
     {".ifnotdef", open<is_defined<false>>},
 };
 
-const Directive* conditional_at(const char* at) {
-  if (*at != '.' || ((at[1] | 0x20) != 'i' && (at[1] | 0x20) != 'e')) return nullptr;
-  const std::string_view word = between(at, word_end(at));
+const Directive* conditional_named(std::string_view word) {
   for (const Directive& directive : table) {
     if (equals_ignoring_case(word, directive.name)) return &directive;
+  }
+  return nullptr;
+}
+
+// A false branch may hold any text, but a stray character must not hide the directive that ends it.
+const Directive* conditional_at(Assembler& as, const char* at) {
+  const char* end = *at == '.' ? at + 1 : at;
+  if (*at == '.' && ((at[1] | 0x20) == 'i' || (at[1] | 0x20) == 'e')) {
+    end = word_end(at);
+    if (const Directive* directive = conditional_named(between(at, end))) return directive;
+  }
+  if (!is_plain_ascii(*end) && conditional_named(word_behind_strays(at)) != nullptr) [[unlikely]] {
+    report_stray(as, find_stray_character(at));
+    throw AbandonAssembly();
   }
   return nullptr;
 }
@@ -132,7 +148,7 @@ Directives conditional_directives() { return table; }
 void skip_false_branch(Assembler& as) {
   while (as.skipping && as.at < as.end) {
     const char* at = skip_space(skip_blanks(as.at));
-    if (const Directive* directive = conditional_at(at)) {
+    if (const Directive* directive = conditional_at(as, at)) {
       as.statement = at;
       as.directive = {at, directive->name.size()};
       as.at = end_of(as.directive);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assembler/state.hpp"
+#include "base/characters.hpp"
 #include "base/format.hpp"
 #include "syntax/tokens.hpp"
 
@@ -140,16 +141,11 @@ void leave_frame(Assembler& as) {
 }
 
 // What kind of file this is, if it is no source.
-std::string_view foreign_kind(std::string_view text) {
+std::string foreign_kind(std::string_view text) {
   const std::string_view head = text.substr(0, 256);
   if (head.starts_with("\177ELF")) return "is a binary (an ELF file), not assembly source; 'wavesmith dis' reads those";
-  const bool has_zero = head.find('\0') != std::string_view::npos;
-  const bool alternates = head.size() > 4 && (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0) &&
-                          (head[0] == 0) != (head[1] == 0) && std::max(head[0], head[1]) >= '\t';
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || alternates) {
-    return "is encoded as UTF-16; save it as UTF-8";
-  }
-  return has_zero ? "is a binary file, not assembly source" : "";
+  return head.find('\0') != std::string_view::npos ? format("is binary, or in another encoding: {}", encoding_rule)
+                                                   : "";
 }
 
 }  // namespace
@@ -187,7 +183,10 @@ void enter_body(Assembler& as, Call::Kind kind, std::string_view name) {
   Body& body = *frame.body;
   const bool bare_names = as.altmacro && !as.options.old_altmacro && !body.parameters.empty();
   std::vector<Piece>& pieces = body.pieces[bare_names ? 1 : 0];
-  if (pieces.empty()) split(body, bare_names, kind == Call::Kind::macro || !body.parameters.empty(), pieces);
+  if (pieces.empty()) {
+    split(body, bare_names, kind == Call::Kind::macro || !body.parameters.empty(), pieces);
+    as.used_bare_names |= bare_names;
+  }
   frame.pieces = &pieces;
   // Arguments are read a letter at a time, which costs several times what copying text does.
   as.expanded_bytes += 8 * frame.arguments.text.size();
@@ -199,7 +198,7 @@ void enter_body(Assembler& as, Call::Kind kind, std::string_view name) {
 }
 
 std::size_t add_source(Assembler& as, std::string name, std::string_view text, std::string_view where) {
-  if (const std::string_view kind = foreign_kind(text); !kind.empty()) {
+  if (const std::string kind = foreign_kind(text); !kind.empty()) {
     if (where.data() != nullptr) fail(as, where, format("'{}' {}", name, kind));
     as.diagnostics.push_back({.location = {.file = name}, .message = format("this file {}", kind)});
     ++as.error_count;

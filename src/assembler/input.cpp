@@ -50,6 +50,20 @@ Position lasting_position(const Assembler& as, std::string_view where, std::uint
   return {first, where.empty() ? 0 : std::uint32_t(last - first + 1)};
 }
 
+// The index of the frame whose argument brought in a letter, or 0. No parameter's name can hold that letter.
+std::uint32_t substituting_frame(const Assembler& as, const char* at, std::uint32_t depth) {
+  for (; depth > 1; --depth) {
+    const Frame& frame = *as.frames[depth - 1];
+    if (holds(frame, at)) {
+      const char* written = in_body(frame, at, false);
+      if (*written != *at) return depth - 1;
+      at = written;
+    }
+    if (frame.kind != Call::Kind::repetition) break;
+  }
+  return 0;
+}
+
 std::string_view describe_arguments(Assembler& as, const Frame& frame) {
   if (frame.kind == Call::Kind::include) return {};
   char text[longest_shown_arguments + 2 * longest_shown_argument + 8 + put_slack];
@@ -103,6 +117,21 @@ Position position_of(Assembler& as, std::string_view where) {
   if (as.depth <= 1 || where.data() == nullptr) return {where.data(), std::uint32_t(where.size())};
   Position position = lasting_position(as, where, as.depth);
   position.call = current_call(as);
+  return position;
+}
+
+bool is_from_argument(const Assembler& as, const char* at) { return substituting_frame(as, at, as.depth) != 0; }
+
+Position origin_of(Assembler& as, std::string_view character) {
+  Position position = position_of(as, character);
+  for (std::uint32_t depth = as.depth; (depth = substituting_frame(as, character.data(), depth)) != 0;) {
+    const char* call = as.frames[depth]->name.data();
+    const std::size_t offset = between(call, statement_end(end_of(as.frames[depth]->name))).find(character);
+    if (offset == std::string_view::npos) break;
+    character = {call + offset, character.size()};
+    position = lasting_position(as, character, depth);
+    position.call = as.frames[depth - 1]->call;
+  }
   return position;
 }
 

@@ -53,6 +53,12 @@ struct LineNumber {
 /// `where` lies in the text being read.
 Position position_of(Assembler& as, std::string_view where);
 
+/// Whether a letter of the text being read, which is not ASCII, was put there by substitution.
+bool is_from_argument(const Assembler& as, const char* at);
+
+/// Like position_of, but for a character that came with an argument it gives the place in the call.
+Position origin_of(Assembler& as, std::string_view character);
+
 /// The call of the outermost macro or repetition that led to a position, or else the position itself.
 Position outermost_call(const Assembler& as, Position position);
 

@@ -1,6 +1,7 @@
 // The arguments of a macro. A comma or a blank ends one, but blanks next to an operator or in parentheses do not.
 #include <algorithm>
 
+#include "assembler/pasted_text.hpp"
 #include "assembler/state.hpp"
 #include "base/format.hpp"
 #include "base/spelling.hpp"
@@ -57,6 +58,7 @@ Span read_value(Assembler& as, ArgumentList& arguments, bool vararg) {
   } else if (vararg) {
     const char* rest = std::exchange(as.at, statement_end(as.at));
     if (rest == as.at) return {};
+    refuse_lookalikes(as, rest);
     arguments.append(between(rest, as.at));
   } else {
     return read_argument(as, arguments);
@@ -135,6 +137,8 @@ Span read_argument(Assembler& as, ArgumentList& arguments) {
       at = skip_quoted(at);
     } else if (at[0] == '/' && at[1] == '*') {
       drop_until(skip_block_comment(at));
+    } else if (!is_plain_ascii(*at)) {
+      at = skip_letter(as, at);
     } else {
       parentheses += *at == '(' ? 1 : 0;
       parentheses -= *at == ')' && parentheses != 0 ? 1 : 0;

@@ -1,6 +1,7 @@
 // Defining and calling macros, and the repetitions, which are macros without a name.
 #include <algorithm>
 
+#include "assembler/pasted_text.hpp"
 #include "assembler/state.hpp"
 #include "base/format.hpp"
 #include "isa/mnemonics.hpp"
@@ -29,9 +30,7 @@ bool is_any(std::string_view word, std::initializer_list<std::string_view> names
 }
 
 // 1 for a directive that opens a body of this kind, and -1 for one that closes it.
-int nesting_change(const char* at, bool macro) {
-  if (*at != '.') return 0;
-  const std::string_view word = between(at, word_end(at));
+int nesting_change(std::string_view word, bool macro) {
   if (macro) return is_any(word, {".macro"}) ? 1 : -int(is_any(word, {".endm", ".endmacro"}));
   return is_any(word, {".rept", ".rep", ".irp", ".irpc"}) ? 1 : -int(is_any(word, {".endr"}));
 }
@@ -43,10 +42,16 @@ void read_body(Assembler& as, bool macro, Body& body) {
   int open = 1;
   for (const char* line = first; line < as.end; ++body.statements) {
     const char* at = skip_space(skip_blanks(line));
-    open += nesting_change(at, macro);
+    const char* end = *at == '.' ? word_end(at) : at;
+    const int change = end != at ? nesting_change(between(at, end), macro) : 0;
+    if (change == 0 && !is_plain_ascii(*end) && nesting_change(word_behind_strays(at), macro) != 0) [[unlikely]] {
+      report_stray(as, find_stray_character(at));
+      throw AbandonAssembly();
+    }
+    open += change;
     if (open == 0) {
       body.text = between(first, line);
-      as.at = word_end(at);
+      as.at = end;
       expect_end(as);
       charge_expansion(as, 0, as.depth > 1 ? body.text.size() : 0, as.directive);
       return;

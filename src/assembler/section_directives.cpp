@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "assembler/listing.hpp"
+#include "assembler/pasted_text.hpp"
 #include "syntax/tokens.hpp"
 
 namespace wavesmith::core {
@@ -112,6 +113,7 @@ std::string_view read_section_name(Assembler& as) {
   if (peek(as) == '"') return read_name(as);
   const char* first = as.at;
   as.at = word_end(first);
+  refuse_lookalikes(as, as.at);
   while (!at_statement_end(as.at) && *as.at != ',' && skip_space(as.at) == as.at) ++as.at;
   if (as.at == first) fail_expected(as, "a section's name");
   return between(first, as.at);

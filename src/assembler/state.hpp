@@ -99,6 +99,7 @@ struct Assembler {
   std::uint64_t macro_calls = 0;
   std::uint32_t hidden_mnemonics = 0;  // grows whenever a macro may have taken an instruction's name
   bool altmacro = false;
+  bool used_bare_names = false;  // so that `old_altmacro` may give another result
   bool macros_enabled = true;
   std::vector<Conditional> conditionals;
   bool skipping = false;
@@ -144,6 +145,7 @@ struct Assembler {
   bool section_listed = false;
   std::vector<Diagnostic> diagnostics;
   std::uint32_t error_count = 0;
+  std::optional<Diagnostic> first_stray;  // which may be what hides the target
 
   std::vector<std::pair<const void*, std::unique_ptr<Extension>>> extensions;
   Extension* instruction_hook = nullptr;

@@ -1,5 +1,7 @@
 #include "assembler/statement.hpp"
 
+#include "assembler/pasted_text.hpp"
+#include "assembler/preprocessor.hpp"
 #include "assembler/state.hpp"
 #include "base/format.hpp"
 #include "syntax/tokens.hpp"
@@ -18,17 +20,25 @@ void report(Assembler& as, Severity severity, Position position, std::string mes
     throw AbandonAssembly();
   }
   as.diagnostics.push_back({severity, location_of(as, position), std::move(message), call_notes(as, position)});
+  // One message is enough for a listing, but LLVM's tools give each bad line its own.
+  if (severity == Severity::error && explain_listing(as.diagnostics.back()) && options.native) throw AbandonAssembly();
 }
 
 void report(Assembler& as, Severity severity, std::string_view where, std::string message) {
   if (where.empty() && where.data() != nullptr) where = token_at(skip_space(where.data()));
   // A letter that the reader cannot see is the likeliest cause of whatever went wrong in its line.
-  SyntaxError error{where, std::move(message)};
   if (severity == Severity::error && as.statement != nullptr && where.data() >= as.statement &&
       where.data() <= statement_end(as.statement)) {
-    find_stray_letter(as.statement, error);
+    if (const std::string_view stray = find_stray_character(as.statement); !stray.empty())
+      return report_stray(as, stray);
+    message += lookalike_remark(where);
   }
-  report(as, severity, position_of(as, error.where), std::move(error.message));
+  report(as, severity, position_of(as, where), std::move(message));
+}
+
+void report_stray(Assembler& as, std::string_view character) {
+  report(as, Severity::error, origin_of(as, character), stray_message(first_character(character)));
+  if (!as.first_stray) as.first_stray = as.diagnostics.back();
 }
 
 void fail(Assembler& as, std::string_view where, std::string message) {
@@ -40,6 +50,7 @@ void fail(Assembler& as, SyntaxError error) { fail(as, error.where, std::move(er
 
 void fail_expected(Assembler& as, std::string_view what) {
   const std::string_view found = token_at(skip_space(as.at));
+  if (!found.empty() && !is_plain_ascii(found[0])) refuse_strays(as, found.data());
   fail(as, found, found.empty() ? format("expected {}", what) : format("expected {}, not '{}'", what, found));
 }
 
@@ -103,7 +114,9 @@ std::string_view read_rest(Assembler& as) {
 bool next_statement(Assembler& as) {
   for (const char* at = statement_end(as.at); (at = next_line(at)) < as.end;) {
     at = skip_space(at);
-    if (!at_statement_end(at) && *at != '#') {
+    if (*at == '#') {
+      refuse_preprocessor_line(as, at);
+    } else if (!at_statement_end(at)) {
       as.statement = as.at = at;
       return true;
     }
@@ -113,6 +126,7 @@ bool next_statement(Assembler& as) {
 }
 
 std::string_view read_lines_until(Assembler& as, std::string_view last) {
+  if (const std::string_view stray = find_stray_character(as.at); !stray.empty()) report_stray(as, stray);
   const char* first = next_line(statement_end(as.at));
   for (const char* line = first; line < as.end; line = next_line(line)) {
     const char* word = skip_blanks(line);
@@ -120,6 +134,10 @@ std::string_view read_lines_until(Assembler& as, std::string_view last) {
       as.at = word + last.size();
       return between(first, line);
     }
+    if (*word == '#') refuse_preprocessor_line(as, word, true);
+  }
+  for (const char* line = first; line < as.end; line = next_line(line)) {
+    if (word_behind_strays(line) == last) refuse_strays(as, as.at = line);
   }
   as.at = as.end - 1;
   fail(as, as.directive, format("this {} has no {}", as.directive, last));

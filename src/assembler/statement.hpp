@@ -19,6 +19,8 @@ struct AbandonAssembly {};
 
 void report(Assembler& as, Severity severity, Position position, std::string message);
 void report(Assembler& as, Severity severity, std::string_view where, std::string message);
+/// The error for a character that stands where only ASCII can.
+void report_stray(Assembler& as, std::string_view character);
 [[noreturn]] void fail(Assembler& as, std::string_view where, std::string message);
 [[noreturn]] void fail(Assembler& as, SyntaxError error);
 

@@ -5,6 +5,7 @@
 #include "assembler/instruction_cache.hpp"
 #include "assembler/known_branches.hpp"
 #include "assembler/listing.hpp"
+#include "assembler/preprocessor.hpp"
 #include "base/spelling.hpp"
 #include "syntax/tokens.hpp"
 
@@ -98,7 +99,7 @@ class Loop final : ExpressionReader {
 
   [[gnu::noinline]] void unusual_statement(const char* at) {
     if (at_statement_end(at) || *at == '#') {
-      if (*at == '#') note_line_marker(as_, at);
+      if (*at == '#') hash_comment(at);
       as_.at = next_line(at);
       return;
     }
@@ -114,6 +115,12 @@ class Loop final : ExpressionReader {
     } else {
       fail_expected(as_, "an instruction, a directive or a label");
     }
+  }
+
+  void hash_comment(const char* at) {
+    note_line_marker(as_, at);
+    const bool follows_label = as_.statement != nullptr && as_.at[-1] == ':';
+    if (!follows_label) refuse_preprocessor_line(as_, at);
   }
 
   void numbered_label_statement() {

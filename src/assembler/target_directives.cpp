@@ -52,10 +52,11 @@ bool names_this_target(const Assembler& as, std::string_view id) {
 
 void check_target(Assembler& as) {
   const std::string_view where = token_at(skip_space(as.at));
+  // A search ends here even if the line is faulty, so that the fault is what gets reported.
+  as.stopped = as.options.seeking_target != Seeking::no;
   const std::string id = read_string(as);
   try {
     if (as.options.seeking_target != Seeking::no) {
-      as.stopped = true;
       const auto [triple, processor] = split_target(id);
       as.target = parse_target_id(processor);
       as.target.os = parse_triple(triple);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/characters.hpp"
 #include "base/format.hpp"
 
 namespace wavesmith {
@@ -22,17 +23,10 @@ constexpr std::array<Style, 3> styles = {{{"error", "\033[1;31m"}, {"warning", "
 
 // The length of the UTF-8 character that starts the text, or 0 if it is malformed or a control.
 std::size_t printable_length(std::string_view text) {
-  const auto lead = std::uint8_t(text[0]);
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
-  const std::size_t length = 2 + std::size_t(lead >= 0xe0) + std::size_t(lead >= 0xf0);
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return 0;
-  std::uint32_t code = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code = code << 6 | (std::uint8_t(next) & 0x3fU);
-  }
+  const auto [bytes, code, valid] = core::first_character(text);
+  const bool control = code < ' ' || (code >= 0x7f && code < 0xa0);
   const bool reorders_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code < 0xa0 || reorders_text ? 0 : length;
+  return !valid || control || reorders_text ? 0 : bytes.size();
 }
 
 // Appends text, and returns the columns that it takes.

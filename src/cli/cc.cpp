@@ -1,6 +1,9 @@
 // `wavesmith cc`: what builds pass to clang to assemble and link.
+#include <deque>
 #include <filesystem>
 
+#include "api/assemble.hpp"
+#include "assembler/preprocessor.hpp"
 #include "base/format.hpp"
 #include "cli/assembling.hpp"
 #include "cli/commands.hpp"
@@ -13,7 +16,7 @@ using core::format;
 constexpr Option option_list[] = {
     {"-o", "FILE", "Where to write"},
     {"-c", "", "Write relocatable objects, and do not link"},
-    {"-x", "assembler|none", "The language of the inputs"},
+    {"-x", "assembler|assembler-with-cpp|none", "The language of the inputs; by default a .S file is with cpp"},
     {"-target --target", "TRIPLE", "By default amdgcn-amd-amdhsa"},
     {"-mcpu= --offload-arch= -march=", "ID", "The processor or target ID"},
     {"-mcode-object-version=", "4|5|6", "Unless the source names one"},
@@ -48,7 +51,8 @@ constexpr Option option_list[] = {
      "-Wextra -Werror -Wno-unused-command-line-argument",
      "", "As in clang, these change nothing for assembly"},
     {"-O*", "LEVEL", "Nor does this"},
-    {"-D -U", "NAME", "Nor these, since assembly is not preprocessed; see -Wa,-defsym"},
+    {"-D", "NAME[=VALUE]", "No preprocessor is run, so a .S file that uses NAME is refused; see -Wa,-defsym"},
+    {"-U", "NAME", "Changes nothing, since a .S file that uses any macro is refused"},
 };
 
 TargetOptions target_from(const Arguments& arguments) {
@@ -134,9 +138,39 @@ AssembleOptions options_from(const Arguments& arguments) {
   return options;
 }
 
+// Clang would run the C preprocessor on these, so each is taken only if that would change nothing.
+// A pipe can be read only once, so its text is kept in `piped`.
+Assembly check_for_preprocessor(const Arguments& arguments, std::span<AssemblyInput> inputs,
+                                std::deque<std::string>& piped) {
+  std::vector<std::string> macros = arguments.values("-D");
+  for (std::string& macro : macros) macro.resize(std::min(macro.size(), macro.find_first_of("=(")));
+  const std::string language = arguments.value("-x", "none");
+  Assembly result;
+  for (AssemblyInput& input : inputs) {
+    if (language == "none" ? !input.name.ends_with(".S") : language == "assembler") continue;
+    const core::InputFile file = open_source(input);
+    if (auto error = core::find_work_for_preprocessor(display_name(input), file.text(), macros)) {
+      result.diagnostics.push_back(std::move(*error));
+    }
+    if (input.name == "-" || !std::filesystem::is_regular_file(input.name))
+      input.contents = piped.emplace_back(file.text());
+  }
+  result.ok = result.diagnostics.empty();
+  return result;
+}
+
+// The library's messages name a flag as `as` and `mc` spell it.
+void respell_flags(Assembly& result) {
+  for (Diagnostic& diagnostic : result.diagnostics) {
+    const std::size_t flag = diagnostic.message.rfind(core::old_altmacro_flag);
+    if (flag != std::string::npos) diagnostic.message.insert(flag, "-Wa,");
+  }
+}
+
 int build(const Arguments& arguments, const std::string& path, std::span<const AssemblyInput> inputs,
           const AssembleOptions& options) {
-  const Assembly result = assemble_to(path, inputs, options);
+  Assembly result = assemble_to(path, inputs, options);
+  respell_flags(result);
   if (result.ok && (arguments.has("-MD") || arguments.has("-MF"))) {
     write_depfile(arguments.value("-MF", std::filesystem::path(path).replace_extension(".d").string()),
                   arguments.value("-MT", escaped_for_make(arguments.value("-MQ", path))), result, arguments.has("-MP"));
@@ -146,13 +180,9 @@ int build(const Arguments& arguments, const std::string& path, std::span<const A
 
 int run(const Arguments& arguments) {
   const AssembleOptions options = options_from(arguments);
-  const std::vector<AssemblyInput> inputs = inputs_at(arguments.operands());
-  for (const AssemblyInput& input : inputs) {
-    if (input.name.ends_with(".S") && arguments.value("-x") != "assembler") {
-      throw UsageError(
-          format("'{}' asks for the C preprocessor: run cpp on it first, or pass -x assembler", input.name));
-    }
-  }
+  std::vector<AssemblyInput> inputs = inputs_at(arguments.operands());
+  std::deque<std::string> piped;
+  if (show_messages(check_for_preprocessor(arguments, inputs, piped)) != 0) return 1;
   if (options.output == Output::code_object) return build(arguments, arguments.value("-o", "a.out"), inputs, options);
   if (inputs.size() > 1 && arguments.has("-o")) throw UsageError("with -c, -o can name the output of only one input");
   int status = 0;

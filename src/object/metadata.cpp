@@ -262,8 +262,15 @@ void MetadataTree::sort_pairs(std::span<Datum> pairs) const {
 }
 
 std::vector<std::uint8_t> metadata_from_yaml(std::string_view yaml, MetadataKind kind, const MetadataLimits& limits) {
-  MetadataTree tree = parse_yaml(yaml, limits);
-  kind == MetadataKind::pal ? complete_pal(tree) : check_map(tree, tree.root, document_rules, "the metadata");
+  MetadataTree tree;
+  try {
+    tree = parse_yaml(yaml, limits);
+    kind == MetadataKind::pal ? complete_pal(tree) : check_map(tree, tree.root, document_rules, "the metadata");
+  } catch (const MetadataError& error) {
+    refuse_stray_characters(yaml, limits, &error);
+    throw;
+  }
+  refuse_stray_characters(yaml, limits);
   return write_msgpack(tree);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/characters.hpp"
 #include "base/format.hpp"
 #include "object/metadata_tree.hpp"
 
@@ -32,25 +33,13 @@ bool needs_escapes(std::string_view text) {
          });
 }
 
-// Removes one character of UTF-8, or one byte if the text is not that.
-std::uint32_t take_character(std::string_view& text) {
-  const auto first = std::uint8_t(text[0]);
-  const std::size_t length = std::countl_one(first);
-  std::uint32_t code = first & (0x7f >> length);
-  bool valid = length >= 2 && length <= 4 && length <= text.size();
-  for (std::size_t i = 1; valid && i < length; ++i) {
-    valid = (text[i] & 0xc0) == 0x80;
-    code = code << 6 | (text[i] & 0x3f);
-  }
-  text.remove_prefix(valid ? length : 1);
-  return valid ? code : first;
-}
-
 void print_escaped(std::string& out, std::string_view text) {
   constexpr std::string_view named = "\"\\\n\t\r";
   out += '"';
   while (!text.empty()) {
-    const std::uint32_t code = take_character(text);
+    const Character character = first_character(text);
+    const std::uint32_t code = character.code;
+    text.remove_prefix(character.bytes.size());
     if (const std::size_t index = code < 128 ? named.find(char(code)) : named.npos; index != named.npos) {
       out += {'\\', "\"\\ntr"[index]};
     } else if (code >= ' ' && code <= '~') {

@@ -58,6 +58,8 @@ Datum classify_scalar(std::string_view text);
 
 /// The first document, with its maps sorted. An empty value is an empty sequence, as in LLVM.
 MetadataTree parse_yaml(std::string_view yaml, const MetadataLimits& limits);
+/// Throws a MetadataError at a character that was pasted in by mistake, or that is the cause of `error`.
+void refuse_stray_characters(std::string_view yaml, const MetadataLimits& limits, const MetadataError* error = nullptr);
 std::string print_yaml(const MetadataTree& tree, MetadataKind kind);
 
 MetadataTree parse_msgpack(Bytes note, const MetadataLimits& limits);

@@ -47,30 +47,6 @@ bool scan_real(const char*& at, bool hex, NumberToken& number, SyntaxError& erro
   return true;
 }
 
-struct Lookalike {
-  std::string_view bytes;
-  std::string_view name;
-  std::string_view remedy;
-};
-
-constexpr Lookalike lookalikes[] = {
-    {"\u00a0", "a non-breaking space (U+00A0)", "write an ordinary space"},
-    {"\u202f", "a narrow non-breaking space (U+202F)", "write an ordinary space"},
-    {"\xa0", "a non-breaking space in Latin-1", "write an ordinary space"},
-    {"\u200b", "a zero-width space (U+200B)", "delete it"},
-    {"\x1b[", "the start of a terminal's colour code", "save the text without colours"},
-    {"\ufeff", "a byte-order mark (U+FEFF)", "delete it"},
-    {"\u2212", "a typographic minus (U+2212)", "write '-'"},
-    {"\u2010", "a typographic hyphen (U+2010)", "write a plain minus, '-'"},
-    {"\u2011", "a non-breaking hyphen (U+2011)", "write a plain minus, '-'"},
-    {"\u2013", "an en dash (U+2013)", "write a plain minus, '-'"},
-    {"\u2014", "an em dash (U+2014)", "write a plain minus, '-'"},
-    {"\u201c", "a typographic quote (U+201C)", "write '\"'"},
-    {"\u201d", "a typographic quote (U+201D)", "write '\"'"},
-    {"\u2018", "a typographic quote (U+2018)", "write \"'\""},
-    {"\u2019", "a typographic quote (U+2019)", "write \"'\""},
-};
-
 }  // namespace
 
 bool starts_number(const char* at) {
@@ -187,23 +163,6 @@ std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? char(c | 0x20) : c;
   return lower;
-}
-
-bool find_stray_letter(const char* statement, SyntaxError& error) {
-  for (const char* at = skip_space(statement); !at_statement_end(at);) {
-    const auto letter = std::uint8_t(*at);
-    if (letter >= ' ' && letter <= '~') {
-      at = skip_space(*at == '"' || *at == '\'' ? skip_quoted(at) : at + 1);
-      continue;
-    }
-    error = {{at, 1}, format("the byte {:#04x} can stand only in a comment or a string", letter)};
-    for (const Lookalike& known : lookalikes) {
-      const std::string_view text(at, known.bytes.size());
-      if (text == known.bytes) error = {text, format("this is {}; {}", known.name, known.remedy)};
-    }
-    return true;
-  }
-  return false;
 }
 
 const char* find_unclosed_comment(const char* statement) {

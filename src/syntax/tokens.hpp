@@ -47,9 +47,6 @@ inline bool equals_ignoring_case(std::string_view text, std::string_view lower) 
   return true;
 }
 
-/// If the statement holds a letter that only looks like ASCII, or is none, an error that says so.
-bool find_stray_letter(const char* statement, SyntaxError& error);
-
 /// The comment that the statement opens and nothing closes, or null.
 const char* find_unclosed_comment(const char* statement);
 

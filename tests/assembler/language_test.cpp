@@ -216,9 +216,9 @@ TEST(Files, GiveTheSameBytesHoweverTheyWereSaved) {
   expect_one_error({
       {std::string("\xff\xfes\0_\0", 6), "UTF-16"},
       {"\177ELF\2\1", "binary"},
-      {"s_nop\u00a00", "non-breaking space"},
+      {"s_nop\u00a00", "U+00A0"},
       {"\x1b[32ms_nop 0", "colour code"},
-      {"s_mov_b32 s0, \u22121", "typographic minus"},
+      {"s_mov_b32 s0, \u22121", "U+2212"},
   });
 }
 
