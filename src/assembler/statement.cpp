@@ -31,7 +31,7 @@ void report(Assembler& as, Severity severity, std::string_view where, std::strin
       where.data() <= statement_end(as.statement)) {
     if (const std::string_view stray = find_stray_character(as.statement); !stray.empty())
       return report_stray(as, stray);
-    message += lookalike_remark(where);
+    message += lookalike_remark(where == "\"" ? token_at(where.data()) : where);
   }
   report(as, severity, position_of(as, where), std::move(message));
 }

@@ -26,7 +26,7 @@ bool is_invisible(const Character& character) {
 bool passes_for_ascii(const Character& character) {
   const std::uint32_t code = character.code;
   const bool dash_or_quote = (code >= 0x2010 && code <= 0x201f) || code == 0x2212;
-  const bool full_width = code >= 0xff01 && code <= 0xff5e;
+  const bool full_width = (code >= 0xff01 && code <= 0xff5e) || code == 0x3001 || code == 0x3002;
   return dash_or_quote || full_width || is_invisible(character);
 }
 

@@ -21,15 +21,10 @@ std::vector<Character> unusual_characters(std::string_view text) {
   return found;
 }
 
-// The keys that the runtimes read all have a dot, and are ASCII.
-bool is_stray_in_key(std::string_view key, const Character& character) {
-  return passes_for_ascii(character) || key.find('.') != key.npos;
-}
-
 // A value without quotes may be prose in any language, with that language's spaces and punctuation inside it.
 const Character* stray_in_value(std::string_view value, std::span<const Character> unusual) {
   std::string ascii;
-  std::ranges::copy_if(value, std::back_inserter(ascii), is_plain_ascii);
+  std::ranges::copy_if(value, std::back_inserter(ascii), [](char c) { return is_plain_ascii(c) && c != ' '; });
   const bool has_letters = !std::ranges::all_of(unusual, passes_for_ascii);
   if (!has_letters && classify_scalar(ascii).kind != Datum::Kind::text) return unusual.data();
   for (const Character& character : unusual) {
@@ -56,18 +51,15 @@ class Search {
   }
 
   void run(const MetadataError* error, std::uint32_t most_depth) {
-    bool is_key = false, is_at_error = false;
+    bool is_key = false;
     for (; yaml_parser_scan(&parser_, &token_) != 0; yaml_token_delete(&token_)) {
+      check_blanks(token_.start_mark);
       // Only the first document is read, and libyaml's time grows with the square of the depth.
       if (token_.type == YAML_STREAM_END_TOKEN || token_.type == YAML_DOCUMENT_END_TOKEN ||
           std::uint32_t(parser_.flow_level) > most_depth + lookahead) {
         return;
       }
-      is_at_error |=
-          error != nullptr && error->line == token_.start_mark.line && error->column == token_.start_mark.column;
-      if (token_.type == YAML_TAG_TOKEN || token_.type == YAML_ANCHOR_TOKEN) continue;
-      if (token_.type == YAML_SCALAR_TOKEN) check_scalar(is_key, error, is_at_error);
-      is_at_error = false;
+      if (token_.type == YAML_SCALAR_TOKEN) check_scalar(is_key, error);
       is_key = token_.type == YAML_KEY_TOKEN;
     }
     if (error != nullptr) blame_for_syntax();
@@ -90,23 +82,36 @@ class Search {
                         std::uint32_t(before.size() - (before.rfind('\n') + 1)));
   }
 
-  void check_scalar(bool is_key, const MetadataError* error, bool is_at_error) {
-    const std::size_t start = offset_of(token_.start_mark);
+  // Between tokens libyaml passes over a byte-order mark, and takes Unicode's line separators for line ends.
+  void check_blanks(const yaml_mark_t& up_to) {
+    const std::size_t start = offset_;
+    std::string_view blanks = yaml_.substr(start, offset_of(up_to) - start);
+    while (!blanks.empty()) {
+      const Character character = first_character(blanks);
+      if (!is_plain_ascii(blanks[0])) refuse_at(character, stray_message(character));
+      blanks.remove_prefix(blanks[0] == '#' ? std::min(blanks.size(), blanks.find('\n')) : 1);
+    }
+  }
+
+  void check_scalar(bool is_key, const MetadataError* error) {
+    const std::size_t start = offset_;
     const std::string_view text = yaml_.substr(start, offset_of(token_.end_mark) - start);
     const std::vector<Character> unusual = unusual_characters(text);
     if (unusual.empty()) return;
-    if (token_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
+    const bool is_plain = token_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    if (is_plain) {
+      // What has lost its colon or its indentation is no key any more, and may have run into the next line.
+      const bool was_key = text[0] == '.' || (error != nullptr && token_.start_mark.line != token_.end_mark.line);
+      const bool is_known_key = is_key && text.find('.') != text.npos;  // all that the runtimes read have a dot
       for (const Character& character : unusual) {
-        if (is_key && is_stray_in_key(text, character)) refuse_at(character, stray_message(character));
-        // A line that lost its indentation or its colon to the character has run into its neighbour.
-        if (error != nullptr && token_.start_mark.line != token_.end_mark.line && passes_for_ascii(character)) {
+        if (is_known_key || ((is_key || was_key) && passes_for_ascii(character)))
           refuse_at(character, stray_message(character));
-        }
       }
       if (const Character* stray = stray_in_value(text, unusual)) refuse_at(*stray, stray_message(*stray));
     }
-    if (is_at_error) {
-      refuse_at(unusual[0], format("{} (it holds the character {})", error->what(), character_name(unusual[0])));
+    if (error != nullptr && error->line == token_.start_mark.line &&
+        (is_plain || error->column == token_.start_mark.column)) {
+      refuse_at(unusual[0], format("{} (this line holds the character {})", error->what(), character_name(unusual[0])));
     }
   }
 

@@ -98,6 +98,7 @@ TEST(StrayCharacters, InTheTargetAreNotTakenForAMissingTarget) {
   EXPECT_THAT(complaint("\n.amdgcn_target \u201camdgcn-amd-amdhsa--gfx942\u201d", {}),
               AllOf(HasSubstr(":2:16:"), HasSubstr("U+201C")));
   EXPECT_THAT(complaint(".amdgcn_target \"amdgcn-amd-amdhsa\u2013gfx942\"", {}), HasSubstr("U+2013"));
+  EXPECT_THAT(complaint(".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\u201d", {}), HasSubstr("U+201D"));
   EXPECT_THAT(complaint(".amdgcn_target amdgcn-amd-amdhsa--gfx942", {}), HasSubstr(":1:16: error: expected a string"));
 }
 
@@ -105,6 +106,10 @@ TEST(StrayCharacters, InMetadataAreNamed) {
   for (const auto& [yaml, name] :
        std::initializer_list<std::pair<std::string_view, std::string_view>>{{".a: \u2018k.kd\u2019", "U+2018"},
                                                                             {".a: \u22121", "U+2212"},
+                                                                            {".a: [1\uff0c 2]", "U+FF0C"},
+                                                                            {".a: {.b\uff1a 1}", "U+FF1A"},
+                                                                            {"\ufeff.a: 1", "U+FEFF"},
+                                                                            {".a:\u2028.b: 1", "U+2028"},
                                                                             {".a: 'k'\u3000", "U+3000"},
                                                                             {".\u0430rgs: 1", "U+0430"},
                                                                             {".a:\u00a01\n.b: 2", "U+00A0"},
