@@ -6,8 +6,6 @@
 #include <set>
 
 #include "base/format.hpp"
-
-#include "base/format.hpp"
 #include "syntax/source_format.hpp"
 
 namespace wavesmith::core {

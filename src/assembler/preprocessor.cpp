@@ -107,14 +107,13 @@ struct OpenConditional : Extension {
   std::string message;
 };
 
-// Those that clang predefines for these processors.
+// Clang's own macros: those in capitals between two pairs of underscores, and these families.
 bool is_predefined(std::string_view word) {
-  constexpr std::string_view starts[] = {"__AMD", "__amdgcn", "__gfx", "__GFX", "__clang", "__llvm", "__HAS_"};
-  const bool like_standard =
-      word.size() > 4 && word.starts_with("__") && word.ends_with("__") && std::ranges::none_of(word, is_lower);
-  return like_standard || std::ranges::any_of(starts, [&](std::string_view start) {
-           return word.starts_with(start) && word.ends_with("__");
-         });
+  constexpr std::string_view families[] = {"__AMDGCN_", "__amdgcn_", "__gfx",      "__clang_",
+                                           "__llvm__",  "__ATOMIC_", "__FPCLASS_", "__MEMORY_SCOPE_"};
+  if (!word.starts_with("__")) return false;
+  return (word.size() > 4 && word.ends_with("__") && std::ranges::none_of(word, is_lower)) ||
+         std::ranges::any_of(families, [&](std::string_view start) { return word.starts_with(start); });
 }
 
 Diagnostic error_at(const std::string& name, std::string_view text, std::string_view where, std::string message) {

@@ -15,11 +15,13 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-const AssembleOptions native{.target = {.mcpu = "gfx900"}, .output = Output::object};
-const AssembleOptions like_llvm{.target = {.mcpu = "gfx900"}, .output = Output::object, .llvm = {.exact = true}};
+AssembleOptions native() { return {.target = {.mcpu = "gfx900"}, .output = Output::object}; }
+AssembleOptions like_llvm() {
+  return {.target = {.mcpu = "gfx900"}, .output = Output::object, .llvm = {.exact = true}};
+}
 
 // The first message's first line, or nothing if the source assembles.
-std::string complaint(std::string_view source, const AssembleOptions& options = native) {
+std::string complaint(std::string_view source, const AssembleOptions& options = native()) {
   const Assembly result = assemble(source, options);
   if (result.ok) return "";
   const std::string text = render(result.diagnostics.at(0));
@@ -116,7 +118,7 @@ TEST(StrayCharacters, InMetadataAreNamed) {
                                                                             {"\u2013 .a: 1", "U+2013"},
                                                                             {".a: !int 8\u00e9", "U+00E9"},
                                                                             {".a: 'gr\xf6\xdf'", "must be UTF-8"}}) {
-    EXPECT_THAT(complaint(pal(yaml), like_llvm), AllOf(StartsWith("<source>:2:"), HasSubstr(name))) << yaml;
+    EXPECT_THAT(complaint(pal(yaml), like_llvm()), AllOf(StartsWith("<source>:2:"), HasSubstr(name))) << yaml;
   }
 }
 
@@ -128,7 +130,7 @@ TEST(StrayCharacters, AreNotFoundInTextThatIsMeant) {
           pal(format(".a: |\n  \u00a0\n  {}", text)), format(".ascii \"{}\" ; \u00a0", text),
           format(".if 0\n\u00a0prose\n.endif\n.macro m t\n.ifnc \\t, x\n.ascii \"\\t\"\n.endif\n.endm\nm \"{}\"",
                  text)}) {
-      const Assembly result = assemble(source, native);
+      const Assembly result = assemble(source, native());
       ASSERT_TRUE(result.ok) << source;
       EXPECT_THAT(std::string(result.bytes.begin(), result.bytes.end()), HasSubstr(text));
     }
@@ -150,7 +152,7 @@ TEST(Listings, AreCalledWhatTheyAre) {
   for (const std::string head : {"\n/tmp/k.o:\tfile format elf64-amdgpu\n\nDisassembly of section .text:\n<k>:\n",
                                  "Disassembly of section .text:\n<k>:\n", "0000000000001000 <k>:\n", "<L0>:\r\n",
                                  "\t\t0000000000000048:  R_AMDGPU_REL32_LO\text\n"}) {
-    for (const AssembleOptions& options : {native, AssembleOptions{}}) {
+    for (const AssembleOptions& options : {native(), AssembleOptions{}}) {
       EXPECT_THAT(complaint(head + code, options), AllOf(HasSubstr("llvm-objdump"), HasSubstr("dis --source")));
       EXPECT_EQ(assemble(head + head, options).diagnostics.size(), 1);
     }
@@ -168,12 +170,12 @@ TEST(PreprocessorLines, AreRefused) {
         "#undef X", "#include \"a.inc\"", "# include <a.h>", "#error no tile", "# warning \"w\"", "#pragma once"}) {
     const std::string source = format("s_nop 0\n{}\ns_endpgm", lines);
     EXPECT_THAT(complaint(source), AllOf(StartsWith("<source>:2:"), HasSubstr("cpp -x assembler-with-cpp"))) << lines;
-    EXPECT_EQ(complaint(source, like_llvm), "") << lines;
+    EXPECT_EQ(complaint(source, like_llvm()), "") << lines;
   }
 }
 
 TEST(PreprocessorLines, AreRefusedWhereverTheyWouldCount) {
-  AssembleOptions options = native;
+  AssembleOptions options = native();
   options.read_include = [](std::string_view) { return "\n#ifdef A"; };
   EXPECT_THAT(complaint(".include \"a.inc\"", options), AllOf(StartsWith("a.inc:2:1:"), HasSubstr("write .ifdef")));
   for (const std::string& source : {std::string(".macro m\n#if A\n.endm\nm"), std::string(".amdhsa_kernel k\n#if A"),
@@ -198,7 +200,7 @@ constexpr std::string_view for_llvm_14 =
 
 TEST(OldAltmacro, IsSuggestedOnlyWhereItCures) {
   EXPECT_THAT(complaint(for_llvm_14), HasSubstr("--old-altmacro"));
-  const Assembly mixed = assemble(format("s_bad\n{}", for_llvm_14), native);
+  const Assembly mixed = assemble(format("s_bad\n{}", for_llvm_14), native());
   ASSERT_EQ(mixed.diagnostics.size(), 2);
   EXPECT_THAT(mixed.diagnostics[0].message, Not(HasSubstr("altmacro")));
   EXPECT_THAT(mixed.diagnostics[1].message, HasSubstr("--old-altmacro"));
