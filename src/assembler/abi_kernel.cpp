@@ -34,9 +34,6 @@ struct KernelHeader {
   Place place;
 };
 
-// llvm-mc cuts a late value to its field in silence. We stand in for it, so there this can only be a warning.
-Severity late_severity(const Assembler& as) { return as.options.native ? Severity::error : Severity::warning; }
-
 void finish(Assembler& as, Kernel& kernel) {
   bool clean = true;
   for (const LateValue& late : kernel.late) {
@@ -47,7 +44,7 @@ void finish(Assembler& as, Kernel& kernel) {
     kernel.settings.set(field, *value);
     kernel.settings.unknown &= ~KernelSettings::bit(field);
     if (std::string problem = check_field(as.target, field, *value); !problem.empty()) {
-      report(as, late_severity(as), late.position, std::move(problem));
+      report(as, Severity::error, late.position, std::move(problem));
       clean = false;
     }
   }
@@ -56,17 +53,25 @@ void finish(Assembler& as, Kernel& kernel) {
     for (const LateValue& late : kernel.late) {
       if (KernelField(late.field) == problem->field) position = late.position;
     }
-    report(as, late_severity(as), position, std::move(problem->message));
+    report(as, Severity::error, position, std::move(problem->message));
   }
   const Descriptor bytes = encode_descriptor(as.target, kernel.settings);
   overwrite(as, kernel.rest, Bytes(bytes).subspan(after_entry));
   if (as.options.observer != nullptr) as.options.observer->kernel(kernel.name, kernel.settings, kernel.position);
 }
 
+void set_header_field(Assembler& as, KernelHeader& header, const KernelCodeField& field, std::int64_t value,
+                      Position position) {
+  set_field(header.code, field, value);
+  std::string problem = check_range(field, value);
+  if (problem.empty()) problem = check_field(as.target, header.code, field);
+  if (!problem.empty()) report(as, Severity::error, position, std::move(problem));
+}
+
 void finish(Assembler& as, KernelHeader& header) {
   for (const LateValue& late : header.late) {
-    const auto value = required_value(as, late.value, late.position);
-    set_field(header.code, kernel_code_fields()[late.field], value.value_or(0));
+    if (const auto value = required_value(as, late.value, late.position))
+      set_header_field(as, header, kernel_code_fields()[late.field], *value, late.position);
   }
   overwrite(as, header.place, header.code);
 }
@@ -222,13 +227,7 @@ void read_header_field(Assembler& as, std::string_view name, KernelHeader& heade
     mark_used(as, operand.value);
     return;
   }
-  if (field->width < 64 && !fits_either(*value, field->width)) {
-    report(as, late_severity(as), position, format("{} does not fit in the {} bits of {}", *value, field->width, name));
-  }
-  set_field(header.code, *field, *value);
-  if (std::string problem = check_field(as.target, header.code, *field); !problem.empty()) {
-    fail(as, operand.where, std::move(problem));
-  }
+  set_header_field(as, header, *field, *value, position);
 }
 
 }  // namespace

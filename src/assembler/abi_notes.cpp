@@ -105,7 +105,7 @@ std::vector<std::uint8_t> read_metadata(Assembler& as, MetadataKind kind, std::s
   }
 }
 
-// An object has one PAL note, at its end: a block replaces what came before it, and pairs add up.
+// An object has one PAL note, at its end: either a block, or pairs, which add up.
 struct PalNote : Extension {
   std::vector<std::uint8_t> document;
   std::map<std::uint32_t, std::uint32_t> registers;
@@ -128,7 +128,7 @@ struct PalNote : Extension {
 
 std::uint32_t read_word(Assembler& as) {
   const Number number = read_number(as);
-  if (!fits_either(number.value, 32)) fail(as, number.where, "a PAL register and its value have 32 bits each");
+  if (!fits_either(number.value, 32)) fail(as, number.where, describe_overflow(number.value, 32));
   return std::uint32_t(number.value);
 }
 
@@ -146,18 +146,19 @@ void amdgpu_metadata(Assembler& as) {
 
 void pal_metadata(Assembler& as) {
   auto& note = extension<PalNote>(as);
-  note.document = read_metadata(as, MetadataKind::pal, ".end_amdgpu_pal_metadata");
-  note.registers.clear();
+  const std::string_view name = as.directive;
+  std::vector<std::uint8_t> document = read_metadata(as, MetadataKind::pal, ".end_amdgpu_pal_metadata");
+  if (!note.registers.empty() || (!note.document.empty() && note.document != document))
+    fail(as, name, "an object has one PAL note, so this block would replace the PAL metadata before it");
+  note.document = std::move(document);
   if (prints_text(as)) print_text(as, "");
 }
 
 void pal_register_pairs(Assembler& as) {
   if (as.target.os != Os::amdpal) fail(as, as.directive, ".amd_amdgpu_pal_metadata needs the triple amdgcn-amd-amdpal");
   auto& note = extension<PalNote>(as);
-  if (!note.document.empty()) {
-    report(as, Severity::warning, as.directive, "these pairs replace the .amdgpu_pal_metadata block before them");
-    note.document.clear();
-  }
+  if (!note.document.empty())
+    fail(as, as.directive, "an object has one PAL note, so these pairs would replace the block before them");
   do {
     const std::uint32_t number = read_word(as);
     if (!accept(as, ',')) fail_expected(as, "a comma and the register's value");

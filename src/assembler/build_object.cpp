@@ -71,12 +71,18 @@ class Builder {
     }
   }
 
+  void check_size(const SourceSymbol& symbol, Position position) {
+    const std::int64_t size = required_value(as_, {.deferred = symbol.size}, position).value_or(0);
+    if (size < 0 && as_.options.recovered_format == 0)
+      report(as_, Severity::error, position, format("the size is negative: {}", size));
+  }
+
   void check_definitions() {
     constexpr std::uint32_t enough_errors = 1000;  // each may have followed a long chain of symbols
     for (const auto& [id, of_size, position] : as_.definitions) {
       if (as_.error_count >= enough_errors) return;
       const SourceSymbol& symbol = as_.symbols[id];
-      if (of_size && symbol.listed && !symbol.temporary) required_value(as_, {.deferred = symbol.size}, position);
+      if (of_size && symbol.listed && !symbol.temporary) check_size(symbol, position);
       if (of_size || symbol.kind != Kind::variable || symbol.temporary) continue;
       const auto value = evaluate(as_, symbol.link);
       if (!value || value->minus != 0) {
@@ -114,10 +120,7 @@ class Builder {
   std::optional<std::int64_t> final_value(const Patch& patch, const Relocatable& value, SectionId section,
                                           std::uint64_t offset, bool relative) {
     // LLVM makes a symbol that becomes a constant later PC-relative, which no one can have meant.
-    if (value.plus == 0) {
-      const bool meant = !relative || (as_.options.native && patch.kind != Patch::Kind::branch);
-      return meant ? std::optional(value.constant) : std::nullopt;
-    }
+    if (value.plus == 0) return patch.kind != Patch::Kind::branch ? std::optional(value.constant) : std::nullopt;
     const SourceSymbol& symbol = as_.symbols[value.plus];
     const unsigned shift = is_high_half(value.specifier) ? 32 : 0;
     const auto half = [&](std::int64_t whole) {
@@ -138,19 +141,14 @@ class Builder {
 
   void write(const Patch& patch, SectionId section, std::uint64_t offset, std::int64_t number) {
     if (patch.kind == Patch::Kind::branch) {
-      if (number % 4 != 0 && as_.options.native)
-        complain(patch, "the target of this branch is not a multiple of 4 bytes away");
+      if (number % 4 != 0) complain(patch, "the target of this branch is not a multiple of 4 bytes away");
       number = branch_words(number);
       if (!fits_signed(number, 16))
         complain(patch, format("the target is {} words away, but a branch reaches from -32768 to 32767", number));
-    } else if (as_.options.native && patch.size < 8 && !fits_either(number, 8U * patch.size)) {
-      complain(patch, format("{} does not fit in {} bits", number, 8 * patch.size));
+    } else if (patch.size < 8 && !fits_either(number, 8U * patch.size)) {
+      complain(patch, describe_overflow(number, 8U * patch.size));
     }
-    store_bytes(section, offset, number, patch.size);
-  }
-
-  void store_bytes(SectionId section, std::uint64_t offset, std::int64_t number, unsigned size) {
-    std::memcpy(as_.sections[section].bytes.data() + offset, &number, size);
+    std::memcpy(as_.sections[section].bytes.data() + offset, &number, patch.size);
   }
 
   [[nodiscard]] std::optional<RelocationType> relocation_type(const Patch& patch, const Relocatable& value,
@@ -180,14 +178,17 @@ class Builder {
     if (!type && patch.kind == Patch::Kind::branch)
       return complain(patch, "a branch needs a label, or a number that is defined before it");
     if (!type) return complain(patch, format("an address does not fit in {} bits", 8 * patch.size));
+    if (patch.kind != Patch::Kind::relocation && relocation_size(*type) > patch.size) {
+      return complain(patch, format("{} fills {} bits, but this field has {}", relocation_name(*type),
+                                    8 * relocation_size(*type), 8 * patch.size));
+    }
     if (as_.options.raw) return complain(patch, "only a linker could fill this in, and raw code is not linked");
     if (offset > as_.sections[section].size()) return complain(patch, "the relocation lies outside its section");
     if (patch.kind != Patch::Kind::relocation || as_.symbols[value.plus].temporary) choose_symbol(value);
     as_.symbols[value.plus].relocated = true;
     object_.sections[indices_[section]].relocations.push_back({offset, *type, value.plus, value.constant});
     const std::int64_t in_place = has_explicit_addends(as_.target) ? 0 : value.constant;
-    if (patch.kind == Patch::Kind::relocation) return;
-    store_bytes(section, offset, patch.kind == Patch::Kind::branch ? branch_words(in_place) : in_place, patch.size);
+    if (patch.kind != Patch::Kind::relocation) write(patch, section, offset, in_place);
   }
 
   // A local label is named by its section, unless the linker needs to know which label it was.

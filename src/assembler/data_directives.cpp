@@ -19,11 +19,27 @@ void read_list(Assembler& as, ReadOne read_one) {
   } while (accept(as, ','));
 }
 
+// The bits of a number in `size` bytes, which it must fit with or without a sign.
+std::uint64_t bits_of(Assembler& as, Number number, unsigned size) {
+  if (size >= 8) return std::uint64_t(number.value);
+  if (!fits_either(number.value, 8 * size)) fail(as, number.where, describe_overflow(number.value, 8 * size));
+  return std::uint64_t(number.value) & ((1ULL << 8 * size) - 1);
+}
+
+template <unsigned Size>
+std::uint64_t read_integer(Assembler& as) {
+  return bits_of(as, read_number(as), Size);
+}
+
+// The GNU assembler defines that such a directive does nothing, and the stand-ins keep that.
+void report_no_effect(Assembler& as, std::string_view where, std::string_view cause) {
+  if (as.options.native) fail(as, where, std::string(cause));
+  report(as, Severity::warning, where, format("{}, so nothing is emitted", cause));
+}
+
 void put_value(Assembler& as, Operand operand, unsigned size) {
   const auto [value, where] = operand;
-  if (value.deferred == 0 && size < 8 && !fits_either(value.constant, 8 * size)) {
-    fail(as, where, format("{} does not fit in {} bits", value.constant, 8 * size));
-  }
+  if (value.deferred == 0) bits_of(as, {value.constant, where}, size);
   emit_value(as, value, size, value.deferred != 0 ? position_of(as, where) : Position());
   constexpr std::array<std::string_view, 4> names = {".byte", ".short", ".long", ".quad"};
   if (as.listing != nullptr)
@@ -71,13 +87,17 @@ std::uint64_t read_real(Assembler& as) {
     return sign | (word == "nan" ? ~Bits{0} >> 1 : std::bit_cast<Bits>(std::numeric_limits<Real>::infinity()));
   }
   const bool hex = word.starts_with("0x");
-  const char* first = as.at + (hex ? 2 : 0);
+  const char* first = as.at;
   const NumberToken number = read_number_token(as);
   Real value = 0;
-  const auto read = std::from_chars(first, as.at, value, hex ? std::chars_format::hex : std::chars_format::general);
-  if (read.ec == std::errc::result_out_of_range &&
-      (!number.real || std::bit_cast<double>(std::uint64_t(number.value)) > 1)) {
-    value = std::numeric_limits<Real>::infinity();
+  const auto read =
+      std::from_chars(first + (hex ? 2 : 0), as.at, value, hex ? std::chars_format::hex : std::chars_format::general);
+  const std::string_view text = between(first, as.at);
+  if (!number.real && read.ptr != as.at) fail(as, text, "expected a decimal or hexadecimal number without a suffix");
+  if (read.ec == std::errc::result_out_of_range) {
+    fail(as, text,
+         format("{} does not fit in a {}-bit real number, whose magnitude is 0 or from {} to {}", text,
+                8 * sizeof(Real), std::numeric_limits<Real>::denorm_min(), std::numeric_limits<Real>::max()));
   }
   return sign | std::bit_cast<Bits>(value);
 }
@@ -133,6 +153,10 @@ void leb128(Assembler& as) {
                     .position = position_of(as, where)});
       return;
     }
+    // Only a bare number tells 2^64 - 1 from -1.
+    const bool above_signed = is_digit(where[0]) && word_at(where.data()).size() == where.size();
+    if (value.constant < 0 && Signed == above_signed && as.options.native)
+      fail(as, where, Signed ? "a signed LEB128 number must be below 2^63" : format("{} is negative", value.constant));
     const std::uint64_t start = here(as).offset;
     emit_leb128(as, value.constant, Signed);
     const ByteBuffer& bytes = as.sections[as.section].bytes;
@@ -142,7 +166,7 @@ void leb128(Assembler& as) {
 
 void fill_with(Assembler& as, Operand count, std::uint64_t pattern, unsigned unit) {
   if (const auto known = known_value(as, count.value)) {
-    if (*known < 0) report(as, Severity::warning, count.where, "the count is negative, so nothing is emitted");
+    if (*known < 0) report_no_effect(as, count.where, "the count is negative");
     emit_fill(as, std::uint64_t(std::max<std::int64_t>(*known, 0)), pattern, unit);
   } else if (unit != 0) {
     emit_gap(as, {.kind = Gap::Kind::fill,
@@ -155,7 +179,7 @@ void fill_with(Assembler& as, Operand count, std::uint64_t pattern, unsigned uni
 
 void space(Assembler& as) {
   const Operand count = read_expression(as);
-  const auto byte = std::uint8_t(accept(as, ',') ? read_number(as).value : 0);
+  const auto byte = std::uint8_t(accept(as, ',') ? read_integer<1>(as) : 0);
   if (known_value(as, count.value).value_or(0) < 0) fail(as, count.where, "the count is negative");
   if (as.listing != nullptr && (count.value.deferred != 0 || count.value.constant != 0)) {
     list(as, "\t.zero\t{}{}", expression_text(as, count.value), byte != 0 ? format(",{}", byte) : "");
@@ -165,19 +189,21 @@ void space(Assembler& as) {
 
 void fill(Assembler& as) {
   const Operand count = read_expression(as);
-  Number size = accept(as, ',') ? read_number(as) : Number{1};
+  const Number size = accept(as, ',') ? read_number(as) : Number{1};
   const Number pattern = accept(as, ',') ? read_number(as) : Number{};
-  if (size.value < 0 || size.value > 8) {
-    report(as, Severity::warning, size.where,
-           size.value < 0 ? "the size is negative, so nothing is emitted" : "a size above 8 counts as 8");
-    size.value = std::clamp<std::int64_t>(size.value, 0, 8);
+  if (size.value < 0) return report_no_effect(as, size.where, "the size is negative");
+  if (size.value > 8) fail(as, size.where, "the size must be from 0 to 8");
+  if (size.value > 4 && !as.options.native && !fits_unsigned(pattern.value, 32)) {
+    fail(as, pattern.where,
+         "llvm-mc keeps only 32 bits of a pattern, so it must be from 0 to 4294967295; repeat a .quad instead");
   }
-  if (size.value > 4 && !fits_unsigned(pattern.value, 32)) {
-    report(as, Severity::warning, pattern.where, "only the low 32 bits of the pattern are used");
+  const auto unit = unsigned(size.value);
+  const std::uint64_t bits = unit == 0 ? 0 : bits_of(as, pattern, unit);
+  if (as.listing != nullptr) {
+    list(as, "\t.fill\t{}, {}, {:#x}", expression_text(as, count.value), unit,
+         unit > 4 ? bits : std::uint32_t(pattern.value));
   }
-  if (as.listing != nullptr)
-    list(as, "\t.fill\t{}, {}, {:#x}", expression_text(as, count.value), size.value, std::uint32_t(pattern.value));
-  fill_with(as, count, std::uint32_t(pattern.value), unsigned(size.value));
+  fill_with(as, count, bits, unit);
 }
 
 // `.dcb` and `.ds`: blocks of a value, or of zeros.
@@ -195,14 +221,6 @@ void block(Assembler& as) {
   if (pattern != 0) list(as, "\t{} {}", as.directive, between(count.where.data(), as.at));
 }
 
-template <unsigned Size>
-std::uint64_t read_integer(Assembler& as) {
-  const Number number = read_number(as);
-  if (!fits_either(number.value, 8 * Size))
-    fail(as, number.where, format("{} does not fit in {} bits", number.value, 8 * Size));
-  return std::uint64_t(number.value);
-}
-
 std::uint64_t read_alignment(Assembler& as, bool exponent) {
   const auto [value, where] = read_number(as);
   if (exponent && std::uint64_t(value) >= 32) fail(as, where, "the exponent of an alignment is from 0 to 31");
@@ -215,15 +233,12 @@ std::uint64_t read_alignment(Assembler& as, bool exponent) {
 
 template <bool Exponent, unsigned Unit>
 void align(Assembler& as) {
-  if (Exponent && Unit == 1 && at_end(as)) {
-    report(as, Severity::warning, as.directive, "without an operand this does nothing");
-    return;
-  }
+  if (Exponent && Unit == 1 && at_end(as)) return report_no_effect(as, as.directive, "the alignment is missing");
   const std::uint64_t alignment = read_alignment(as, Exponent);
   Gap gap{.unit = Unit, .amount = constant(std::int64_t(alignment)), .position = position_of(as, as.directive)};
   const bool has_pattern = accept(as, ',') && peek(as) != ',';
   const Number pattern = has_pattern ? read_number(as) : Number{};
-  gap.pattern = std::uint64_t(pattern.value) & ((1ULL << 8 * Unit) - 1);
+  gap.pattern = bits_of(as, pattern, Unit);
   if (accept(as, ',')) {
     const Number most = read_number(as);
     if (most.value < 1) fail(as, most.where, "the most bytes to add must be at least 1");
@@ -232,10 +247,6 @@ void align(Assembler& as) {
       report(as, Severity::warning, most.where, "padding is always shorter than this, so it limits nothing");
   }
   const OpenSection& section = as.sections[here(as).section];
-  if (section.type == SHT_NOBITS && gap.pattern != 0) {
-    report(as, Severity::warning, pattern.where, "the section has no contents, so the pattern is not used");
-    gap.pattern = 0;
-  }
   gap.code = (section.flags & SHF_EXECINSTR) != 0 && !has_pattern;
   if (as.listing != nullptr) {
     std::string rest = gap.code ? (gap.most != 0 ? ", " : "") : format(", {:#x}", gap.pattern);
@@ -248,7 +259,7 @@ void align(Assembler& as) {
 
 void origin(Assembler& as) {
   const Operand place = read_expression(as);
-  move_to(as, place, std::uint8_t(accept(as, ',') ? read_number(as).value : 0));
+  move_to(as, place, std::uint8_t(accept(as, ',') ? read_integer<1>(as) : 0));
 }
 
 // The offset may name a label that comes later, so these become patches after layout.

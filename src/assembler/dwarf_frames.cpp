@@ -230,12 +230,28 @@ std::uint32_t read_register(Assembler& as) {
   return *number;
 }
 
-std::int64_t read_next_number(Assembler& as) {
+Number read_next_number(Assembler& as) {
   expect(as, ',');
-  return read_number(as).value;
+  return read_number(as);
 }
 
-std::int64_t wrapping_sum(std::int64_t a, std::uint64_t b) { return std::int64_t(std::uint64_t(a) + b); }
+Number plus(Number number, std::int64_t more) { return {apply(Operator::add, number.value, more), number.where}; }
+
+std::int64_t without_sign(Assembler& as, Number number, std::string_view what) {
+  if (number.value < 0) fail(as, number.where, format("{} is stored without a sign, but is {}", what, number.value));
+  return number.value;
+}
+
+std::int64_t set_cfa_offset(Assembler& as, Number bytes) {
+  return open_frame(as).cfa_offset = without_sign(as, bytes, "the frame's offset");
+}
+
+std::int64_t units_of(Assembler& as, Number bytes) {
+  if (bytes.value % int(dwarf_unit) != 0)
+    fail(as, bytes.where,
+         format("the offset from the frame must be a multiple of {}, not {}", dwarf_unit, bytes.value));
+  return bytes.value / int(dwarf_unit);
+}
 
 void add_step(Assembler& as, std::uint8_t opcode, std::initializer_list<std::int64_t> operands = {},
               bool is_signed = false) {
@@ -274,26 +290,24 @@ void cfi_endproc(Assembler& as) {
 
 void cfi_def_cfa(Assembler& as) {
   const std::uint32_t base = read_register(as);
-  add_step(as, def_cfa, {base, open_frame(as).cfa_offset = read_next_number(as)});
+  add_step(as, def_cfa, {base, set_cfa_offset(as, read_next_number(as))});
 }
 
 void cfi_def_aspace_cfa(Assembler& as) {
   const std::uint32_t base = read_register(as);
-  add_step(as, llvm_def_aspace_cfa, {base, open_frame(as).cfa_offset = read_next_number(as), read_next_number(as)});
+  const std::int64_t bytes = set_cfa_offset(as, read_next_number(as));
+  add_step(as, llvm_def_aspace_cfa, {base, bytes, without_sign(as, read_next_number(as), "the address space")});
 }
 
-void cfi_def_cfa_offset(Assembler& as) {
-  add_step(as, def_cfa_offset, {open_frame(as).cfa_offset = read_number(as).value});
-}
+void cfi_def_cfa_offset(Assembler& as) { add_step(as, def_cfa_offset, {set_cfa_offset(as, read_number(as))}); }
 
 void cfi_adjust_cfa_offset(Assembler& as) {
-  Frame& frame = open_frame(as);
-  frame.cfa_offset = wrapping_sum(frame.cfa_offset, read_number(as).value);
-  add_step(as, def_cfa_offset, {frame.cfa_offset});
+  const std::int64_t before = open_frame(as).cfa_offset;
+  add_step(as, def_cfa_offset, {set_cfa_offset(as, plus(read_number(as), before))});
 }
 
-void add_saved_at(Assembler& as, std::uint32_t saved, std::int64_t bytes) {
-  const std::int64_t units = bytes / int(dwarf_unit);
+void add_saved_at(Assembler& as, std::uint32_t saved, Number bytes) {
+  const std::int64_t units = units_of(as, bytes);
   if (units >= 0 && saved < 64) return add_step(as, offset | saved, {units});
   add_step(as, units < 0 ? offset_extended_sf : offset_extended, {saved, units}, units < 0);
 }
@@ -305,12 +319,13 @@ void cfi_offset(Assembler& as) {
 
 void cfi_rel_offset(Assembler& as) {
   const std::uint32_t saved = read_register(as);
-  add_saved_at(as, saved, wrapping_sum(read_next_number(as), 0 - std::uint64_t(open_frame(as).cfa_offset)));
+  const Number bytes = read_next_number(as);
+  add_saved_at(as, saved, plus(bytes, -open_frame(as).cfa_offset));
 }
 
 void cfi_val_offset(Assembler& as) {
   const std::uint32_t saved = read_register(as);
-  const std::int64_t units = read_next_number(as) / int(dwarf_unit);
+  const std::int64_t units = units_of(as, read_next_number(as));
   add_step(as, units < 0 ? val_offset_sf : val_offset, {saved, units}, units < 0);
 }
 
@@ -327,7 +342,9 @@ void cfi_restore(Assembler& as) {
 
 void cfi_escape(Assembler& as) {
   do {
-    add_step(as, std::uint8_t(read_number(as).value));
+    const Number byte = read_number(as);
+    if (!fits_either(byte.value, 8)) fail(as, byte.where, describe_overflow(byte.value, 8));
+    add_step(as, std::uint8_t(byte.value));
   } while (accept(as, ','));
 }
 

@@ -269,7 +269,7 @@ void loc_directive(Assembler& as) {
     fail(as, where, format("no .file has the number {}", row.file));
   }
   if (is_digit(peek(as))) row.line = read_literal(as, "a line");
-  if (is_digit(peek(as))) row.column = std::uint16_t(read_literal(as, "a column"));
+  if (is_digit(peek(as))) row.column = read_literal(as, "a column");
   for (peek(as); !at_end(as); peek(as)) read_loc_option(as, row);
   if (lines.describes_source) return;  // the source's own line follows at once
   lines.place_waiting_row(as);

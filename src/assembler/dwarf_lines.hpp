@@ -23,7 +23,7 @@ struct PendingLineRow {
   std::uint32_t file = 1;
   std::uint32_t line = 1;
   std::uint32_t discriminator = 0;
-  std::uint16_t column = 0;
+  std::uint32_t column = 0;
   std::uint8_t isa = 0;
   bool is_statement = true;
   bool basic_block = false;

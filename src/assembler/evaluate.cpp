@@ -17,7 +17,7 @@ constexpr unsigned steps_per_statement = 4;
 
 class Evaluator {
  public:
-  enum class Trouble : std::uint8_t { none, cycle, depth, division, function };
+  enum class Trouble : std::uint8_t { none, cycle, depth, operation, function };
 
   /// Without `distances`, labels are as unknown as undefined symbols.
   Evaluator(Assembler& as, bool distances) : as_(as), distances_(distances) {}
@@ -35,6 +35,8 @@ class Evaluator {
   SymbolId undefined = 0;       // the first such symbol that it met
   std::vector<SymbolId> cycle;  // from its end, backwards
   unsigned variables = 0;
+  Operator operation = Operator::add;  // the one that has no value
+  std::int64_t right_operand = 0;
 
  private:
   // A large expression that has no value yet is worked through again wherever its symbol is used.
@@ -116,8 +118,10 @@ class Evaluator {
     if (!a || !b) return std::nullopt;
     if (op == Operator::add || op == Operator::subtract) return sum(*a, *b, op == Operator::subtract);
     if (!a->is_constant() || !b->is_constant()) return std::nullopt;
-    if (divides(op) && b->constant == 0) return give_up(Trouble::division);
-    return Relocatable{apply(op, a->constant, b->constant)};
+    if (has_value(op, a->constant, b->constant)) return Relocatable{apply(op, a->constant, b->constant)};
+    operation = op;
+    right_operand = b->constant;
+    return give_up(Trouble::operation);
   }
 
   Result sum(Relocatable a, Relocatable b, bool subtract) {
@@ -221,6 +225,11 @@ std::optional<std::int64_t> required_value(Assembler& as, Expression expression,
   return value;
 }
 
+std::string describe_overflow(std::int64_t value, unsigned bits) {
+  const std::int64_t half = std::int64_t{1} << (bits - 1);
+  return format("{} does not fit in {} bits, which hold from {} to {}", value, bits, -half, 2 * half - 1);
+}
+
 std::string describe_undefined(const Assembler& as, SymbolId id) {
   const std::string_view name = as.symbols[id].name;
   if (name.empty()) return "no label with this number follows";
@@ -245,9 +254,12 @@ std::string obstacle(Assembler& as, std::uint32_t node) {
   const Result value = evaluator.node(node);
   switch (evaluator.trouble) {
     case Evaluator::Trouble::cycle: return describe_cycle(as, evaluator.cycle);
-    case Evaluator::Trouble::division: return "division by zero";
+    case Evaluator::Trouble::operation:
+      if (shifts(evaluator.operation))
+        return format("the count of a shift must be from 0 to 63, not {}", evaluator.right_operand);
+      return evaluator.right_operand == 0 ? "division by zero" : "the quotient does not fit in 64 bits with its sign";
     case Evaluator::Trouble::function:
-      return "a function has no value for these arguments, since it would divide by zero";
+      return "a function has no value for these arguments, since one is out of range or a divisor is zero";
     case Evaluator::Trouble::depth:
       return format("symbols are defined through too many others: the limit 'expression_depth' is {}",
                     as.options.limits.expression_depth);

@@ -93,7 +93,7 @@ std::uint32_t node_of(Assembler& as, Expression expression) {
 }
 
 Expression combine(Assembler& as, Operator op, Expression left, Expression right) {
-  if ((left.deferred | right.deferred) == 0 && (!divides(op) || right.constant != 0)) {
+  if ((left.deferred | right.deferred) == 0 && has_value(op, left.constant, right.constant)) {
     return constant(apply(op, left.constant, right.constant));
   }
   const bool unary = op >= Operator::negate;

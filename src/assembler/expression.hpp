@@ -72,6 +72,9 @@ std::optional<Relocatable> evaluate(Assembler& as, std::uint32_t node);
 /// Why an expression is not a constant, or not even a Relocatable.
 std::string obstacle(Assembler& as, std::uint32_t node);
 
+/// "x does not fit in n bits", with the range that they hold with or without a sign.
+std::string describe_overflow(std::int64_t value, unsigned bits);
+
 /// "x is not defined", with a guess at what was meant.
 std::string describe_undefined(const Assembler& as, SymbolId id);
 

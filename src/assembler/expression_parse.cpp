@@ -37,6 +37,17 @@ class Parser {
     return at;
   }
 
+  // A real number stands for the bits of a double, so `-1.0` would come to the bits of -4.0.
+  const char* check_reals(const char* first, const char* end) {
+    if (real_.empty() || !as_.options.native) [[likely]]
+      return end;
+    const auto only = [](std::string_view text, std::string_view letters) {
+      return text.find_first_not_of(letters) == std::string_view::npos;
+    };
+    if (only(between(first, real_.data()), " \t([+") && only(between(end_of(real_), end), " \t)]")) return end;
+    return refuse(real_, format("operators work on integers, so this would compute with the bits of '{}'", real_));
+  }
+
  private:
   [[gnu::cold]] const char* refuse(std::string_view where, std::string message) {
     error_ = {where, std::move(message)};
@@ -67,7 +78,7 @@ class Parser {
         if (at == nullptr) return nullptr;
         next = binary_operator_at(sign = skip_space(at));
       }
-      if ((left.deferred | right.deferred) == 0 && (right.constant != 0 || !divides(found.op))) [[likely]] {
+      if ((left.deferred | right.deferred) == 0 && has_value(found.op, left.constant, right.constant)) [[likely]] {
         left.constant = apply(found.op, left.constant, right.constant);
         continue;
       }
@@ -85,7 +96,7 @@ class Parser {
       case '+': return unary(Operator::identity, at, value);
       case '~': return unary(Operator::complement, at, value);
       case '!': return unary(Operator::logical_not, at, value);
-      case '\'': value = {}; return scan_character(at, value.constant, error_) ? at : nullptr;
+      case '\'': return character(at, value);
       case '"': {
         std::string_view inside;
         if (!scan_string(at, inside, error_)) return nullptr;
@@ -100,6 +111,17 @@ class Parser {
         return refuse(between(at, word_end(at + 1)), format("no macro parameter is called '{}'", word_at(at + 1)));
       default: return refuse_token(at, "an expression");
     }
+  }
+
+  // LLVM takes an escape that it does not know for the letter itself, so that '\0' is 48.
+  const char* character(const char* first, Expression& value) {
+    const char* at = first;
+    value = {};
+    if (!scan_character(at, value.constant, error_)) return nullptr;
+    if (!as_.options.native || first[1] != '\\' ||
+        std::string_view("bfnrt'\"\\").find(first[2]) != std::string_view::npos)
+      return at;
+    return refuse(between(first, at), format("unknown escape '\\{}'; write the character's number", first[2]));
   }
 
   const char* closed_by(char bracket, const char* at) {
@@ -129,6 +151,7 @@ class Parser {
     if (!scan_number(at, token, error_)) return nullptr;
     if (token.value >> 64 != 0) return refuse(between(first, at), "the number does not fit in 64 bits");
     value = constant(std::int64_t(token.value));
+    if (token.real) real_ = between(first, at);
     if (token.real || (*at != 'b' && *at != 'f') || continues_identifier(at[1])) return at;
     const SymbolId label = numbered_label(as_, std::uint64_t(token.value), *at == 'f');
     if (label == 0)
@@ -232,6 +255,7 @@ class Parser {
   Assembler& as_;
   SyntaxError& error_;
   std::uint32_t depth_ = 0;
+  std::string_view real_;  // the last real number that was read
 };
 
 }  // namespace
@@ -239,6 +263,7 @@ class Parser {
 bool parse_expression(Assembler& as, const char*& at, bool primary, Expression& value, SyntaxError& error) {
   Parser parser(as, error);
   const char* end = primary ? parser.primary(at, value) : parser.expression(at, value);
+  if (end != nullptr) end = parser.check_reals(at, end);
   if (end != nullptr) at = end;
   return end != nullptr;
 }

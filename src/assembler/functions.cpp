@@ -27,8 +27,9 @@ std::uint64_t waves_by_sgprs(std::uint64_t file, std::uint64_t sgprs, std::uint6
 }
 
 std::optional<std::int64_t> occupancy(std::span<const std::int64_t> arguments) {
+  if (std::ranges::any_of(arguments, [](std::int64_t value) { return value >> 32 != 0; })) return std::nullopt;
   std::array<std::uint64_t, 7> values{};
-  std::ranges::transform(arguments, values.begin(), [](std::int64_t value) { return std::uint32_t(value); });
+  std::ranges::copy(arguments, values.begin());
   auto [most_waves, granule, file_vgprs, sgpr_file, waves, sgprs, vgprs] = values;
   if (sgprs != 0) waves = std::min(waves, waves_by_sgprs(sgpr_file, sgprs, most_waves));
   if (vgprs == 0) return waves;
@@ -49,7 +50,8 @@ std::optional<std::int64_t> apply(const Target& target, Function function, std::
     case Function::extrasgprs: return extra_sgprs(target, at(0) != 0, at(1) != 0, at(2) != 0);
     case Function::totalnumvgprs:
       return has(target, Feature::unified_vgprs) && at(0) != 0 ? round_up(at(1), 4) + at(0) : std::max(at(0), at(1));
-    case Function::alignto: return at(1) == 0 ? std::nullopt : std::optional<std::int64_t>(round_up(at(0), at(1)));
+    case Function::alignto:
+      return arguments[1] <= 0 ? std::nullopt : std::optional<std::int64_t>(round_up(at(0), at(1)));
     case Function::occupancy: break;
   }
   return occupancy(arguments);

@@ -128,6 +128,8 @@ void open_gaps(Assembler& as, SectionId id) {
     append(opened, section.bytes, std::exchange(copied, gap.offset), gap.offset);
     const bool is_number = gap.kind == Gap::Kind::uleb128 || gap.kind == Gap::Kind::sleb128;
     const std::int64_t amount = is_number ? required_value(as, gap.amount, gap.position).value_or(0) : 0;
+    if (amount < 0 && gap.kind == Gap::Kind::uleb128 && as.options.native)
+      report(as, Severity::error, gap.position, format("{} is negative", amount));
     fill_gap(as, gap, amount, opened.extend(gap.size));
   }
   append(opened, section.bytes, copied, section.bytes.size());

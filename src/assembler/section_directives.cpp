@@ -146,6 +146,7 @@ void read_flags(Assembler& as, Request& request) {
   NumberToken number;
   SyntaxError error;
   if (const char* at = letters.data(); is_digit(*at) && scan_number(at, number, error) && at == end_of(letters)) {
+    if (number.real || number.value >> 32 != 0) fail(as, letters, "a section's flags must be from 0 to 0xffffffff");
     request.flags = std::uint32_t(number.value);
     return;
   }
@@ -161,8 +162,10 @@ void read_flags(Assembler& as, Request& request) {
 
 std::uint32_t read_type(Assembler& as) {
   if (!accept(as, '@') && !accept(as, '%') && peek(as) != '"') fail_expected(as, "a section type such as @progbits");
-  return std::uint32_t(is_digit(peek(as)) ? std::uint64_t(read_number(as).value)
-                                          : value_named(as, type_names, read_name(as), "type"));
+  if (!is_digit(peek(as))) return std::uint32_t(value_named(as, type_names, read_name(as), "type"));
+  const Number type = read_number(as);
+  if (!fits_unsigned(type.value, 32)) fail(as, type.where, "a section's type must be from 0 to 0xffffffff");
+  return std::uint32_t(type.value);
 }
 
 void read_details(Assembler& as, Request& request) {
@@ -295,6 +298,7 @@ void call_graph_edge(Assembler& as) {
     expect(as, ',');
   }
   const Number count = read_number(as);
+  if (count.value < 0) fail(as, count.where, "the count is negative");
   write_aside(as, section_named(as, ".llvm.call-graph-profile", call_graph_type, SHF_EXCLUDE, 8), [&] {
     for (const Expression& end : ends) {
       as.patches.add({here(as), position_of(as, as.directive), end.deferred, Patch::Kind::relocation});

@@ -300,8 +300,10 @@ std::uint64_t integer_in(const std::string& text, std::string_view name) {
   char* end = nullptr;
   errno = 0;
   const std::uint64_t value = std::strtoull(digits, &end, binary ? 2 : 0);
-  if (end == digits || *end != '\0' || errno != 0)
+  if (end == digits || *end != '\0')
     throw UsageError(format("the value of '{}' must be an integer, not '{}'", name, text));
+  if (errno != 0 || (text.find('-') != std::string::npos && std::int64_t(value) > 0))
+    throw UsageError(format("the value of '{}' must be from -2^63 to 2^64 - 1, not {}", name, text));
   return value;
 }
 

@@ -135,6 +135,18 @@ std::uint64_t get_field(const KernelCode& code, std::string_view name) {
   return get_field(code, *find_kernel_code_field(name));
 }
 
+std::string check_range(const KernelCodeField& field, std::int64_t value) {
+  if (field.width == 64) return {};
+  const std::string_view name = field.name;
+  // -1 is a true comparison in a flag, and "none" as the number of a debugger's register.
+  const std::int64_t lowest = name == "call_convention"                     ? INT32_MIN
+                              : field.width == 1 || name.ends_with("_sgpr") ? -1
+                                                                            : 0;
+  const auto highest = std::int64_t(mask_of(field));
+  if (value >= lowest && value <= highest) return {};
+  return format("{} must be from {} to {}, not {}", name, field.width == 1 ? 0 : lowest, highest, value);
+}
+
 std::string check_field(const Target& target, const KernelCode& code, const KernelCodeField& field) {
   const std::string_view name = field.name;
   const std::uint64_t value = get_field(code, field);

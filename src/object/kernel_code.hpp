@@ -39,6 +39,9 @@ std::uint64_t get_field(const KernelCode& code, const KernelCodeField& field);
 /// For a name that is known to exist, such as "wavefront_sgpr_count".
 std::uint64_t get_field(const KernelCode& code, std::string_view name);
 
+/// Why the field's bits can't hold this value, or nothing.
+std::string check_range(const KernelCodeField& field, std::int64_t value);
+
 /// Why the target can't have the value that this field now has, or nothing.
 std::string check_field(const Target& target, const KernelCode& code, const KernelCodeField& field);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <optional>
@@ -126,12 +127,23 @@ class Parser {
            format("the metadata is nested more than {} deep (the limit 'metadata_depth')", limits_.depth));
   }
 
+  // An integer past 64 bits would be rounded to a real number, and a real number past a double would be infinite.
+  void check_real(std::string_view text, double value, bool tagged) const {
+    const bool hex = text.find_first_of("xX") != text.npos;
+    const bool digits = text.find_first_not_of(hex ? "-xX0123456789abcdefABCDEF" : "-0123456789") == text.npos;
+    if (digits && !tagged && std::fabs(value) >= 0x1p63)
+      refuse(at(event_.start_mark), format("{} does not fit in 64 bits; if it is text, write !str before it", text));
+    if (std::isinf(value) && text.find_first_of("iI") == text.npos)
+      refuse(at(event_.start_mark), format("{} does not fit in a double; if it is text, write !str before it", text));
+  }
+
   Datum read_scalar() {
     const auto& scalar = event_.data.scalar;
     const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
     const std::string_view tag = view(scalar.tag);
     if (text.empty() && scalar.style == YAML_PLAIN_SCALAR_STYLE) return {Kind::sequence};
     const Datum datum = tag.empty() || tag == YAML_STR_TAG ? classify_scalar(text) : read_tagged(text, tag);
+    if (datum.kind == Kind::real) check_real(text, std::bit_cast<double>(datum.value), tag == "!float");
     return datum.kind == Kind::text ? tree_.add_text(text) : datum;
   }
 

@@ -78,9 +78,17 @@ inline BinaryOperator longer_operator_at(const char* at) {
   return found.length == 2 ? longer_operator_at(at) : found;
 }
 
-constexpr bool divides(Operator op) { return op == Operator::divide || op == Operator::remainder; }
+constexpr bool shifts(Operator op) { return op == Operator::shift_left || op == Operator::shift_right; }
 
-/// A true comparison is -1. Unary operators ignore `b`, and a divisor must not be 0.
+/// Whether the operation has a value. Other assemblers give whatever their host does where it has none.
+[[gnu::always_inline]] constexpr bool has_value(Operator op, std::int64_t a, std::int64_t b) {
+  if (std::uint64_t(b) - 1 < 63) return true;
+  if (shifts(op)) return b == 0;
+  if (op == Operator::divide) return b != 0 && (b != -1 || a != INT64_MIN);
+  return op != Operator::remainder || b != 0;
+}
+
+/// The operation must have a value. A true comparison is -1, and unary operators ignore `b`.
 [[gnu::always_inline]] constexpr std::int64_t apply(Operator op, std::int64_t a, std::int64_t b) {
   using enum Operator;
   using Signed = std::int64_t;
@@ -102,10 +110,10 @@ constexpr bool divides(Operator op) { return op == Operator::divide || op == Ope
     case bitwise_xor: return a ^ b;
     case bitwise_and: return a & b;
     case multiply: return Signed(x * y);
-    case divide: return b == -1 ? Signed(0 - x) : a / b;
+    case divide: return a / b;
     case remainder: return b == -1 ? 0 : a % b;
-    case shift_left: return Signed(x << (y & 63));
-    case shift_right: return Signed(x >> (y & 63));
+    case shift_left: return Signed(x << y);
+    case shift_right: return Signed(x >> y);
     case negate: return Signed(0 - x);
     case complement: return ~a;
     case logical_not: return Signed(a == 0);
