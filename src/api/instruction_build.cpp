@@ -113,7 +113,10 @@ class Builder {
       });
     }
     write_number(code_, slot, value);
-    return true;
+    if ((slot.kind != SlotKind::flag && slot.kind != SlotKind::list) || (value & ~read_number(code_, slot)) == 0)
+      return true;
+    return fail(
+        [&slot, value] { return format("there is no bit for {} with the value {}", view(slot.spelling), value); });
   }
 
   bool place_modifiers() {

@@ -86,6 +86,9 @@ void include_bytes(Assembler& as) {
   if (std::uint64_t(skip.value) > bytes.size()) {
     fail(as, skip.where, format("cannot skip {} bytes of a file that has {}", skip.value, bytes.size()));
   }
+  const std::uint64_t rest = bytes.size() - std::uint64_t(skip.value);
+  if (as.options.native && !count.where.empty() && std::uint64_t(count.value) > rest)
+    fail(as, count.where, format("the count must be from 0 to {}, the bytes that are left in the file", rest));
   if (count.value < 0) report(as, Severity::warning, count.where, "the count is negative, so nothing is included");
   bytes = bytes.substr(std::size_t(skip.value), std::size_t(std::max<std::int64_t>(count.value, 0)));
   emit_text(as, bytes);

@@ -225,6 +225,11 @@ std::optional<std::int64_t> required_value(Assembler& as, Expression expression,
   return value;
 }
 
+std::string describe_failure(Operator op, std::int64_t right) {
+  if (shifts(op)) return format("the count of a shift must be from 0 to 63, not {}", right);
+  return right == 0 ? "division by zero" : "the quotient does not fit in 64 bits with its sign";
+}
+
 std::string describe_overflow(std::int64_t value, unsigned bits) {
   const std::int64_t half = std::int64_t{1} << (bits - 1);
   return format("{} does not fit in {} bits, which hold from {} to {}", value, bits, -half, 2 * half - 1);
@@ -254,10 +259,7 @@ std::string obstacle(Assembler& as, std::uint32_t node) {
   const Result value = evaluator.node(node);
   switch (evaluator.trouble) {
     case Evaluator::Trouble::cycle: return describe_cycle(as, evaluator.cycle);
-    case Evaluator::Trouble::operation:
-      if (shifts(evaluator.operation))
-        return format("the count of a shift must be from 0 to 63, not {}", evaluator.right_operand);
-      return evaluator.right_operand == 0 ? "division by zero" : "the quotient does not fit in 64 bits with its sign";
+    case Evaluator::Trouble::operation: return describe_failure(evaluator.operation, evaluator.right_operand);
     case Evaluator::Trouble::function:
       return "a function has no value for these arguments, since one is out of range or a divisor is zero";
     case Evaluator::Trouble::depth:

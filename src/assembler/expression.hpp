@@ -72,6 +72,9 @@ std::optional<Relocatable> evaluate(Assembler& as, std::uint32_t node);
 /// Why an expression is not a constant, or not even a Relocatable.
 std::string obstacle(Assembler& as, std::uint32_t node);
 
+/// Why an operation has no value with this right operand.
+std::string describe_failure(Operator op, std::int64_t right);
+
 /// "x does not fit in n bits", with the range that they hold with or without a sign.
 std::string describe_overflow(std::int64_t value, unsigned bits);
 

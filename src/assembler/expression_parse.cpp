@@ -70,6 +70,7 @@ class Parser {
     for (BinaryOperator next = binary_operator_at(sign); next.precedence >= least_precedence;) {
       const BinaryOperator found = next;
       Expression right;
+      const char* const found_at = sign;
       at = primary(sign + found.length, right);
       if (at == nullptr) return nullptr;
       next = binary_operator_at(sign = skip_space(at));
@@ -82,6 +83,9 @@ class Parser {
         left.constant = apply(found.op, left.constant, right.constant);
         continue;
       }
+      // As in LLVM, a division by zero is an error only where its value is needed.
+      if ((left.deferred | right.deferred) == 0 && right.constant != 0)
+        return refuse(between(found_at, at), describe_failure(found.op, right.constant));
       left = combine(as_, found.op, left, right);
       if (as_.nodes[left.deferred].depth > as_.options.limits.expression_depth) return refuse_depth(sign);
     }

@@ -78,6 +78,13 @@ std::string explain_mnemonic(std::string_view word, const Target& target) {
                 other_name.empty() ? "" : format("; did you mean '{}'?", other_name));
 }
 
+constexpr std::string_view echo_rule =
+    "in a compressed export each register holds two values, so the second and the fourth must repeat the one before";
+
+bool has_echo(const Pattern& pattern) {
+  return pattern.operand_count != 0 && slot_of(pattern, pattern.operand_count - 1).is(SlotFlag::echo);
+}
+
 std::string count_of(unsigned dwords) { return dwords == 1 ? "one register" : format("{} registers", dwords); }
 
 // A word that stands where a register must may be a misspelt one.
@@ -118,8 +125,7 @@ std::string explain_misfit(const Failure& failure, std::string_view text, const 
     case Misfit::refuses_half: return format("this operand is a whole register here, so '{}' cannot name a half", text);
     case Misfit::modifier: return format("this operand cannot take the neg, abs or sext in '{}'", text);
     case Misfit::other_register:
-      if (slot.is(SlotFlag::echo))
-        return format("with 'compr' a register holds two values, so '{}' must repeat the operand before it", text);
+      if (slot.is(SlotFlag::echo)) return std::string(echo_rule);
       return format("in this encoding, this operand is always {}", dwords == 1 ? "vcc_lo" : "vcc");
     case Misfit::parity: return "of the two halves' results, one must be an even VGPR and the other odd";
     case Misfit::mixed_files: return "this operand and the one before it must both be VGPRs or both be AGPRs";
@@ -184,6 +190,7 @@ std::string explain_extra_text(const Failure& failure, std::string_view word, Mn
   for (const std::uint16_t* form = forms_of(instruction_set(target), mnemonic.index); *form != 0; ++form) {
     for (unsigned i = pattern_of(*form).operand_count; i < pattern_of(*form).slot_count; ++i) {
       const Slot& slot = slot_of(pattern_of(*form), i);
+      if (names_modifier(slot, word) && has_echo(pattern_of(*form))) return std::string(echo_rule);
       if (names_modifier(slot, word))
         return format(
             "'{}' belongs to another encoding of this instruction, which does not go with the rest of the line", word);

@@ -120,7 +120,10 @@ bool unescape(std::string_view inside, std::string& out, SyntaxError& error) {
     const char* escape = at++;
     unsigned value = 0;
     if ((*at | 0x20) == 'x' && digit_value(at[1]) < 16) {
-      for (++at; digit_value(*at) < 16; ++at) value = (value * 16 + digit_value(*at)) & 0xff;
+      for (++at; digit_value(*at) < 16 && value <= 0xff; ++at) value = value * 16 + digit_value(*at);
+      if (value > 0xff)
+        return refuse(error, between(escape, at),
+                      "a hexadecimal escape takes every digit after it, and goes up to \\xff");
     } else if (digit_value(*at) < 8) {
       for (; at < escape + 4 && digit_value(*at) < 8; ++at) value = value * 8 + digit_value(*at);
       if (value > 0xff) return refuse(error, between(escape, at), "an octal escape goes up to \\377");

@@ -54,7 +54,6 @@ TEST(Expressions, HaveTheGnuAssemblersPrecedence) {
   expect_bytes({
       {".byte 1 + 2 & 3, 2 * 3 + 4 << 1, 1 < 2, 1 && 2, !0, 5 ! 2, -7 % 2", "030eff0101fdff"},
       {".byte 0b101, 017, 0x1fULL, 'a', '\\n', -1 >> 60", "050f1f610a0f"},
-      {".quad (1 << 63) / -1", "0000000000000080"},
       {".byte max(1, later, 3), or(1, 4), alignto(5, 4), totalnumvgprs(3, 5)\nlater = 7", "07050805"},
       {".byte extrasgprs(1, 0, 0), extrasgprs(0, 1, 0), occupancy(10, 4, 256, 8, 10, 0, 85)", "020602"},
   });
@@ -181,7 +180,7 @@ TEST(Relocations, NameALocalLabelByItsSection) {
 
 TEST(Errors, PointIntoTheMacroAndThenAtTheCall) {
   EXPECT_EQ(outcome(".macro put n\n  .byte 1, \\n+1\n.endm\n\n put 255"),
-            "<source>:2:12: error: 256 does not fit in 8 bits\n"
+            "<source>:2:12: error: 256 does not fit in 8 bits, which hold from -128 to 255\n"
             "    2 |   .byte 1, \\n+1\n"
             "      |            ^~~~\n"
             "<source>:5:2: note: in macro 'put', with n = 255\n");
