@@ -46,7 +46,10 @@ void refine_value(const Instruction& instruction, const Slot& slot, const Target
 }
 
 void write_value(Instruction& instruction, const Slot& slot, Value value) {
-  if (slot.is(SlotFlag::echo)) return;
+  if (slot.is(SlotFlag::echo)) {
+    if (value.dwords == 0) write_field(instruction, slot.by[0], 0);
+    return;
+  }
   const unsigned code = value.code >= first_agpr_code ? value.code - registers_per_file : value.code;
   write_code(instruction, slot, value.dwords == 0 ? slot.preset << slot.scale : code);
   if (slot.is(SlotFlag::intricate)) {
@@ -84,11 +87,10 @@ Misfit place_value(Instruction& instruction, const Slot& slot, Value value, cons
       (value.sext && slot.sext == nowhere)) {
     return Misfit::modifier;
   }
-  if (slot.is(SlotFlag::echo)) {
-    const bool enabled = read_field(instruction, slot.by[0]) != 0;
-    if (enabled != (value.dwords != 0) ||
-        (enabled && read_field(instruction, slot.pieces[0]) != value.code % registers_per_file))
-      return Misfit::other_register;
+  if (slot.is(SlotFlag::echo) && value.dwords != 0 &&
+      (read_field(instruction, slot.by[0]) == 0 ||
+       read_field(instruction, slot.pieces[0]) != value.code % registers_per_file)) {
+    return Misfit::other_register;
   }
   write_value(instruction, slot, value);
   return Misfit::none;

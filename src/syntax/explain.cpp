@@ -79,7 +79,7 @@ std::string explain_mnemonic(std::string_view word, const Target& target) {
 }
 
 constexpr std::string_view echo_rule =
-    "in a compressed export each register holds two values, so the second and the fourth must repeat the one before";
+    "in a compressed export a register holds two values, so the second and the fourth must repeat it or be 'off'";
 
 bool has_echo(const Pattern& pattern) {
   return pattern.operand_count != 0 && slot_of(pattern, pattern.operand_count - 1).is(SlotFlag::echo);

@@ -122,7 +122,7 @@ TEST(Fields, EveryCommandRefusesALineThatWouldLosePartOfItself) {
       {"gfx900", "s_waitcnt vmcnt_sat(-1)", "must be from 0"},
       {"gfx1100", "s_delay_alu instid0(VALU_DEP_1) | instid0(VALU_DEP_2)", "given twice"},
       {"gfx900", "exp mrt0 v0, v1, v2, v3 compr", "must repeat"},
-      {"gfx900", "exp mrt0 v0, off, v1, v1 compr", "must repeat"},
+      {"gfx900", "exp mrt0 off, v0, v1, v1 compr", "must repeat"},
   };
   for (const Loss& loss : losses) {
     for (const bool native : {false, true})
@@ -136,6 +136,11 @@ TEST(Fields, WhatLosesNothingIsAccepted) {
                            "s_movk_i32 s0, -64", "s_cmpk_eq_u32 s0, 40000"}) {
     EXPECT_EQ(parse(parse_target_id("gfx900"), line, true).message, "") << line;
   }
+}
+
+TEST(Fields, ACompressedExportEnablesOnlyTheHalvesThatItNames) {
+  const auto made = parse(parse_target_id("gfx900"), "exp mrt0 v0, off, v1, off compr", false).instruction;
+  EXPECT_EQ(made.value().bytes[0], 0b0101);
 }
 
 TEST(Fields, OnlyTheStandInsTakeWhatLlvmDefines) {

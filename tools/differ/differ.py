@@ -152,8 +152,14 @@ def contradictions(llvm: Oracle, cases: list[tuple[str, Answer, Answer]], *, dis
     codes = [want.code if re.fullmatch("[0-9a-f]+", want.code) else "" for _, want, _ in cases]
     # LLVM cannot disassemble its oldest processors, so there its printed text must give the bytes again.
     readings = llvm.disassemble(codes) if can_disassemble(llvm.target) else llvm.assemble(texts)
-    for (_, want, _), code, again in zip(cases, codes, readings, strict=True):
-        yield want == CRASHED or (bool(code) and not again.same(want))
+    for (source, want, _), code, again in zip(cases, codes, readings, strict=True):
+        yield want == CRASHED or (bool(code) and not again.same(want)) or drops_an_export(source, want)
+
+
+def drops_an_export(source: str, answer: Answer) -> bool:
+    """Whether LLVM put other operands in a compressed export than the line has."""
+    written, printed = (re.findall(r"\b(?:v\d+|off)\b", text) for text in (source, answer.text))
+    return "compr" in answer.text.split() and written != printed
 
 
 def main() -> int:
