@@ -84,7 +84,7 @@ std::string read_string(Assembler& as) {
   if (peek(as) != '"') fail_expected(as, "a string in quotes");
   std::string text;
   SyntaxError error;
-  if (!unescape(read_name(as), text, error)) fail(as, std::move(error));
+  if (!unescape(read_name(as), as.options.native, text, error)) fail(as, std::move(error));
   return text;
 }
 
