@@ -94,7 +94,7 @@ std::string Flow::text(const Step& step) const {
   const bool direct = has_target(step.exit) && !step.is(Trait::indirect);
   const std::string address = direct ? format("{:#x}", section->address + step.target) : "";
   std::array<char, 2 * max_instruction_text> buffer{};
-  return {buffer.data(), print_instruction(buffer.data(), instruction(step), target(), address)};
+  return {buffer.data(), print_natively(buffer.data(), instruction(step), target(), address)};
 }
 
 Tracer::Tracer(const ObjectCode& program, Model& model) : program_(program), model_(model), budget_(1 << 20) {

@@ -30,7 +30,8 @@ WaveLimits wave_limits(const Demand& demand, const Target& target) {
   // A workgroup's waves start together, and one of several waves takes a barrier.
   const unsigned pair = demand.paired_units ? 2 : 1;
   const unsigned simds = pair * property(Property::unit_simds);
-  const unsigned by_lds = fitting(pair * property(Property::unit_lds), demand.lds_size, 1);
+  const unsigned by_lds =
+      fitting(pair * property(Property::unit_lds), demand.lds_size, property(Property::lds_granule));
   const unsigned lanes = 64 / narrow;
   for (auto waves = unsigned(units(demand.smallest_workgroup, lanes)); waves <= units(demand.largest_workgroup, lanes);
        ++waves) {

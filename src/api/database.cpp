@@ -60,7 +60,9 @@ Form describe(unsigned form) {
   for (unsigned i = 0; i < pattern.slot_count; ++i) {
     const core::Slot& slot = slot_of(pattern, i);
     if (i >= pattern.operand_count) {
-      result.modifiers.push_back(view(slot.spelling));
+      // A flag without a bit is there only for its `no` form.
+      if (slot.kind != core::SlotKind::flag || slot.pieces[0].position != core::nowhere)
+        result.modifiers.push_back(view(slot.spelling));
     } else if (is_operand(slot)) {
       result.operands.push_back(describe(slot));
     }
@@ -93,8 +95,9 @@ std::vector<std::string_view> other_names(const Target& target, std::string_view
   const std::string text = padded(mnemonic);
   const unsigned own_index = core::find_mnemonic({text.data(), mnemonic.size()}).index;
   std::vector<std::string_view> names;
+  const std::vector<unsigned> all = own.empty() ? own : forms_named(target, mnemonic_of(own[0]));
   for (unsigned index = 1; !own.empty() && index < core::mnemonic_count; ++index) {
-    if (index != own_index && mnemonic_of(*forms_of(set_of(target), index)) == mnemonic_of(own[0]))
+    if (index != own_index && std::ranges::find(all, *forms_of(set_of(target), index)) != all.end())
       names.push_back(view(core::mnemonic_table[index]));
   }
   return names;

@@ -96,7 +96,7 @@ Operand inline_operand(unsigned code, DataType type) {
 }
 
 Operand value_operand(const core::Instruction& code, const Slot& slot, const core::Target& target) {
-  const core::Value value = read_value(code, slot, target);
+  const core::Value value = read_whole_value(code, slot, target);
   const unsigned value_class = class_of(value.code, instruction_set(target));
   Operand operand;
   if (value.dwords == 0) return operand;
@@ -223,7 +223,7 @@ std::string Instruction::text() const {
   std::array<char, core::max_instruction_text + core::text_padding> room{};
   if (char* end = print_exactly(room.data(), state.code, halves)) return {room.data(), end};
   if (char* end = print_with_spare_bits(room.data(), state.code, halves)) return {room.data(), end};
-  return data_text(bytes()) + " // " + std::string(room.data(), print_instruction(room.data(), state.code, halves));
+  return data_text(bytes()) + " // " + std::string(room.data(), print_natively(room.data(), state.code, halves));
 }
 
 std::vector<Operand> Instruction::operands() const {
@@ -250,7 +250,8 @@ std::string Instruction::operand_text(std::size_t index) const {
   if (place.slot->kind == SlotKind::addresses) return operand_at(state, place).reg.name();
   const core::Target halves = with_halves(state.target);
   std::array<char, core::max_instruction_text> room;
-  return {room.data(), put_slot(room.data(), *place.slot, {{state.code, halves, false}, instruction_set(halves)})};
+  return {room.data(),
+          put_slot(room.data(), *place.slot, {{state.code, halves, false}, instruction_set(halves), {}, true})};
 }
 
 std::vector<Modifier> Instruction::modifiers() const {

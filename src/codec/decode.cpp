@@ -219,6 +219,10 @@ Instruction canonical(const Instruction& instruction, const Target& target) {
       rewrite_operand(result, instruction, slot_of(pattern_of(form), i), target);
     }
   }
+  const Pattern& pattern = pattern_of(instruction.form);
+  for (unsigned i = pattern.operand_count; i < pattern.slot_count; ++i) {
+    if (slot_of(pattern, i).is(SlotFlag::native)) write_number(result, slot_of(pattern, i), 0);
+  }
   return result;
 }
 

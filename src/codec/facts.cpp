@@ -35,7 +35,7 @@ void add_operand(Accesses& accesses, const Instruction& instruction, const Slot&
   }
   if (slot.kind != SlotKind::value || slot.is(SlotFlag::echo)) return;
   const InstructionSet& set = instruction_set(target);
-  Value value = read_value(instruction, slot, target);
+  Value value = read_whole_value(instruction, slot, target);
   const unsigned value_class = class_of(value.code, set);
   if (value.dwords == 0 ||
       (!is_vector(value.code) && (value_class & (scalar_register_classes | mask_of(ValueClass::lds_direct))) == 0))

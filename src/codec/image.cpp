@@ -66,6 +66,20 @@ unsigned image_address_dwords(const Instruction& instruction, const Target& targ
   return dwords > longest_exact_tuple ? long_tuple : dwords;
 }
 
+Value widen_image_address(const Instruction& instruction, const Slot& slot, Value address, const Target& target) {
+  constexpr unsigned two_dimensions = 1, array = 4;  // the bits of a dimension's number
+  if (knows_dimension(instruction)) return address;
+  // The level of detail is the same in every slice, so the query for it needs none.
+  const bool queries_lod = has_trait(instruction.form, Trait::sampler) && !has_trait(instruction.form, Trait::load);
+  const unsigned dimension = (has_trait(instruction.form, Trait::gather) ? two_dimensions : 0) |
+                             (read_modifier(instruction, SlotName::da) != 0 && !queries_lod ? array : 0);
+  const unsigned least =
+      address_dwords(instruction.form, dimension, read_modifier(instruction, SlotName::a16) != 0, target);
+  Value wider = address;
+  wider.dwords = std::uint8_t(std::clamp<unsigned>(least, address.dwords, first_agpr_code - address.code));
+  return check_vector(slot, wider) == Misfit::none ? wider : address;
+}
+
 bool image_address_fits(const Instruction& instruction, const Target& target, unsigned dwords) {
   // Older sources round 5, 6 and 7 up to 8.
   const auto holds = [dwords](unsigned least, unsigned most) {

@@ -1,14 +1,24 @@
 // The sizes of an image instruction's data and address, which follow from its modifiers.
 #pragma once
 
-#include "codec/fields.hpp"
+#include "codec/values.hpp"
 
 namespace wavesmith::core {
 
 unsigned image_data_dwords(const Instruction& instruction, const Target& target);
 
-/// How many dwords the address has. Where the encoding does not say, that is what the source said, or else the least.
+/// How many dwords the address has. Where the encoding does not say, that is what the source said, or else the fewest
+/// that LLVM takes.
 unsigned image_address_dwords(const Instruction& instruction, const Target& target);
+
+/// The address, with at least the registers that the hardware reads whatever the image's dimension is.
+Value widen_image_address(const Instruction& instruction, const Slot& slot, Value address, const Target& target);
+
+/// As `read_value`, for those who want the hardware's view of an operand and not LLVM's.
+inline Value read_whole_value(const Instruction& instruction, const Slot& slot, const Target& target) {
+  const Value value = read_value(instruction, slot, target);
+  return slot.width == Width::image_address ? widen_image_address(instruction, slot, value, target) : value;
+}
 
 /// Whether a tuple of this size may hold the address.
 bool image_address_fits(const Instruction& instruction, const Target& target, unsigned dwords);

@@ -364,7 +364,7 @@ class SpanPrinter {
 
   void print_reading(const Instruction& instruction) {
     std::array<char, longest_line> text;
-    print_line(comment_colour, "  // ", {text.data(), print_instruction(text.data(), instruction, target_)});
+    print_line(comment_colour, "  // ", {text.data(), print_natively(text.data(), instruction, target_)});
   }
 
   // Pads the line and starts its comment, which in a listing has the address and the encoding.
@@ -389,7 +389,7 @@ class SpanPrinter {
     }
     if (instruction == nullptr && style_ != Style::listing) return out_.commit(put(out, '\n'));
     out = put_comment(line, out, at);
-    end_comment(instruction == nullptr ? out : print_instruction(put(out, ' '), *instruction, target_));
+    end_comment(instruction == nullptr ? out : print_natively(put(out, ' '), *instruction, target_));
   }
 
   static char* colour_mnemonic(char* text, char* end, std::string_view colour) {

@@ -42,7 +42,7 @@ bool match_list(Matcher& matcher, const Pattern& pattern, const Slot& slot, cons
 
 bool match_flag(Matcher& matcher, const Slot& slot, std::string_view word) {
   const bool set = word.size() == slot.spelling.size;
-  if (!in_range(slot, 1))
+  if (set && !in_range(slot, 1))
     return matcher.scanner.fail(word.data(), matcher.scanner.at, "this processor does not have this modifier");
   if (set && slot.pieces[0].position == nowhere)
     return matcher.scanner.fail(word.data(), matcher.scanner.at, "this instruction has no bit for this modifier");
@@ -62,6 +62,8 @@ bool read_late_format(Matcher& matcher, const Pattern& pattern, const Slot& slot
 bool match_modifier(Matcher& matcher, const Pattern& pattern, const Slot& slot, std::string_view word,
                     std::int64_t& value) {
   Scanner& scanner = matcher.scanner;
+  if (slot.is(SlotFlag::native) && !scanner.native)
+    return scanner.fail(word.data(), scanner.at, "LLVM does not take this modifier here, though 'wavesmith as' does");
   const bool own_syntax =
       slot.kind == SlotKind::flag || slot.kind == SlotKind::omod || slot.kind == SlotKind::dpp_control;
   if (!own_syntax && !scanner.expect(':')) return false;
@@ -94,6 +96,7 @@ bool spells_bits(std::string_view text) {
 bool names_modifier(const Slot& slot, std::string_view word) {
   if (slot.kind == SlotKind::omod) return word == "mul" || word == "div";
   if (slot.kind == SlotKind::dpp_control) return names_dpp_control(word);
+  if (slot.kind == SlotKind::number && slot.table != 0 && word == view(names_of(slot)->name)) return true;
   if (slot.kind == SlotKind::flag && !slot.is(SlotFlag::bare_word) && word.size() == slot.spelling.size + 2U &&
       word.starts_with("no"))
     word.remove_prefix(2);

@@ -94,7 +94,9 @@ char* put_bare_value(char* out, const Slot& slot, Value value, const Printer& pr
 }
 
 char* put_value(char* out, const Slot& slot, const Printer& printer) {
-  const Value value = read_value(printer.instruction, slot, printer.target);
+  Value value = read_value(printer.instruction, slot, printer.target);
+  if (slot.width == Width::image_address && printer.native) [[unlikely]]
+    value = widen_image_address(printer.instruction, slot, value, printer.target);
   if (!value.neg && !value.abs && !value.sext) [[likely]] {
     if (value.code < first_agpr_code && (value.dwords == 1 || value.dwords == 2) && value.half == Half::whole) {
       const OperandText& text = operand_text(value.code, value.dwords);
@@ -161,7 +163,7 @@ char* put_marked_half(char* out, unsigned form, const Printer& printer) {
   const char* operands_end = out;
   for (unsigned i = pattern.operand_count; i < pattern.slot_count; ++i) {
     const Slot& slot = slot_of(pattern, i);
-    if (!is_printed(printer.instruction, slot)) continue;
+    if (!is_printed(printer.instruction, slot) || (slot.is(SlotFlag::native) && !printer.native)) continue;
     if (slot.is(SlotFlag::gap) && out == operands_end) [[unlikely]]
       out = put(out, ' ');
     out = put_modifier(put(out, ' '), slot, printer);
@@ -234,12 +236,17 @@ char* print_instruction(char* out, const Instruction& instruction, const Target&
   return put_instruction(out, {{instruction, target, false}, instruction_set(target), symbolic});
 }
 
+char* print_natively(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic) {
+  return put_instruction(out, {{instruction, target, false}, instruction_set(target), symbolic, true});
+}
+
 char* print_exactly(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic) {
   for (const bool exact : {false, true}) {
-    char* end = put_instruction(out, {{instruction, target, exact}, instruction_set(target)});
+    Printer printer{{instruction, target, exact}, instruction_set(target), {}, true};
+    char* end = put_instruction(out, printer);
     if (!reads_back(out, end, instruction, target)) continue;
-    return symbolic.empty() ? end
-                            : put_instruction(out, {{instruction, target, exact}, instruction_set(target), symbolic});
+    printer.symbolic = symbolic;
+    return symbolic.empty() ? end : put_instruction(out, printer);
   }
   return nullptr;
 }

@@ -16,6 +16,9 @@ inline constexpr std::size_t max_instruction_text = 512;
 char* print_instruction(char* out, const Instruction& instruction, const Target& target,
                         std::string_view symbolic = {});
 
+/// The same with what the hardware reads and LLVM leaves out: a whole image address, and modifiers that LLVM lacks.
+char* print_natively(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic = {});
+
 /// The same in a spelling that `as` turns into exactly the instruction's bytes, or null if there is none.
 char* print_exactly(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic = {});
 

@@ -306,8 +306,7 @@ bool read_version(Scanner& scanner, const Slot& slot, std::int64_t& value) {
 
 char* put_version(char* out, unsigned value, const Printing& printing) {
   constexpr unsigned reserved = 0x1f00;
-  if (printing.instruction.spelling != LiteralSpelling::decoded || (value & reserved) != 0)
-    return value <= 64 ? put_decimal(out, value) : put_hex(out, value);
+  if (printing.instruction.spelling != LiteralSpelling::decoded || (value & reserved) != 0) return put_hex(out, value);
   int open = std::popcount(value >> 8) - 1;
   for (int i = 0; i < open; ++i) out = put(out, '(');
   const NamedValue* named = find_value(names_of(NameTable::versions), value & 0xff, printing.target);

@@ -104,7 +104,7 @@ bool parse_with_spare_bits(std::string_view mnemonic, const char*& at, const Tar
 }
 
 char* print_with_spare_bits(char* out, const Instruction& instruction, const Target& target) {
-  char* end = print_instruction(out, instruction, target);
+  char* end = print_natively(out, instruction, target);
   *end = '\n';
   const std::string_view mnemonic = word_at(out);
   const char* at = out + mnemonic.size();

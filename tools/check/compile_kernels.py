@@ -111,6 +111,7 @@ def occupancy_source(processor: str, count: int) -> str:
         size = chance.choice([64, 128, 192, 256])
         attribute = chance.choice(["", f"__attribute__((reqd_work_group_size({size}, 1, 1)))"])
         words = chance.choice([0, chance.randrange(1, 2048), chance.randrange(1, 8192)])
+        words += -words % (320 if processor == "gfx950" else 512)  # whole blocks, since clang 22 does not round
         lds = f"volatile local int s[{words}]; s[t] = 1;" if words else ""
         text += f"""
 {attribute} kernel void k{i}(global int* p) {{

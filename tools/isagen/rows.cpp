@@ -44,14 +44,15 @@ struct Expander {
     return entry->second;
   }
 
-  void add_forms(const Line& row, const std::string& name, long long opcode, const std::vector<Shape>& shapes) {
+  void add_forms(const Line& row, const std::string& name, const std::string& printed, long long opcode,
+                 const std::vector<Shape>& shapes) {
     if (name.size() + 8 > wavesmith::core::max_mnemonic_size) throw Error(row, "this mnemonic is too long");
     for (const Shape& shape : shapes) {
       const Bits bits = shape.bits | shape.opcode.place(row, opcode + shape.opcode_offset);
-      const unsigned form =
-          pools.forms.add(braces(low_words(bits), pools.strings.add(name + shape.suffix), shape.pattern, shape.traits));
+      const unsigned form = pools.forms.add(
+          braces(low_words(bits), pools.strings.add(printed + shape.suffix), shape.pattern, shape.traits));
       if (form > 0xffff) throw Error(row, "there is room for 65535 forms");
-      if (form == pools.form_summaries.size()) pools.form_summaries.push_back({name, shape.trait_bits});
+      if (form == pools.form_summaries.size()) pools.form_summaries.push_back({printed, shape.trait_bits});
       if (shape.assembles) expansion.forms_by_mnemonic[name].push_back(form);
       suffixes[form] = shape.suffix;
       if (shape.decodes)
@@ -60,14 +61,17 @@ struct Expander {
     }
   }
 
-  // NAME SIGNATURE OPCODE... [TAG]... [becomes=NAME] [@CONDITION]
+  // NAME SIGNATURE OPCODE... [TAG]... [becomes=NAME] [printed=NAME] [@CONDITION]
   void add_row(const Statement& family, const Line& row, std::size_t columns, int column, Words tags) {
     if (row.words.size() < 2 + columns) throw Error(row, "this row needs " + std::to_string(columns) + " opcodes");
     const std::string& cell = row.words[2 + column];
     if (cell == "-" || !plain.applies(row)) return;
     std::vector<Words> names{expand_name(row.words[0])};
+    std::string printed;
     for (const std::string& word : plain.active(row, 2 + columns)) {
-      if (word.starts_with("becomes=")) {
+      if (word.starts_with("printed=")) {
+        printed = cut(word, "=").second;
+      } else if (word.starts_with("becomes=")) {
         names.push_back(expand_name(cut(word, "=").second));
         if (names.back().size() != names[0].size()) throw Error(row, "the new names are not as many as the old");
       } else {
@@ -76,8 +80,9 @@ struct Expander {
     }
     const std::vector<Shape>& shapes = shapes_of(family, row, tags);
     for (std::size_t i = 0; i < names[0].size(); ++i) {
-      add_forms(row, names.back()[i], number(row, cell) + static_cast<long long>(i), shapes);
-      for (std::size_t old = 0; old + 1 < names.size(); ++old) old_names.emplace_back(names[old][i], names.back()[i]);
+      const std::string& name = names.back()[i];
+      add_forms(row, name, printed.empty() ? name : printed, number(row, cell) + static_cast<long long>(i), shapes);
+      for (std::size_t old = 0; old + 1 < names.size(); ++old) old_names.emplace_back(names[old][i], name);
     }
   }
 
@@ -90,19 +95,33 @@ struct Expander {
   }
 
   void add_alias(const std::string& name, const std::string& meaning, const std::string& suffix = "") {
+    if (!expansion.forms_by_mnemonic.contains(meaning)) return;
     std::vector<unsigned> forms = expansion.forms_by_mnemonic.at(meaning);
     if (!suffix.empty()) std::erase_if(forms, [&](unsigned form) { return suffixes.at(form) != suffix; });
     std::vector<unsigned>& own = expansion.forms_by_mnemonic[name];
     own.insert(own.end(), forms.begin(), forms.end());
   }
 
-  // ALIAS MNEMONIC [_SUFFIX] [@CONDITION]. It holds wherever the mnemonic exists.
+  // An alias holds wherever its mnemonic exists.
   void add_aliases(const Statement& statement) {
+    if (!plain.applies(statement)) return;
+    const Words endings = plain.active(statement, 1);
     for (const Line& line : statement.body) {
-      if (line.words.size() < 2) throw Error(line, "an alias needs the mnemonic that it stands for");
-      if (plain.applies(statement) && plain.applies(line) && expansion.forms_by_mnemonic.contains(line.words[1])) {
-        add_alias(line.words[0], line.words[1], plain.active(line, 2).empty() ? "" : line.words[2]);
+      if (!plain.applies(line)) continue;
+      const Words words = plain.active(line, 0);
+      if (!endings.empty()) {
+        for (const std::string& word : words) add_endings(expand_name(word), endings);
+        continue;
       }
+      // ALIAS MNEMONIC [_SUFFIX]
+      if (words.size() < 2) throw Error(line, "an alias needs the mnemonic that it stands for");
+      for (const std::string& name : expand_name(words[0])) add_alias(name, words[1], words.size() > 2 ? words[2] : "");
+    }
+  }
+
+  void add_endings(const Words& mnemonics, const Words& endings) {
+    for (const std::string& mnemonic : mnemonics) {
+      for (const std::string& ending : endings) add_alias(mnemonic + ending, mnemonic);
     }
   }
 };
