@@ -42,7 +42,7 @@ set_source_files_properties(src/api/version.cpp PROPERTIES COMPILE_DEFINITIONS W
 string(JOIN "|" cold_names
   "api/(analyze.*|assemble.*|binary.*|check|database|disassemble|examined|instruction_build|register|target)"
   "analysis/(declarations|routines)" "assembler/(dwarf_frames|listing|preprocessor)"
-  "base/(characters|diagnostic|files|format)"
+  "base/(characters|diagnostic|file_ledger|files|format)"
   "disassembler/(diff|expressions|objdump|objdump_descriptor|references|source)" "isa/target"
   "object/(kernel_code|read_object|stripped)" "syntax/explain")
 set(cold_sources ${library_sources})

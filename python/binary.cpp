@@ -66,7 +66,10 @@ nb::tuple functions_of(const CodeObject& object) {
 nb::object disassemble_object(const CodeObject& object, nb::handle kernel, bool source) {
   const DisassemblyOptions options{.kernel = kernel.is_none() ? "" : from_str(kernel), .source = source};
   std::string text;
-  without_gil([&] { disassemble(object, options, {.write = [&](std::string_view piece) { text += piece; }}); });
+  const Disassembly result = without_gil(
+      [&] { return disassemble(object, options, {.write = [&](std::string_view piece) { text += piece; }}); });
+  for (const std::string& warning : result.warnings)
+    nb::module_::import_("warnings").attr("warn")(to_str(warning), record("DisassemblyWarning"));
   return to_str(text);
 }
 

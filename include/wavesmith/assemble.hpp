@@ -62,11 +62,13 @@ struct AssembleOptions {
   TargetOptions target;  ///< By default, what the source says.
   Output output = Output::code_object;
   std::vector<std::pair<std::string, std::int64_t>> symbols;  ///< Defined before the first line.
+  /// Where included files are sought. Text in memory reaches nothing outside them: not the current folder, nor anything
+  /// by way of an absolute path, `..` or a link. A source that is read from a path may name any file.
   std::vector<std::string> include_directories;
 
   /// Asked first for each file that `.include` or `.incbin` names, perhaps more than once.
   std::function<std::optional<std::string>(std::string_view name)> read_include;
-  bool file_access = true;  ///< If false, a source reaches only what `read_include` gives it.
+  bool file_access = true;  ///< If false, any source reaches only what `read_include` gives it.
 
   /// If set, takes the output in pieces, and Assembly::bytes stays empty. Only text can come before an error.
   std::function<void(std::span<const std::uint8_t> bytes)> write;
@@ -92,6 +94,7 @@ struct Assembly {
 struct AssemblyInput {
   std::string name;
   std::optional<std::string_view> contents;  ///< If there are none, `name` is a path, or `-` for standard input.
+  bool from_file = false;  ///< The contents were read from `name`, and may include any file, as that could.
 };
 
 /// Faults in a source come back as diagnostics. Bad options and unreadable inputs throw an Error.

@@ -60,7 +60,7 @@ struct DescriptorField {
 /// A C++ name as it was written. Any other name comes back unchanged.
 std::string demangle(std::string_view name);
 
-/// One AMDGPU ELF file, relocatable or linked. It keeps its bytes alive, even after its Binary is gone.
+/// One AMDGPU ELF file, relocatable or linked. It keeps its bytes, whatever becomes of its Binary or of the file.
 class CodeObject {
  public:
   /// Where it came from: `a.hsaco`, or `librocrand.so(0:gfx90a:xnack-)`.
@@ -99,10 +99,11 @@ struct Selection {
 };
 
 /// A code object, an offload bundle, a host program or library with HIP code, or a static archive of those.
-/// Opening reads only tables of contents; an object is decompressed and checked when it is asked for.
+/// Opening reads only tables of contents; an object is read, decompressed and checked when it is asked for.
 class Binary {
  public:
-  /// `-` is standard input.
+  /// `-` is standard input. A file of over 4 MiB stays open, and once it has been written to, asking for an object
+  /// throws.
   static Binary open(const std::string& path, const Limits& limits = {});
   /// The name is for messages.
   static Binary from_bytes(std::vector<std::uint8_t> bytes, std::string name = "<bytes>", const Limits& limits = {});
@@ -117,7 +118,7 @@ class Binary {
   [[nodiscard]] CodeObject object(std::size_t index) const;
   /// As the table of contents gives it, so the processor may be an unknown one. Empty if damage hides it.
   [[nodiscard]] std::string_view target_id(std::size_t index) const;
-  /// An object's bytes, unchecked.
+  /// An object's bytes, which need not be a valid ELF file.
   [[nodiscard]] std::vector<std::uint8_t> extract(std::size_t index) const;
 
   /// The indices of the chosen objects, with those too damaged to rule out. Throws, saying what there is, if none

@@ -51,6 +51,7 @@ struct CheckReport {
   std::uint64_t warnings = 0;
   std::uint64_t functions = 0;  ///< How much was checked, kernels included.
   std::uint64_t instructions = 0;
+  std::vector<std::string> files;  ///< Every file that was read.
 };
 
 CheckReport check(const AssemblyInput& input, const CheckOptions& options = {});
@@ -108,6 +109,7 @@ struct Analysis {
   bool ok = false;
   std::vector<Diagnostic> diagnostics;  ///< From assembling a source.
   std::vector<KernelAnalysis> kernels;  ///< If there are no kernels, the functions.
+  std::vector<std::string> files;       ///< Every file that was read.
 };
 
 Analysis analyze(const AssemblyInput& input, const CheckOptions& options = {});

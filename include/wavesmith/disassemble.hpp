@@ -25,8 +25,8 @@ namespace wavesmith {
 struct TextOutput {
   /// Takes the text in order, a piece at a time. With several threads, any of them may be the one that calls it.
   std::function<void(std::string_view text)> write;
-  /// Takes warnings, and the error of an object that has to be passed over. Without it, warnings are dropped and the
-  /// first error is thrown. Like `progress`, it is called on the caller's thread.
+  /// Takes warnings, and the error of an object that has to be passed over. Without it, the first error is
+  /// thrown. Like `progress`, it is called on the caller's thread.
   std::function<void(Severity severity, std::string_view message)> message;
   /// Hears now and then what part of the work is done, from 0 to 1.
   std::function<void(double done)> progress;
@@ -40,12 +40,21 @@ struct DisassemblyOptions {
   bool source = false;   ///< A whole source that assembles to the same code, instead of a listing.
 };
 
-/// Lists each chosen object, or writes the source of the only one. Returns false if an object was passed over.
-bool disassemble(const Binary& binary, const DisassemblyOptions& options, const TextOutput& output);
-void disassemble(const CodeObject& object, const DisassemblyOptions& options, const TextOutput& output);
+/// What there is to say about the text. The warnings about a source name what an edit could break.
+struct Disassembly {
+  bool ok = true;                     ///< No object was passed over.
+  std::vector<std::string> warnings;  ///< Those that `TextOutput::message` was not there to take.
+
+  operator bool() const { return ok; }
+};
+
+/// Lists each chosen object, or writes the source of the only one.
+Disassembly disassemble(const Binary& binary, const DisassemblyOptions& options, const TextOutput& output);
+Disassembly disassemble(const CodeObject& object, const DisassemblyOptions& options, const TextOutput& output);
 
 /// Bare code, for the target that the options name. Its source assembles to the same bytes, whatever they are.
-void disassemble_raw(std::span<const std::uint8_t> code, const DisassemblyOptions& options, const TextOutput& output);
+Disassembly disassemble_raw(std::span<const std::uint8_t> code, const DisassemblyOptions& options,
+                            const TextOutput& output);
 
 /// A run of instructions, ready for `decode_all`.
 struct Function {
@@ -86,8 +95,8 @@ struct ObjdumpOptions {
   std::function<void(const std::string& path, std::span<const std::uint8_t> bytes)> offloading;
 };
 
-/// Writes what llvm-objdump writes, for each code object. Returns false if one was passed over.
-bool objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutput& output);
+/// Writes what llvm-objdump writes, for each code object.
+Disassembly objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutput& output);
 
 struct DiffOptions {
   TargetOptions target;

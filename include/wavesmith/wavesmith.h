@@ -82,12 +82,12 @@ typedef struct wavesmith_assemble_options {
   const wavesmith_target* target; /* By default, what the source says. */
   const char* name;               /* Of the source, for messages. */
   uint32_t output;
-  bool no_file_access;
+  bool no_file_access; /* Not even to the include directories. */
   bool debug_info;
   bool warnings_as_errors;
   const wavesmith_named_value* symbols;
   size_t symbol_count;
-  const char* const* include_directories;
+  const char* const* include_directories; /* The source reaches no file outside them. */
   size_t include_directory_count;
   /* Asked first for each included file. Returns its contents, which are copied at once, or NULL. */
   const char* (*read_include)(void* context, const char* name, size_t* size);
@@ -248,7 +248,7 @@ typedef struct wavesmith_kernel {
   const wavesmith_argument* const* arguments;
 } wavesmith_kernel;
 
-/* It keeps its bytes alive, even after its binary is freed. */
+/* It keeps its bytes, whatever becomes of its binary or of the file. */
 typedef struct wavesmith_object {
   const char* name;
   wavesmith_target target;
@@ -279,7 +279,19 @@ size_t wavesmith_object_descriptor(const wavesmith_object* object, const char* k
                                    size_t capacity, wavesmith_error** error);
 /* As YAML. */
 char* wavesmith_object_metadata(const wavesmith_object* object, wavesmith_error** error);
-/* A listing, or a whole source that assembles to the same code. */
+
+typedef struct wavesmith_disassembly {
+  const char* text; /* Terminated. */
+  size_t size;
+  size_t warning_count;
+  const char* const* warnings; /* Those about a source name what an edit could break. */
+} wavesmith_disassembly;
+
+/* A listing, or a whole source that assembles to the same code. With a `kernel`, a listing has only that. */
+wavesmith_disassembly* wavesmith_disassemble(const wavesmith_object* object, const char* kernel /* or NULL */,
+                                             bool source, wavesmith_error** error);
+void wavesmith_disassembly_free(wavesmith_disassembly* disassembly);
+/* Only the text of that, without its warnings. */
 char* wavesmith_object_disassemble(const wavesmith_object* object, bool source, wavesmith_error** error);
 
 #pragma GCC visibility pop

@@ -33,6 +33,7 @@ from ._records import (
     AssemblyWarning,
     BitField,
     Diagnostic,
+    DisassemblyWarning,
     Error,
     Form,
     FormOperand,
@@ -50,6 +51,7 @@ __all__ = [
     "BitField",
     "CodeObject",
     "Diagnostic",
+    "DisassemblyWarning",
     "Error",
     "Form",
     "FormOperand",
@@ -96,13 +98,14 @@ def assemble(
     """Assembles a source to a loadable code object, a relocatable object or raw code.
 
     Without `mcpu`, the source names its own target. `symbols` are defined before the first line. `includes` is asked
-    first for each included file; without `file_access`, nothing else is. `name` is for messages.
+    first for each included file, and then, unless `file_access` is off, the `include_directories` are searched. The
+    source reaches no other file, not even in the current folder. `name` is for messages.
 
     Errors raise an AssemblyError, and each warning is an AssemblyWarning.
     """
     if output not in _OUTPUTS:
         raise ValueError(f"output must be 'code_object', 'object' or 'raw', not {output!r}")
-    if isinstance(include_directories, str):
+    if isinstance(include_directories, str | bytes):
         raise TypeError("include_directories must be a list of paths, not one path")
     result, diagnostics = _core.assemble(
         source,

@@ -49,6 +49,10 @@ class AssemblyWarning(UserWarning):
         self.diagnostic = diagnostic
 
 
+class DisassemblyWarning(UserWarning):
+    """A listing lacks something, or a recovered source has something that an edit could break."""
+
+
 @dataclass(frozen=True)
 class Operand:
     """A register, a constant, or None for `off`. Encoding ignores the fields from `kind` on."""

@@ -139,7 +139,7 @@ Examiner analyzer(Analysis& analysis) {
 
 Analysis analyze(const AssemblyInput& input, const CheckOptions& options) {
   Analysis analysis;
-  analysis.diagnostics = visit_input(input, options, analyzer(analysis));
+  analysis.diagnostics = visit_input(input, options, analyzer(analysis), analysis.files);
   analysis.ok = !has_error(analysis.diagnostics);
   return analysis;
 }

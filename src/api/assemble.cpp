@@ -83,9 +83,9 @@ void prepare(Part& part, const AssemblyInput& input, const AssembleOptions& opti
     part.unit.object = read_object(bytes, part.name);
   } else if (options.check) {
     if (listing != nullptr) throw_error("text output cannot be checked");
-    part.unit = assemble_checked(part.name, part.file.text(), options);
+    part.unit = assemble_checked(input, part.file.text(), options);
   } else {
-    part.unit = assemble_unit(part.name, part.file.text(), options, nullptr, listing);
+    part.unit = assemble_unit(input, part.file.text(), options, nullptr, listing);
   }
 }
 
@@ -154,9 +154,11 @@ InputFile open_source(const AssemblyInput& input) {
 
 std::string display_name(const AssemblyInput& input) { return input.name == "-" ? "<stdin>" : input.name; }
 
-Unit assemble_unit(const std::string& name, std::string_view text, const AssembleOptions& options,
+Unit assemble_unit(const AssemblyInput& input, std::string_view text, const AssembleOptions& options,
                    InstructionObserver* observer, TextBuffer* listing) {
+  const std::string name = display_name(input);
   AssemblerOptions chosen = core_options(options);
+  chosen.confined = input.contents && !input.from_file;
   chosen.target = llvm_target(options.target);
   chosen.observer = observer;
   if (chosen.native) {

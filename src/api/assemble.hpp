@@ -6,8 +6,8 @@
 
 namespace wavesmith {
 
-/// Assembles one padded text for the target that it and the options name. The observer may be null.
-core::Unit assemble_unit(const std::string& name, std::string_view text, const AssembleOptions& options,
+/// Assembles an input's padded text for the target that it and the options name. The observer may be null.
+core::Unit assemble_unit(const AssemblyInput& input, std::string_view text, const AssembleOptions& options,
                          core::InstructionObserver* observer = nullptr, core::TextBuffer* listing = nullptr);
 
 /// As LLVM's tools choose it: from the options alone.

@@ -2,6 +2,8 @@
 #include "api/binary.hpp"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
 #include <set>
 
 #include "base/spelling.hpp"
@@ -12,16 +14,11 @@ namespace {
 using core::format;
 using core::Setting;
 
-std::shared_ptr<Binary::State> new_state(std::string name, const Limits& limits) {
+std::shared_ptr<Binary::State> scanned(core::RangeReader file, std::string name, const Limits& limits) {
   auto state = std::make_shared<Binary::State>();
   state->name = std::move(name);
   state->limits = limits;
-  return state;
-}
-
-std::shared_ptr<Binary::State> scanned(std::shared_ptr<Binary::State> state, core::Bytes bytes) {
-  state->bytes = bytes;
-  naming_errors(state->name, [&] { state->container.emplace(bytes, state->limits.decompressed_size); });
+  naming_errors(state->name, [&] { state->container.emplace(std::move(file), limits.decompressed_size); });
   return state;
 }
 
@@ -40,6 +37,17 @@ std::string name_of(const Binary::State& binary, const core::Member& member) {
     name += format("({})", member.target_id);
   }
   return name;
+}
+
+CodeObject load_object(const Binary::State& binary, std::size_t index, core::Detail detail) {
+  const std::string name = name_of(binary, member_of(binary, index));
+  return naming_errors(name, [&] {
+    core::SharedBytes loaded = binary.container->load(index, detail);
+    core::ElfFile elf(loaded.bytes);
+    const core::Target target = elf.target();
+    return BinaryAccess::make(std::make_shared<CodeObject::State>(
+        CodeObject::State{binary.limits, std::move(loaded.owner), name, std::move(elf), target}));
+  });
 }
 
 // Nothing for an ID that we can't read, such as a newer processor's.
@@ -80,7 +88,7 @@ std::vector<std::size_t> find_by_target(const Binary::State& binary, const std::
 
 bool has_kernel(const Binary& binary, std::size_t index, std::string_view kernel, bool if_damaged) {
   try {
-    const CodeObject object = binary.object(index);
+    const CodeObject object = outline_of(binary, index);
     return kernel.empty() || !object.find_kernels(kernel).empty();
   } catch (const Error&) {
     return if_damaged;
@@ -91,7 +99,7 @@ bool has_kernel(const Binary& binary, std::size_t index, std::string_view kernel
                                 const Selection& selection) {
   std::set<std::string> similar;
   for (const std::size_t index : searched) {
-    const CodeObject object = binary.object(index);
+    const CodeObject object = outline_of(binary, index);
     const core::ElfFile& elf = BinaryAccess::state(object).elf;
     for (const core::KernelSymbol& kernel : core::find_kernels(elf, elf.symbols())) {
       if (searched.size() == 1 || kernel.name.find(selection.kernel) != std::string_view::npos ||
@@ -117,42 +125,43 @@ std::string list_candidates(std::span<const std::string> names) {
   return names.size() > most ? format("{}\n  and {} more", text, names.size() - most) : text;
 }
 
+CodeObject outline_of(const Binary& binary, std::size_t index) {
+  return load_object(BinaryAccess::state(binary), index, core::Detail::kernels);
+}
+
+bool names_binary(const std::string& path) {
+  std::error_code failure;
+  if (path == "-" || !std::filesystem::is_regular_file(path, failure)) return false;
+  const core::OpenFile file(path);
+  std::array<std::uint8_t, 32> head{};
+  if (file.size() < head.size()) return false;
+  file.read(0, head);
+  return core::is_container(head);
+}
+
 Binary Binary::open(const std::string& path, const Limits& limits) {
-  const auto state = new_state(path == "-" ? "<stdin>" : path, limits);
-  state->file = core::InputFile::binary(path);
-  return Binary(scanned(state, state->file.bytes()));
+  return Binary(scanned(core::RangeReader::open(path), path == "-" ? "<stdin>" : path, limits));
 }
 
 Binary Binary::from_bytes(std::vector<std::uint8_t> bytes, std::string name, const Limits& limits) {
-  const auto state = new_state(std::move(name), limits);
-  state->owned = std::move(bytes);
-  return Binary(scanned(state, state->owned));
+  const auto owned = std::make_shared<const std::vector<std::uint8_t>>(std::move(bytes));
+  return Binary(scanned(core::RangeReader({*owned, owned}), std::move(name), limits));
 }
 
 Binary Binary::view(std::span<const std::uint8_t> bytes, std::string name, const Limits& limits) {
-  return Binary(scanned(new_state(std::move(name), limits), bytes));
+  return Binary(scanned(core::RangeReader({bytes}), std::move(name), limits));
 }
 
 std::size_t Binary::size() const { return state_->container->members().size(); }
 
 std::string_view Binary::target_id(std::size_t index) const { return member_of(*state_, index).target_id; }
 
-bool Binary::is_code_object() const { return core::is_amdgpu_elf(state_->bytes); }
+bool Binary::is_code_object() const { return state_->container->is_code_object(); }
 
-CodeObject Binary::object(std::size_t index) const {
-  const core::Member& member = member_of(*state_, index);
-  const std::string name = name_of(*state_, member);
-  return naming_errors(name, [&] {
-    core::MemberBytes loaded = state_->container->load(index);
-    core::ElfFile elf(loaded.bytes);
-    const core::Target target = elf.target();
-    return BinaryAccess::make(std::make_shared<CodeObject::State>(
-        CodeObject::State{state_, std::move(loaded.owner), member, name, std::move(elf), target}));
-  });
-}
+CodeObject Binary::object(std::size_t index) const { return load_object(*state_, index, core::Detail::whole); }
 
 std::vector<std::uint8_t> Binary::extract(std::size_t index) const {
-  const core::MemberBytes loaded =
+  const core::SharedBytes loaded =
       naming_errors(name_of(*state_, member_of(*state_, index)), [&] { return state_->container->load(index); });
   return {loaded.bytes.begin(), loaded.bytes.end()};
 }

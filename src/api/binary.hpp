@@ -4,7 +4,6 @@
 #include <optional>
 #include <span>
 
-#include "base/files.hpp"
 #include "base/format.hpp"
 #include "object/container.hpp"
 #include "object/kernels.hpp"
@@ -16,16 +15,13 @@ namespace wavesmith {
 struct Binary::State {
   std::string name;
   Limits limits;
-  core::InputFile file;
-  std::vector<std::uint8_t> owned;
-  core::Bytes bytes;  // the whole file
   std::optional<core::Container> container;
 };
 
+// It needs nothing of its Binary, so it does not keep the file open.
 struct CodeObject::State {
-  std::shared_ptr<const Binary::State> binary;
-  std::shared_ptr<const void> decompressed;
-  const core::Member& member;
+  Limits limits;
+  std::shared_ptr<const void> owner;  // of the bytes
   std::string name;
   core::ElfFile elf;
   core::Target target;
@@ -36,6 +32,13 @@ struct BinaryAccess {
   static const CodeObject::State& state(const CodeObject& object) { return *object.state_; }
   static CodeObject make(std::shared_ptr<const CodeObject::State> state) { return CodeObject(std::move(state)); }
 };
+
+/// An object without its code and data, for a quick look through a large library. It answers for its name, size,
+/// target, kernels, descriptors and metadata, and must not reach the library's caller.
+CodeObject outline_of(const Binary& binary, std::size_t index);
+
+/// Whether a path names a regular file that starts as a Binary does.
+bool names_binary(const std::string& path);
 
 /// Runs `work`, putting a name in front of the message of any Error.
 template <typename Work>

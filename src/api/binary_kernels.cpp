@@ -197,7 +197,7 @@ std::string CodeObject::metadata() const {
       } else if (note.type == core::note_pal_metadata) {
         yaml += core::format("---\n[{}]\n...\n", core::pal_pairs_to_text(note.data));
       } else {
-        yaml += core::metadata_to_yaml(note.data, kind, {.depth = state_->binary->limits.metadata_depth});
+        yaml += core::metadata_to_yaml(note.data, kind, {.depth = state_->limits.metadata_depth});
       }
     }
     return yaml;

@@ -35,6 +35,18 @@ struct OwnedObject : wavesmith_object {
   }
 };
 
+struct OwnedDisassembly : wavesmith_disassembly {
+  std::string written;
+  Disassembly result;
+  std::vector<const char*> pointers;
+
+  OwnedDisassembly(const CodeObject& object, const DisassemblyOptions& options)
+      : result(disassemble(object, options, {.write = [&](std::string_view piece) { written += piece; }})) {
+    for (const std::string& warning : result.warnings) pointers.push_back(warning.c_str());
+    static_cast<wavesmith_disassembly&>(*this) = {written.c_str(), written.size(), pointers.size(), pointers.data()};
+  }
+};
+
 const Binary& inside(const wavesmith_binary* binary) { return static_cast<const OwnedBinary*>(binary)->binary; }
 const CodeObject& inside(const wavesmith_object* object) { return static_cast<const OwnedObject*>(object)->object; }
 
@@ -93,10 +105,16 @@ char* wavesmith_object_metadata(const wavesmith_object* object, wavesmith_error*
   return guarded(error, [&] { return released(inside(object).metadata()); });
 }
 
+wavesmith_disassembly* wavesmith_disassemble(const wavesmith_object* object, const char* kernel, bool source,
+                                             wavesmith_error** error) {
+  return guarded(error,
+                 [&] { return new OwnedDisassembly(inside(object), {.kernel = or_empty(kernel), .source = source}); });
+}
+
+void wavesmith_disassembly_free(wavesmith_disassembly* disassembly) {
+  delete static_cast<OwnedDisassembly*>(disassembly);
+}
+
 char* wavesmith_object_disassemble(const wavesmith_object* object, bool source, wavesmith_error** error) {
-  return guarded(error, [&] {
-    std::string text;
-    disassemble(inside(object), {.source = source}, {.write = [&](std::string_view piece) { text += piece; }});
-    return released(text);
-  });
+  return guarded(error, [&] { return released(OwnedDisassembly(inside(object), {.source = source}).written); });
 }

@@ -153,7 +153,7 @@ class Checker {
 
 CheckReport check(const AssemblyInput& input, const CheckOptions& options) {
   CheckReport report;
-  report.diagnostics = visit_input(input, options, Checker(options, report));
+  report.diagnostics = visit_input(input, options, Checker(options, report), report.files);
   report.ok = report.errors == 0 && !has_error(report.diagnostics);
   return report;
 }
@@ -167,13 +167,13 @@ CheckReport check(const CodeObject& object, const CheckOptions& options) {
 
 std::vector<std::string_view> check_rules() { return rule_names(); }
 
-core::Unit assemble_checked(const std::string& name, std::string_view text, const AssembleOptions& options) {
+core::Unit assemble_checked(const AssemblyInput& input, std::string_view text, const AssembleOptions& options) {
   SourceMap map;
-  Unit unit = assemble_unit(name, text, options, &map);
+  Unit unit = assemble_unit(input, text, options, &map);
   if (unit.as->error_count != 0) return unit;
   const CheckOptions settings{{.warnings = options.warnings, .limits = options.limits}};
   CheckReport report;
-  visit_unit(unit, name, map, settings, Checker(settings, report));
+  visit_unit(unit, display_name(input), map, settings, Checker(settings, report));
   for (Finding& finding : report.findings) unit.as->diagnostics.push_back(std::move(finding.diagnostic));
   unit.as->error_count = report.errors == 0 ? 0 : 1;
   return unit;

@@ -29,11 +29,14 @@ class Writer final : public core::Sink {
   void write(core::Bytes bytes) override { output_.write(core::text_of(bytes)); }
   core::Pipeline& pipeline() { return pipeline_; }
 
-  [[nodiscard]] core::Warn warner(std::string name) const {
+  [[nodiscard]] core::Warn warner(std::string name) {
     return [this, name = std::move(name)](const std::string& message) {
-      if (output_.message) output_.message(Severity::warning, name.empty() ? message : format("{}: {}", name, message));
+      std::string named = name.empty() ? message : format("{}: {}", name, message);
+      output_.message ? output_.message(Severity::warning, named) : warnings_.push_back(std::move(named));
     };
   }
+
+  Disassembly result(bool ok = true) { return {ok, std::move(warnings_)}; }
 
   /// Works on each object, and passes over those that are damaged. Returns whether there was none.
   template <typename Work>
@@ -65,6 +68,7 @@ class Writer final : public core::Sink {
 
  private:
   const TextOutput& output_;
+  std::vector<std::string> warnings_;
   core::Pipeline pipeline_;
 };
 
@@ -76,7 +80,7 @@ SubjectHandle subject_of(const CodeObject& object, const TargetOptions& options)
                                                        std::make_shared<CodeObject>(object),
                                                        state.elf,
                                                        target,
-                                                       {.depth = state.binary->limits.metadata_depth},
+                                                       {.depth = state.limits.metadata_depth},
                                                        elf_identity(target) != elf_identity(state.target),
                                                        wave_size_given});
 }
@@ -124,10 +128,13 @@ void write_object(const CodeObject& object, const DisassemblyOptions& options, b
   write_program(std::move(program), kernels, colour, writer.pipeline(), warn);
 }
 
+// Each member of an archive numbers its bundles from 0.
 std::string offload_path(const std::string& file, const core::Member& member, std::string_view entry_id) {
-  std::string id = core::printable(std::string(entry_id));
-  std::replace(id.begin(), id.end(), '/', '_');
-  return format("{}.{}.{}", file, std::max(member.bundle, 0), id);
+  std::string name =
+      core::printable(format("{}{}{}.{}", member.archive_member, member.archive_member.empty() ? "" : ".",
+                             std::max(member.bundle, 0), entry_id));
+  std::replace(name.begin(), name.end(), '/', '_');
+  return format("{}.{}", file, name);
 }
 
 void extract_entry(const Binary& binary, std::size_t index, const ObjdumpOptions& options, core::Pipeline& pipeline) {
@@ -214,29 +221,29 @@ std::string diff_objects(const CodeObject& before, const TargetOptions& old_targ
 
 }  // namespace
 
-bool disassemble(const Binary& binary, const DisassemblyOptions& options, const TextOutput& output) {
+Disassembly disassemble(const Binary& binary, const DisassemblyOptions& options, const TextOutput& output) {
   const Selection selection = selection_for(binary, options.target.mcpu, options.kernel);
   const DisassemblyOptions rest{overrides_for(binary, options.target), options.kernel, options.source};
-  if (options.source) {
-    disassemble(binary.select(selection), rest, output);
-    return true;
-  }
+  if (options.source) return disassemble(binary.select(selection), rest, output);
   const std::vector<std::size_t> chosen = binary.find(selection);
   Writer writer(output);
-  return writer.for_each(binary, chosen, [&](std::size_t index) {
+  const bool clean = writer.for_each(binary, chosen, [&](std::size_t index) {
     const CodeObject object = binary.object(index);
     if (index != chosen[0]) writer.pipeline().add_text("\n");
     write_object(object, rest, output.colour, writer);
   });
+  return writer.result(clean);
 }
 
-void disassemble(const CodeObject& object, const DisassemblyOptions& options, const TextOutput& output) {
+Disassembly disassemble(const CodeObject& object, const DisassemblyOptions& options, const TextOutput& output) {
   Writer writer(output);
   write_object(object, options, output.colour, writer);
   writer.pipeline().finish();
+  return writer.result();
 }
 
-void disassemble_raw(std::span<const std::uint8_t> code, const DisassemblyOptions& options, const TextOutput& output) {
+Disassembly disassemble_raw(std::span<const std::uint8_t> code, const DisassemblyOptions& options,
+                            const TextOutput& output) {
   if (options.target.mcpu.empty()) throw Error("bare code does not say which processor it is for; name one");
   if (!options.kernel.empty()) throw Error("bare code has no kernels to choose from");
   Writer writer(output);
@@ -244,6 +251,7 @@ void disassemble_raw(std::span<const std::uint8_t> code, const DisassemblyOption
   write_program(read_bare_code(code, to_core(Target(options.target)), style_of(options), writer.pipeline(), warn), {},
                 output.colour, writer.pipeline(), warn);
   writer.pipeline().finish();
+  return writer.result();
 }
 
 std::vector<Function> functions(const CodeObject& object, const TargetOptions& options) {
@@ -274,15 +282,17 @@ std::vector<Function> functions(const CodeObject& object, const TargetOptions& o
   return all;
 }
 
-bool objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutput& output) {
+Disassembly objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutput& output) {
   const Binary::State& state = BinaryAccess::state(binary);
   const std::vector<std::size_t> chosen = binary.find(selection_for(binary, options.mcpu, ""));
   const TargetOptions target = overrides_for(binary, {.mcpu = options.mcpu, .attributes = options.mattr});
   Writer writer(output, objdump_threads(binary, chosen, output.threads));
   core::FoundNames found;
-  if (options.offloading && core::is_elf(state.bytes) && !(binary.is_code_object() && dumps_objects(options))) {
-    writer.pipeline().add_text(
-        format("\n{}:\tfile format {}\n", core::printable(state.name), core::format_name(core::ElfFile(state.bytes))));
+  if (options.offloading && !(binary.is_code_object() && dumps_objects(options))) {
+    if (const core::SharedBytes outline = state.container->outline(); core::is_elf(outline.bytes)) {
+      writer.pipeline().add_text(format("\n{}:\tfile format {}\n", core::printable(state.name),
+                                        core::format_name(core::ElfFile(outline.bytes))));
+    }
   }
   const bool clean = writer.for_each(binary, chosen, [&](std::size_t index) {
     if (options.offloading) extract_entry(binary, index, options, writer.pipeline());
@@ -298,7 +308,7 @@ bool objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutp
   for (const std::string& name : options.sections) {
     if (!found.sections.contains(name)) warn(format("there is no section '{}'", name));
   }
-  return clean;
+  return writer.result(clean);
 }
 
 bool diff(const Binary& before, const Binary& after, const DiffOptions& options, const TextOutput& output) {

@@ -116,17 +116,23 @@ void visit_unit(const Unit& unit, const std::string& name, SourceMap& map, const
   visit_file(ElfFile(bytes), unit.object.target, name, &map, options, visit);
 }
 
-std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options, const Examiner& visit) {
+std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options, const Examiner& visit,
+                                    std::vector<std::string>& files) {
   const std::string name = display_name(input);
-  const InputFile file = open_source(input);
-  if (is_container(file.bytes())) {
-    const Binary binary = Binary::view(file.bytes().first(file.original_size()), name, options.input.limits);
+  if (!input.contents && input.name != "-") files.push_back(input.name);
+  const bool read_in_parts = !input.contents && names_binary(input.name);
+  const InputFile file = read_in_parts ? InputFile() : open_source(input);
+  if (read_in_parts || is_container(file.bytes())) {
+    const Binary binary = read_in_parts
+                              ? Binary::open(name, options.input.limits)
+                              : Binary::view(file.bytes().first(file.original_size()), name, options.input.limits);
     for (const std::size_t index : binary.find({options.input.target.mcpu, binary.size() > 1 ? options.kernel : ""}))
       visit_object(binary.object(index), options, visit);
     return {};
   }
   SourceMap map;
-  const Unit unit = assemble_unit(name, file.text(), options.input, &map);
+  const Unit unit = assemble_unit(input, file.text(), options.input, &map);
+  files.insert(files.end(), unit.as->dependencies.begin(), unit.as->dependencies.end());
   if (unit.as->error_count == 0) visit_unit(unit, name, map, options, visit);
   return std::move(unit.as->diagnostics);
 }

@@ -67,11 +67,13 @@ void visit_object(const CodeObject& object, const CheckOptions& options, const E
 void visit_unit(const core::Unit& unit, const std::string& name, SourceMap& map, const CheckOptions& options,
                 const Examiner& visit);
 
-/// Visits a source, or each chosen object of a binary. Returns the assembler's messages.
-std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options, const Examiner& visit);
+/// Visits a source, or each chosen object of a binary. Returns the assembler's messages, and adds what it read to
+/// `files`.
+std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options, const Examiner& visit,
+                                    std::vector<std::string>& files);
 
 /// `assemble_unit`, with the findings among the assembler's own messages.
-core::Unit assemble_checked(const std::string& name, std::string_view text, const AssembleOptions& options);
+core::Unit assemble_checked(const AssemblyInput& input, std::string_view text, const AssembleOptions& options);
 
 bool has_error(std::span<const Diagnostic> diagnostics);
 

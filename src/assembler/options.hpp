@@ -74,6 +74,7 @@ struct AssemblerOptions {
   std::vector<std::string> include_directories;
   std::function<std::optional<std::string>(std::string_view name)> read_include;  // asked before the file system
   bool file_access = true;
+  bool confined = true;  // to the include directories, as text from memory is
 
   Seeking seeking_target = Seeking::no;
   /// The format's version if `dis --source` wrote the text and the run is native, else 0. The text itself sets it.

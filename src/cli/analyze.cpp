@@ -93,8 +93,12 @@ void add_kernel(Json& json, const KernelAnalysis& kernel) {
   });
 }
 
-void write_picture(const std::string& path, std::string_view text) {
-  core::write_file(path, {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+void write_picture(const Arguments& arguments, const std::string& path, const Analysis& analysis,
+                   std::string_view text) {
+  core::FileLedger ledger = arguments.files();
+  ledger.add_inputs(analysis.files);
+  ledger.add_output(path);
+  core::write_file(path, core::bytes_of(text));
 }
 
 int run(const Arguments& arguments) {
@@ -111,9 +115,9 @@ int run(const Arguments& arguments) {
   } else if (analysis.kernels.empty()) {
     core::throw_error("{} has no code to analyze", arguments.operands()[0]);
   } else if (arguments.has("--svg")) {
-    write_picture(arguments.value("--svg"), pressure_svg(analysis.kernels));
+    write_picture(arguments, arguments.value("--svg"), analysis, pressure_svg(analysis.kernels));
   } else if (arguments.has("--dot")) {
-    write_picture(arguments.value("--dot"), flow_dot(analysis.kernels));
+    write_picture(arguments, arguments.value("--dot"), analysis, flow_dot(analysis.kernels));
   } else {
     for (const KernelAnalysis& kernel : analysis.kernels) {
       print((&kernel == analysis.kernels.data() ? "" : "\n") + summary(kernel));

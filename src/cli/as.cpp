@@ -1,14 +1,12 @@
 // `wavesmith as`: sources and objects to a code object, or each source to a file of its own.
-#include <unistd.h>
-
 #include <filesystem>
 #include <map>
+#include <thread>
 
 #include "base/format.hpp"
-#include "base/jobs.hpp"
 #include "cli/assembling.hpp"
+#include "cli/building.hpp"
 #include "cli/commands.hpp"
-#include "cli/terminal.hpp"
 
 namespace wavesmith::cli {
 namespace {
@@ -59,55 +57,28 @@ std::string default_output(const std::string& input, Output output) {
   return with_extension(input == "-" ? "a" : input, extensions[std::size_t(output)]);
 }
 
-Assembly build(const Arguments& arguments, const std::string& path, std::span<const AssemblyInput> inputs,
-               const AssembleOptions& options) {
-  Assembly result = assemble_to(path, inputs, options);
-  if (result.ok && (arguments.has("-MD") || arguments.has("-MF"))) {
-    write_depfile(arguments.value("-MF", path + ".d"), escaped_for_make(path), result);
-  }
-  return result;
+Job job_for(const Arguments& arguments, const std::string& path, std::span<const AssemblyInput> inputs) {
+  Job job{inputs, path};
+  if (arguments.has("-MD") || arguments.has("-MF"))
+    job.depfile = {arguments.value("-MF", path + ".d"), make_target(path)};
+  return job;
 }
 
-std::vector<std::string> separate_outputs(const std::filesystem::path& folder, std::span<const AssemblyInput> inputs,
-                                          Output output) {
-  std::vector<std::string> paths;
-  std::map<std::string, std::string_view> makers;
-  for (const AssemblyInput& input : inputs) {
-    paths.push_back(folder / default_output(input.name, output));
-    if (const auto [maker, is_new] = makers.emplace(paths.back(), input.name); !is_new) {
-      throw UsageError(format("both '{}' and '{}' would be written to '{}'", maker->second, input.name, paths.back()));
-    }
-  }
-  std::error_code failure;
-  if (!folder.empty()) std::filesystem::create_directories(folder, failure);
-  if (failure) core::throw_error("cannot make the folder '{}': {}", folder.string(), failure.message());
-  return paths;
-}
-
-// Messages wait for the end, so that their order does not depend on the threads.
 int build_each(const Arguments& arguments, std::span<const AssemblyInput> inputs, const AssembleOptions& options) {
   if (inputs.size() > 1 && (arguments.has("-o") || arguments.has("-MF"))) {
     throw UsageError("each of these inputs has its own output, so use --out-dir and -MD in place of -o and -MF");
   }
-  const std::vector<std::string> paths = separate_outputs(arguments.value("--out-dir"), inputs, options.output);
-  constexpr std::size_t progress_step = 64;
-  const bool shows_progress = inputs.size() > progress_step && isatty(STDERR_FILENO) != 0;
-  std::atomic<std::size_t> done = 0;
-  std::vector<Assembly> results(inputs.size());
-  core::run_jobs(inputs.size(), options.threads, [&](std::size_t i) {
-    try {
-      results[i] = build(arguments, paths[i], inputs.subspan(i, 1), options);
-    } catch (const Error& error) {
-      results[i].diagnostics.push_back({.message = error.what()});
+  const std::filesystem::path folder = arguments.value("--out-dir");
+  std::vector<Job> jobs;
+  std::map<std::string, std::string_view> makers;
+  for (const AssemblyInput& input : inputs) {
+    const std::string path = folder / default_output(input.name, options.output);
+    if (const auto [maker, is_new] = makers.emplace(path, input.name); !is_new) {
+      throw UsageError(format("both '{}' and '{}' would be written to '{}'", maker->second, input.name, path));
     }
-    if (const std::size_t count = ++done; shows_progress && count % progress_step == 0) {
-      std::fputs(format("\r{} of {} files", count, inputs.size()).c_str(), stderr);
-    }
-  });
-  if (shows_progress) std::fputs("\r\033[K", stderr);
-  int status = 0;
-  for (const Assembly& result : results) status |= show_messages(result);
-  return status;
+    jobs.push_back(job_for(arguments, path, {&input, 1}));
+  }
+  return build_batch(arguments, jobs, options, folder);
 }
 
 int run(const Arguments& arguments) {
@@ -121,7 +92,7 @@ int run(const Arguments& arguments) {
   }
   const std::string path =
       arguments.value("-o", options.output == Output::text ? "-" : default_output(inputs[0].name, options.output));
-  return show_messages(build(arguments, path, inputs, options));
+  return build(arguments, job_for(arguments, path, inputs), options);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // What `as`, `mc` and `cc` share.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,16 +28,7 @@ std::vector<AssemblyInput> inputs_at(std::span<const std::string> paths);
 /// The name of a file without its folder, and with another extension.
 std::string with_extension(std::string_view path, std::string_view extension);
 
-/// Calls `produce` with options that write to `path`. The file appears only if the result is ok.
-Assembly write_output(const std::string& path, AssembleOptions options,
-                      const std::function<Assembly(const AssembleOptions&)>& produce);
-Assembly assemble_to(const std::string& path, std::span<const AssemblyInput> inputs, const AssembleOptions& options);
-
 /// Shows the messages, and returns the exit status.
 int show_messages(const Assembly& result);
-
-/// In Make's syntax, which Ninja reads too. With `phony`, each included file gets an empty rule.
-void write_depfile(const std::string& path, std::string_view target, const Assembly& result, bool phony = false);
-std::string escaped_for_make(std::string_view path);
 
 }  // namespace wavesmith::cli

@@ -6,6 +6,7 @@
 #include "assembler/preprocessor.hpp"
 #include "base/format.hpp"
 #include "cli/assembling.hpp"
+#include "cli/building.hpp"
 #include "cli/commands.hpp"
 
 namespace wavesmith::cli {
@@ -153,29 +154,30 @@ Assembly check_for_preprocessor(const Arguments& arguments, std::span<AssemblyIn
       result.diagnostics.push_back(std::move(*error));
     }
     if (input.name == "-" || !std::filesystem::is_regular_file(input.name))
-      input.contents = piped.emplace_back(file.text());
+      input = {input.name, piped.emplace_back(file.text()), true};
   }
   result.ok = result.diagnostics.empty();
   return result;
 }
 
 // The library's messages name a flag as `as` and `mc` spell it.
-void respell_flags(Assembly& result) {
+Assembly assemble_respelling(std::span<const AssemblyInput> inputs, const AssembleOptions& options) {
+  Assembly result = assemble(inputs, options);
   for (Diagnostic& diagnostic : result.diagnostics) {
     const std::size_t flag = diagnostic.message.rfind(core::old_altmacro_flag);
     if (flag != std::string::npos) diagnostic.message.insert(flag, "-Wa,");
   }
+  return result;
 }
 
-int build(const Arguments& arguments, const std::string& path, std::span<const AssemblyInput> inputs,
-          const AssembleOptions& options) {
-  Assembly result = assemble_to(path, inputs, options);
-  respell_flags(result);
-  if (result.ok && (arguments.has("-MD") || arguments.has("-MF"))) {
-    write_depfile(arguments.value("-MF", std::filesystem::path(path).replace_extension(".d").string()),
-                  arguments.value("-MT", escaped_for_make(arguments.value("-MQ", path))), result, arguments.has("-MP"));
+Job job_for(const Arguments& arguments, const std::string& path, std::span<const AssemblyInput> inputs) {
+  Job job{inputs, path};
+  if (arguments.has("-MD") || arguments.has("-MF")) {
+    job.depfile = {arguments.value("-MF", std::filesystem::path(path).replace_extension(".d").string()),
+                   arguments.has("-MT") ? arguments.value("-MT") : make_target(arguments.value("-MQ", path)),
+                   arguments.has("-MP")};
   }
-  return show_messages(result);
+  return job;
 }
 
 int run(const Arguments& arguments) {
@@ -183,13 +185,15 @@ int run(const Arguments& arguments) {
   std::vector<AssemblyInput> inputs = inputs_at(arguments.operands());
   std::deque<std::string> piped;
   if (show_messages(check_for_preprocessor(arguments, inputs, piped)) != 0) return 1;
-  if (options.output == Output::code_object) return build(arguments, arguments.value("-o", "a.out"), inputs, options);
+  if (options.output == Output::code_object)
+    return build(arguments, job_for(arguments, arguments.value("-o", "a.out"), inputs), options, assemble_respelling);
   if (inputs.size() > 1 && arguments.has("-o")) throw UsageError("with -c, -o can name the output of only one input");
-  int status = 0;
-  for (const AssemblyInput& input : inputs) {
-    status |= build(arguments, arguments.value("-o", with_extension(input.name, ".o")), {&input, 1}, options);
-  }
-  return status;
+  std::vector<Job> jobs;
+  jobs.reserve(inputs.size());
+  for (const AssemblyInput& input : inputs)
+    jobs.push_back(job_for(arguments, arguments.value("-o", with_extension(input.name, ".o")), {&input, 1}));
+  return jobs.size() == 1 ? build(arguments, jobs[0], options, assemble_respelling)
+                          : build_batch(arguments, jobs, options, "", assemble_respelling);
 }
 
 }  // namespace

@@ -17,11 +17,13 @@ int run(const Arguments& arguments) {
     throw UsageError("bare code names no processor; give one with --mcpu");
   TextDestination destination(arguments.value("-o", "-"), arguments);
   if (arguments.has("--raw")) {
-    (json ? write_raw_json : disassemble_raw)(core::InputFile::binary(input).bytes(), options, destination.output());
+    const core::InputFile code = core::InputFile::binary(input);
+    json ? write_raw_json(code.bytes(), options, destination.output())
+         : void(disassemble_raw(code.bytes(), options, destination.output()));
   } else {
     const Binary binary = Binary::open(input, limits_from(arguments));
     if (!(json ? write_json(binary, options, destination.output())
-               : disassemble(binary, options, destination.output())))
+               : disassemble(binary, options, destination.output()).ok))
       return 1;
   }
   destination.commit();

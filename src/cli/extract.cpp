@@ -23,12 +23,43 @@ std::string safe_part(std::string_view text) {
 }
 
 // The index makes the name unique, and keeps it the same whatever else is chosen.
-std::string file_name(const std::string& input, const Binary& binary, std::size_t index, core::Bytes bytes) {
-  constexpr std::size_t type_offset = 16;  // of an ELF file's type, which is 1 if it is relocatable
+std::string stem_of(const std::string& input, const Binary& binary, std::size_t index) {
   const std::string base = input == "-" ? "stdin" : std::filesystem::path(input).filename().string();
-  return core::format("{}-{:0{}}-{}.{}", safe_part(base.substr(0, base.find('.', 1))), index,
-                      std::to_string(binary.size() - 1).size(), safe_part(binary.target_id(index)),
-                      bytes.size() > type_offset && bytes[type_offset] == 1 ? "o" : "hsaco");
+  return core::format("{}-{:0{}}-{}", safe_part(base.substr(0, base.find('.', 1))), index,
+                      std::to_string(binary.size() - 1).size(), safe_part(binary.target_id(index)));
+}
+
+const char* extension_of(core::Bytes bytes) {
+  constexpr std::size_t type_offset = 16;  // of an ELF file's type, which is 1 if it is relocatable
+  return bytes.size() > type_offset && bytes[type_offset] == 1 ? ".o" : ".hsaco";
+}
+
+bool is_taken(const std::string& path) {
+  std::error_code failure;
+  return std::filesystem::exists(path, failure);
+}
+
+// Throws if something else has the name.
+bool is_already_there(const std::string& path, core::Bytes bytes) {
+  if (!is_taken(path)) return false;
+  std::error_code failure;
+  if (std::filesystem::file_size(path, failure) != bytes.size() ||
+      !std::ranges::equal(core::InputFile::binary(path).bytes(), bytes)) {
+    core::throw_error("'{}' exists, with other contents; remove it, or extract to another folder", path);
+  }
+  return true;
+}
+
+// So that a refusal comes before anything is written. A damaged object gets its message later.
+void look_for_clash(const Binary& binary, std::size_t index, const std::string& stem) {
+  if (!is_taken(stem + ".o") && !is_taken(stem + ".hsaco")) return;
+  std::vector<std::uint8_t> bytes;
+  try {
+    bytes = binary.extract(index);
+  } catch (const Error&) {
+    return;
+  }
+  is_already_there(stem + extension_of(bytes), bytes);
 }
 
 int run(const Arguments& arguments) {
@@ -37,6 +68,7 @@ int run(const Arguments& arguments) {
   const std::string& input = arguments.operands()[0];
   const Binary binary = Binary::open(input, limits_from(arguments));
   const std::vector<std::size_t> chosen = binary.find({arguments.value("--mcpu"), arguments.value("--kernel")});
+  for (const std::size_t index : chosen) look_for_clash(binary, index, folder / stem_of(input, binary, index));
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (failure) core::throw_error("cannot make the folder '{}': {}", folder.string(), failure.message());
@@ -51,8 +83,12 @@ int run(const Arguments& arguments) {
       status = 1;
       continue;
     }
-    const std::string path = folder / file_name(input, binary, index, bytes);
-    core::write_file(path, bytes);
+    const std::string path = folder / (stem_of(input, binary, index) + extension_of(bytes));
+    if (!is_already_there(path, bytes)) {
+      core::OutputFile file(path);
+      file.write(bytes);
+      file.commit_as_new();
+    }
     print(core::printable(path) + '\n');
   }
   return status;
@@ -73,7 +109,9 @@ constexpr Command extract_command{
     .operands = "FILE",
     .options = options,
     .run = run,
-    .description = "Each file is named NAME-INDEX-TARGET.hsaco, and its path is printed.",
+    .description =
+        "Each file is named NAME-INDEX-TARGET.hsaco, and its path is printed.\n"
+        "A file that has other contents is never replaced.",
 };
 
 }  // namespace wavesmith::cli

@@ -5,11 +5,11 @@
 #include <unordered_map>
 #include <utility>
 
+#include "api/binary.hpp"
 #include "base/printable.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "wavesmith/binary.hpp"
 
 namespace wavesmith::cli {
 namespace {
@@ -44,7 +44,7 @@ struct Listing {
 Listing read_listing(const Binary& binary, std::size_t index, const Selection& selection, bool with_arguments) {
   Listing listing{index, binary.target_id(index)};
   try {
-    const CodeObject object = binary.object(index);
+    const CodeObject object = outline_of(binary, index);
     listing.kernels = object.kernels(with_arguments);
     if (!selection.kernel.empty()) {
       std::vector<std::string> names = object.find_kernels(selection.kernel);

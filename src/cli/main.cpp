@@ -50,6 +50,9 @@ int run_command(const Command& command, std::span<const std::string> words) {
   } catch (const UsageError& error) {
     print_error(format("{}\nSee 'wavesmith {} --help'.", error.what(), command.name));
     return bad_usage;
+  } catch (const core::FileClash& clash) {
+    print_error(clash.what());
+    return bad_usage;
   }
 }
 

@@ -1,6 +1,7 @@
 // `wavesmith mc`: llvm-mc's command line.
 #include "base/format.hpp"
 #include "cli/assembling.hpp"
+#include "cli/building.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 
@@ -89,10 +90,11 @@ int run(const Arguments& arguments) {
   const AssembleOptions options = options_from(arguments);
   const AssemblyInput input{arguments.operands().empty() ? "-" : arguments.operands()[0]};
   const std::string path = arguments.value("--filetype") == "null" ? "/dev/null" : arguments.value("-o", "-");
-  if (!arguments.has("--disassemble")) return show_messages(assemble_to(path, {&input, 1}, options));
-  return show_messages(write_output(path, options, [&](const AssembleOptions& writing) {
+  const Job job{{&input, 1}, path};
+  if (!arguments.has("--disassemble")) return build(arguments, job, options);
+  return build(arguments, job, options, [&](std::span<const AssemblyInput>, const AssembleOptions& writing) {
     return disassemble_byte_text(input, arguments.has("--hex"), writing);
-  }));
+  });
 }
 
 }  // namespace

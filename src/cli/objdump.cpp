@@ -41,6 +41,13 @@ ObjdumpOptions read_options(const Arguments& arguments) {
   return options;
 }
 
+// A rehearsal, which learns the names before anything is written. Messages are left to the real run.
+void claim_entries(const Binary& binary, const std::string& mcpu, core::FileLedger& ledger) {
+  const auto claim = [&](const std::string& path, core::Bytes) { ledger.add_output(path); };
+  objdump(binary, {.mcpu = mcpu, .offloading = claim},
+          {.write = [](std::string_view) {}, .message = [](Severity, std::string_view) {}});
+}
+
 int run(const Arguments& arguments) {
   const ObjdumpOptions options = read_options(arguments);
   bool has_work = false;
@@ -55,8 +62,12 @@ int run(const Arguments& arguments) {
   }
   TextDestination destination("-", arguments);
   bool clean = true;
-  for (const std::string& path : arguments.operands())
-    clean = objdump(Binary::open(path, limits_from(arguments)), options, destination.output()) && clean;
+  core::FileLedger ledger = options.offloading ? arguments.files() : core::FileLedger();
+  for (const std::string& path : arguments.operands()) {
+    const Binary binary = Binary::open(path, limits_from(arguments));
+    if (options.offloading) claim_entries(binary, options.mcpu, ledger);
+    clean = objdump(binary, options, destination.output()).ok && clean;
+  }
   destination.commit();
   return clean ? 0 : 1;
 }

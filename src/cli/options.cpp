@@ -63,7 +63,8 @@ std::vector<std::string> split_words(std::string_view text) {
   return words;
 }
 
-void expand(std::span<const std::string> words, std::vector<std::string>& expanded, int& files_left) {
+void expand(std::span<const std::string> words, std::vector<std::string>& expanded, std::vector<std::string>& files) {
+  constexpr std::size_t most_files = 256;
   constexpr std::size_t longest_stream = 1 << 24;
   for (const std::string& word : words) {
     // As with other toolchains, what names no response file may be a file's own name.
@@ -72,8 +73,9 @@ void expand(std::span<const std::string> words, std::vector<std::string>& expand
       continue;
     }
     const std::string path = word.substr(1);
-    if (--files_left < 0) throw UsageError(format("too many response files; does '{}' include itself?", path));
-    expand(split_words(core::InputFile::binary(path, longest_stream).text()), expanded, files_left);
+    files.push_back(path);
+    if (files.size() > most_files) throw UsageError(format("too many response files; does '{}' include itself?", path));
+    expand(split_words(core::InputFile::binary(path, longest_stream).text()), expanded, files);
   }
 }
 
@@ -102,8 +104,7 @@ std::vector<std::string_view> choices(const Option& option) {
 Arguments::Arguments(const Command& command, std::span<const std::string> words)
     : dialect_(command.dialect), options_(options_of(command)) {
   std::vector<std::string> expanded;
-  int files_left = 256;
-  expand(words, expanded, files_left);
+  expand(words, expanded, response_files_);
   bool options_ended = false;
   for (std::size_t at = 0; at < expanded.size(); ++at) {
     if (options_ended || expanded[at].size() < 2 || expanded[at][0] != '-') {
@@ -115,6 +116,13 @@ Arguments::Arguments(const Command& command, std::span<const std::string> words)
     }
   }
   if (!has("--help") && !has("--version")) count_operands(command.operands);
+}
+
+core::FileLedger Arguments::files() const {
+  core::FileLedger ledger;
+  ledger.add_inputs(operands_);
+  ledger.add_inputs(response_files_);
+  return ledger;
 }
 
 const Option* Arguments::find(std::string_view name) const {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/file_ledger.hpp"
 #include "wavesmith/limits.hpp"
 #include "wavesmith/target.hpp"
 
@@ -67,6 +68,8 @@ class Arguments {
   Arguments(const Command& command, std::span<const std::string> words);
 
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
+  /// A ledger that starts with the operands and the response files as its inputs.
+  [[nodiscard]] core::FileLedger files() const;
   [[nodiscard]] bool has(std::string_view name) const { return position(name) != 0; }
   /// The last value given, or `otherwise`.
   [[nodiscard]] std::string value(std::string_view name, std::string_view otherwise = {}) const;
@@ -103,6 +106,7 @@ class Arguments {
   std::vector<const Option*> options_;
   std::vector<Given> given_;
   std::vector<std::string> operands_;
+  std::vector<std::string> response_files_;
 };
 
 inline constexpr Option limit_option{"--limit", "NAME=VALUE",

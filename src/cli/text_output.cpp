@@ -12,8 +12,17 @@ namespace wavesmith::cli {
 using std::chrono::milliseconds;
 using std::chrono::steady_clock;
 
+namespace {
+
+const std::string& no_input(const std::string& path, const Arguments& arguments) {
+  arguments.files().add_output(path);
+  return path;
+}
+
+}  // namespace
+
 TextDestination::TextDestination(const std::string& path, const Arguments& arguments)
-    : file_(path), next_update_(steady_clock::now() + milliseconds(500)) {
+    : file_(no_input(path, arguments)), next_update_(steady_clock::now() + milliseconds(500)) {
   output_.write = [this](std::string_view text) { file_.write(core::bytes_of(text)); };
   output_.message = [this](Severity severity, std::string_view message) {
     hide_progress();

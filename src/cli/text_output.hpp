@@ -14,7 +14,7 @@ inline constexpr Option threads_option{"--threads", "N", "Use this many threads;
 
 class TextDestination {
  public:
-  /// `-` is standard output. Reads `threads_option`.
+  /// `-` is standard output. Reads `threads_option`, and refuses a path that names one of the inputs.
   TextDestination(const std::string& path, const Arguments& arguments);
   TextDestination(const TextDestination&) = delete;
   TextDestination& operator=(const TextDestination&) = delete;

@@ -13,13 +13,18 @@ inline bool holds(Bytes bytes, std::uint64_t offset, std::uint64_t size) {
   return offset <= bytes.size() && size <= bytes.size() - offset;
 }
 
-/// Throws unless the range lies within `bytes`. The names are for the message.
+/// Throws unless the range lies within `length` bytes. The names are for the message.
+inline void check_within(std::uint64_t length, std::uint64_t offset, std::uint64_t size, std::string_view part,
+                         std::string_view whole) {
+  if (offset > length || size > length - offset) {
+    throw_error("{} ({} bytes at offset {:#x}) runs past the end of {}, which has {} bytes", part, size, offset, whole,
+                length);
+  }
+}
+
 inline Bytes slice(Bytes bytes, std::uint64_t offset, std::uint64_t size, std::string_view part,
                    std::string_view whole = "the file") {
-  if (!holds(bytes, offset, size)) {
-    throw_error("{} ({} bytes at offset {:#x}) runs past the end of {}, which has {} bytes", part, size, offset, whole,
-                bytes.size());
-  }
+  check_within(bytes.size(), offset, size, part, whole);
   return bytes.subspan(offset, size);
 }
 

@@ -1,6 +1,9 @@
 #include "object/container.hpp"
 
+#include <md5.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <tuple>
 #include <utility>
@@ -20,7 +23,10 @@ constexpr std::string_view bitcode_magic = "BC\xc0\xde";
 constexpr std::size_t most_damaged_bundles = 100;
 constexpr std::size_t most_members = 1 << 20;
 constexpr std::size_t longest_name = 1 << 12;
-constexpr std::size_t first_look = 1 << 16;  // holds the table of any real bundle
+constexpr std::size_t first_look = 1 << 16;             // holds the table of any real bundle
+constexpr std::size_t first_look_compressed = 1 << 18;  // holds that, however it falls into zstd's blocks of 128 KiB
+constexpr std::size_t head_size = 256;                  // tells the kind of any file
+constexpr std::size_t search_step = 1 << 12;
 
 bool is_bundle(Bytes bytes) {
   return text_of(bytes).starts_with(bundle_magic) || text_of(bytes).starts_with(compressed_magic);
@@ -36,8 +42,8 @@ bool is_gpu_entry(std::string_view entry_id) {
   return entry_id.find("-amdgcn-") != std::string_view::npos && !entry_id.starts_with("host-");
 }
 
-[[noreturn]] void refuse_file(Bytes file) {
-  const std::string_view start = text_of(file).substr(0, 256);
+[[noreturn]] void refuse_file(Bytes head) {
+  const std::string_view start = text_of(head);
   if (start.empty()) throw_error("the file is empty");
   if (start.starts_with(bitcode_magic)) throw_error("this is LLVM bitcode, not machine code");
   if (start.starts_with("!<thin>\n")) throw_error("this is a thin archive, which only names its members; open those");
@@ -47,59 +53,79 @@ bool is_gpu_entry(std::string_view entry_id) {
   throw_error("this is no ELF file, offload bundle or archive");
 }
 
+std::uint64_t bundle_hash(Bytes data) {
+  MD5_CTX context;
+  std::array<std::uint8_t, MD5_DIGEST_LENGTH> digest{};
+  MD5Init(&context);
+  MD5Update(&context, data.data(), data.size());
+  MD5Final(digest.data(), &context);
+  return load<std::uint64_t>(digest.data());
+}
+
+Range within(Range range, std::uint64_t offset, std::uint64_t size, std::string_view part,
+             std::string_view whole = "the file") {
+  check_within(range.size, offset, size, part, whole);
+  return range.part(offset, size);
+}
+
 class Scanner {
  public:
-  Scanner(Bytes file, std::uint64_t limit, std::vector<Member>& members, std::vector<PackedBundle>& packed)
-      : file_(file), limit_(limit), members_(members), packed_(packed) {}
+  Scanner(const RangeReader& file, std::uint64_t limit, std::vector<Member>& members, std::vector<PackedBundle>& packed)
+      : file_(file), window_(file), limit_(limit), members_(members), packed_(packed) {}
 
   void scan_file() {
-    if (text_of(file_).starts_with(archive_magic)) {
-      scan_archive();
-    } else if (!scan(file_)) {
-      refuse_file(file_);
+    const Range whole = file_.whole();
+    if (text_of(head(whole)).starts_with(archive_magic)) {
+      scan_archive(whole);
+    } else if (!scan(whole)) {
+      refuse_file(head(whole));
     }
+    file_.check_unchanged();  // so that a change does not pass for damage
     if (!members_.empty()) return;
-    if (is_elf(file_)) throw_error("this ELF file is not for an AMD GPU, and has no GPU code in a .hip_fatbin section");
-    throw_error("there is no AMD GPU code in this {}", is_bundle(file_) ? "bundle" : "archive");
+    if (is_elf(head(whole)))
+      throw_error("this ELF file is not for an AMD GPU, and has no GPU code in a .hip_fatbin section");
+    throw_error("there is no AMD GPU code in this {}", is_bundle(head(whole)) ? "bundle" : "archive");
   }
 
  private:
-  [[nodiscard]] std::uint64_t offset_of(Bytes bytes) const { return bytes.data() - file_.data(); }
+  Bytes head(Range range) { return window_[range.part(0, head_size)]; }
 
   Member& add(std::string_view entry_id = {}) {
     if (members_.size() == most_members) throw_error("the file has more than the limit of {} objects", most_members);
-    return members_.emplace_back(
-        Member{std::string(archive_member_), bundle_, std::string(entry_id), target_in(entry_id)});
+    return members_.emplace_back(Member{archive_member_, bundle_, std::string(entry_id), target_in(entry_id)});
   }
 
-  void add_stored(Bytes bytes, std::string_view entry_id = {}) {
+  void add_stored(Range range, std::string_view entry_id = {}) {
     Member& member = add(entry_id);
-    member.offset = offset_of(bytes);
-    member.size = bytes.size();
+    member.offset = range.offset;
+    member.size = range.size;
     if (!member.target_id.empty()) return;
     try {
-      member.target_id = target_id(ElfFile(bytes).target());
+      member.target_id = target_id(ElfFile(read_outline(file_, range, Detail::target).bytes).target());
     } catch (const Error& error) {
       member.problem = error.what();
     }
   }
 
   // False if the bytes are of no known kind.
-  bool scan(Bytes bytes) {
+  bool scan(Range range) {
     bundle_ = -1;
-    if (is_amdgpu_elf(bytes)) {
-      add_stored(bytes);
-    } else if (is_elf(bytes)) {
-      scan_host(ElfFile(bytes));
-    } else if (is_bundle(bytes)) {
-      scan_bundles(bytes);
+    const Bytes start = head(range);
+    if (is_amdgpu_elf(start)) {
+      add_stored(range);
+    } else if (is_elf(start)) {
+      scan_host(range);
+    } else if (is_bundle(start)) {
+      scan_bundles(range);
     } else {
       return false;
     }
     return true;
   }
 
-  void scan_host(const ElfFile& host) {
+  void scan_host(Range range) {
+    const SharedBytes outline = read_outline(file_, range, Detail::sections);
+    const ElfFile host(outline.bytes);
     std::uint64_t total = 0;
     for (const ElfSection& section : host.sections()) {
       // In an object file for relocatable device code, each entry has a section of its own.
@@ -107,55 +133,75 @@ class Scanner {
       if (section.data.empty() || (!is_entry && section.name != ".hip_fatbin")) continue;
       total += section.data.size();
       if (total > host.bytes().size()) throw_error("section '{}' overlaps others", section.name);
+      const Range contents = range.part(section.offset, section.data.size());
       if (is_entry) {
-        add_stored(section.data, section.name.substr(bundle_magic.size(), longest_name));
+        add_stored(contents, section.name.substr(bundle_magic.size(), longest_name));
       } else {
-        scan_bundles(section.data);
+        scan_bundles(contents);
       }
     }
   }
 
+  // These two return what is left of a range.
+  Range skip_zeros(Range rest) {
+    for (; rest.size != 0; rest = rest.part(search_step)) {
+      const std::size_t found = text_of(window_[rest.part(0, search_step)]).find_first_not_of('\0');
+      if (found != std::string_view::npos) return rest.part(found);
+    }
+    return rest;
+  }
+
+  Range skip_to_bundle(Range rest) {
+    for (; rest.size != 0; rest = rest.part(search_step)) {
+      const std::string_view text = text_of(window_[rest.part(0, search_step + bundle_magic.size())]);
+      const std::size_t found = std::min(text.find(bundle_magic), text.find(compressed_magic));
+      if (found < search_step) return rest.part(found);
+    }
+    return rest;
+  }
+
   // Bundles follow one another with zeros between them. After a damaged one, the next is found by its magic.
-  void scan_bundles(Bytes bytes) {
-    const std::string_view text = text_of(bytes);
-    for (std::size_t at = 0; (at = text.find_first_not_of('\0', at)) != std::string_view::npos;) {
-      const Bytes rest = bytes.subspan(at);
+  void scan_bundles(Range range) {
+    for (Range rest = skip_zeros(range); rest.size != 0; rest = skip_zeros(rest)) {
       ++bundle_;
       const std::size_t damaged_before = damaged_;
       try {
-        if (!is_bundle(rest)) throw_error("no offload bundle starts here");
-        at += text[at] == bundle_magic[0] ? read_table(rest, rest.size(), Member::stored) : read_compressed(rest);
+        const Bytes start = head(rest);
+        if (!is_bundle(start)) throw_error("no offload bundle starts here");
+        rest = rest.part(start[0] == bundle_magic[0] ? read_table(window_, rest, rest.size, Member::stored)
+                                                     : read_compressed(rest));
       } catch (const Error& error) {
         const bool last = ++damaged_ >= most_damaged_bundles;
-        add().problem = format("at offset {:#x}: {}{}", offset_of(rest), error.what(),
-                               last ? "; too much is damaged to go on" : "");
+        add().problem =
+            format("at offset {:#x}: {}{}", rest.offset, error.what(), last ? "; too much is damaged to go on" : "");
         if (last) return;
-        ++at;
+        rest = rest.part(1);
       }
-      while (damaged_ != damaged_before && at < text.size() && !is_bundle(bytes.subspan(at))) ++at;
+      if (damaged_ != damaged_before) rest = skip_to_bundle(rest);
     }
   }
 
   // `start` is the bundle, or the first part of one that has `size` bytes. Returns where its contents end.
-  std::uint64_t read_table(Bytes start, std::uint64_t size, std::uint32_t packed) {
+  std::uint64_t read_table(Window& from, Range start, std::uint64_t size, std::uint32_t packed) {
     const std::string_view whole =
         packed == Member::stored ? "the bundle" : "the part of a compressed bundle that may hold its table";
     std::uint64_t at = bundle_magic.size();
     const auto next = [&](std::string_view part) {
-      return load_checked<std::uint64_t>(start, std::exchange(at, at + 8), part, whole);
+      return load<std::uint64_t>(from[within(start, std::exchange(at, at + 8), 8, part, whole)].data());
     };
     const std::uint64_t count = next("the number of entries");
     if (count > size / 24) throw_error("the bundle claims {} entries, more than its {} bytes can hold", count, size);
     std::uint64_t end = 0;
     std::uint64_t total = 0;
-    std::string_view host_id;
+    std::string host_id;
     for (std::uint64_t i = 0; i < count; ++i) {
       const std::uint64_t offset = next("an entry's offset");
       const std::uint64_t length = next("an entry's size");
       const std::uint64_t id_size = next("the size of an entry's ID");
-      const std::string_view id = text_of(slice(start, at, id_size, "an entry's ID", whole));
-      if (id.empty() || id.size() > longest_name)
-        throw_error("entry {} of the bundle has an ID of {} bytes", i, id.size());
+      const Range id_range = within(start, at, id_size, "an entry's ID", whole);
+      if (id_size == 0 || id_size > longest_name)
+        throw_error("entry {} of the bundle has an ID of {} bytes", i, id_size);
+      const std::string id(text_of(from[id_range]));
       at += id_size;
       if (length == 0 && id.starts_with("host-")) host_id = id;
       if (length == 0) continue;
@@ -170,7 +216,7 @@ class Scanner {
       end = std::max(end, offset + length);
       if (!is_gpu_entry(id)) continue;
       if (packed == Member::stored) {
-        add_stored(start.subspan(offset, length), id);
+        add_stored(start.part(offset, length), id);
       } else {
         Member& member = add(id);
         std::tie(member.packed, member.offset, member.size) = std::tie(packed, offset, length);
@@ -180,12 +226,25 @@ class Scanner {
     return std::max(end, at);
   }
 
+  // Version 1 does not say where its stream ends, so ever more is read until the end is in it.
+  std::uint64_t stream_size(Compression method, Range rest, std::uint64_t size) {
+    const std::uint64_t most = std::min(rest.size, size + size / 8 + search_step);  // no compressor adds more
+    for (std::uint64_t tried = search_step;; tried *= 4) {
+      try {
+        return compressed_size(method, window_[rest.part(0, tried)], size);
+      } catch (const Error&) {
+        if (tried >= most) throw;
+      }
+    }
+  }
+
   // After the magic come a version, a method, the total size (not in version 1), the data's size and a hash.
-  std::uint64_t read_compressed(Bytes bytes) {
+  std::uint64_t read_compressed(Range rest) {
     std::uint64_t at = compressed_magic.size();
     const auto next = [&](std::size_t width) {
       std::uint64_t value = 0;
-      std::memcpy(&value, slice(bytes, std::exchange(at, at + width), width, "a header's field", "the bundle").data(),
+      std::memcpy(&value,
+                  window_[within(rest, std::exchange(at, at + width), width, "a header's field", "the bundle")].data(),
                   width);
       return value;
     };
@@ -196,32 +255,34 @@ class Scanner {
     const std::size_t width = version == 3 ? 8 : 4;
     std::uint64_t total = version == 1 ? 0 : next(width);
     const std::uint64_t size = next(width);
-    next(8);
+    const std::uint64_t hash = next(8);
     if (size > limit_)
       throw_error("the bundle decompresses to {} bytes, more than {} (the limit 'decompressed_size')", size, limit_);
-    if (version == 1) total = at + compressed_size(Compression(method), bytes.subspan(at), size);
+    if (version == 1) total = at + stream_size(Compression(method), rest.part(at), size);
     if (total < at) throw_error("the compressed bundle claims {} bytes, fewer than its header has", total);
 
     const PackedBundle bundle{Compression(method),
-                              slice(bytes, 0, total, "the compressed bundle", "what remains").subspan(at), size};
+                              within(rest, 0, total, "the compressed bundle", "what remains").part(at), size, hash};
     std::vector<std::uint8_t> start(std::min<std::uint64_t>(size, first_look));
-    decompress(bundle.method, bundle.compressed, start, false);
+    decompress(bundle.method, window_[bundle.compressed.part(0, first_look_compressed)], start, false);
     if (!text_of(start).starts_with(bundle_magic)) throw_error("the compressed data is no offload bundle");
     packed_.push_back(bundle);
-    read_table(start, size, std::uint32_t(packed_.size() - 1));
+    const RangeReader table({start});
+    Window window(table);
+    read_table(window, table.whole(), size, std::uint32_t(packed_.size() - 1));
     return total;
   }
 
   // Each member has a header of text. A name too long for it is an offset into the member named "//".
-  void scan_archive() {
+  void scan_archive(Range whole) {
     constexpr std::size_t header_size = 60;
-    std::string_view long_names;
-    for (std::uint64_t at = archive_magic.size(); at < file_.size();) {
-      archive_member_ = {};
+    SharedBytes long_names;
+    for (std::uint64_t at = archive_magic.size(); at < whole.size;) {
+      archive_member_.clear();
       bundle_ = -1;
-      const std::uint64_t header_at = std::exchange(at, file_.size());
+      const std::uint64_t header_at = std::exchange(at, whole.size);
       try {
-        const std::string_view header = text_of(slice(file_, header_at, header_size, "a member's header"));
+        const std::string_view header = text_of(window_[within(whole, header_at, header_size, "a member's header")]);
         std::uint64_t size = 0;
         if (!header.ends_with("`\n") || std::from_chars(&header[48], &header[58], size).ec != std::errc()) {
           throw_error("the archive has no valid member header at offset {:#x}", header_at);
@@ -229,24 +290,25 @@ class Scanner {
         std::string_view name = header.substr(0, 16);
         if (std::size_t place = 0;
             name[0] == '/' && std::from_chars(&header[1], &header[16], place).ec == std::errc()) {
-          name = long_names.substr(std::min(place, long_names.size()), longest_name);
+          name = text_of(long_names.bytes).substr(std::min(place, long_names.bytes.size()), longest_name);
         }
         archive_member_ = name.substr(0, name.find('/'));
-        const Bytes bytes = slice(file_, header_at + header_size, size, "the member");
+        const Range contents = within(whole, header_at + header_size, size, "the member");
         at = align_up(header_at + header_size + size, 2);
-        if (header.starts_with("// ")) long_names = text_of(bytes);
-        if (!archive_member_.empty()) scan(bytes);
+        if (header.starts_with("// ")) long_names = file_.read(contents);
+        if (!archive_member_.empty()) scan(contents);
       } catch (const Error& error) {
         add().problem = error.what();
       }
     }
   }
 
-  Bytes file_;
+  const RangeReader& file_;
+  Window window_;
   std::uint64_t limit_;
   std::vector<Member>& members_;
   std::vector<PackedBundle>& packed_;
-  std::string_view archive_member_;
+  std::string archive_member_;
   int bundle_ = -1;
   std::size_t damaged_ = 0;
 };
@@ -255,28 +317,42 @@ class Scanner {
 
 bool is_container(Bytes file) { return is_elf(file) || is_bundle(file) || text_of(file).starts_with(archive_magic); }
 
-Container::Container(Bytes file, std::uint64_t decompressed_limit) : file_(file) {
-  Scanner(file, decompressed_limit, members_, packed_).scan_file();
-  in_use_.resize(packed_.size());
+Container::Container(RangeReader file, std::uint64_t decompressed_limit) : file_(std::move(file)) {
+  is_code_object_ = is_amdgpu_elf(file_.read(file_.whole().part(0, head_size)).bytes);
+  Scanner(file_, decompressed_limit, members_, packed_).scan_file();
+  unpacked_.resize(packed_.size());
 }
 
-MemberBytes Container::load(std::size_t index) const {
+SharedBytes Container::unpack(std::uint32_t packed) const {
+  const PackedBundle& bundle = packed_[packed];
+  const std::scoped_lock lock(mutex_);
+  Unpacked& known = unpacked_[packed];
+  if (!known.problem.empty()) throw Error(known.problem);
+  std::shared_ptr<std::uint8_t[]> data = known.data.lock();
+  latest_.reset();
+  if (data == nullptr) {
+    const SharedBytes compressed = file_.read(bundle.compressed);
+    data.reset(new std::uint8_t[bundle.size]);
+    try {
+      decompress(bundle.method, compressed.bytes, {data.get(), bundle.size}, true);
+      if (!known.verified && bundle_hash({data.get(), bundle.size}) != bundle.hash)
+        throw_error("the compressed bundle is damaged: its contents do not have the hash that its header gives");
+    } catch (const Error& error) {
+      known.problem = error.what();  // its other members would only find the same
+      throw;
+    }
+    known.verified = true;
+  }
+  known.data = latest_ = data;
+  return {{data.get(), bundle.size}, data};
+}
+
+SharedBytes Container::load(std::size_t index, Detail detail) const {
   const Member& member = members_.at(index);
   if (!member.problem.empty()) throw Error(member.problem);
-  MemberBytes loaded{file_};
-  if (member.packed != Member::stored) {
-    const PackedBundle& bundle = packed_[member.packed];
-    const std::scoped_lock lock(mutex_);
-    std::shared_ptr<std::uint8_t[]> data = in_use_[member.packed].lock();
-    latest_.reset();
-    if (data == nullptr) {
-      data.reset(new std::uint8_t[bundle.size]);
-      decompress(bundle.method, bundle.compressed, {data.get(), bundle.size}, true);
-    }
-    in_use_[member.packed] = latest_ = data;
-    loaded = {{data.get(), bundle.size}, data};
-  }
-  loaded.bytes = loaded.bytes.subspan(member.offset, member.size);
+  const Range range{member.offset, member.size};
+  SharedBytes loaded = member.packed == Member::stored ? read_outline(file_, range, detail)
+                                                       : RangeReader(unpack(member.packed)).read(range);
   if (text_of(loaded.bytes).starts_with(bitcode_magic)) throw_error("it is LLVM bitcode, not machine code");
   return loaded;
 }

@@ -1,5 +1,6 @@
 // Finds the code objects in a file: a bare one, clang's offload bundles (plain or compressed), a host program or
-// library with .hip_fatbin, or a static archive of those. Opening reads tables of contents only. Damage becomes a
+// library with .hip_fatbin, or a static archive of those. Opening reads tables of contents only, and an object
+// is read when it is asked for. Damage becomes a
 // member that has a problem, so that it never hides the others.
 #pragma once
 
@@ -10,8 +11,9 @@
 #include <string>
 #include <vector>
 
-#include "base/bytes.hpp"
+#include "base/range_reader.hpp"
 #include "object/compression.hpp"
+#include "object/outline.hpp"
 
 namespace wavesmith::core {
 
@@ -32,14 +34,9 @@ struct Member {
 
 struct PackedBundle {
   Compression method;
-  Bytes compressed;
+  Range compressed;
   std::uint64_t size;
-};
-
-/// `owner` keeps decompressed bytes alive. It is null for bytes that lie in the file.
-struct MemberBytes {
-  Bytes bytes;
-  std::shared_ptr<const void> owner;
+  std::uint64_t hash;  // the first half of the data's MD5 sum
 };
 
 /// Whether a file starts as one of the kinds that a Container opens.
@@ -48,20 +45,32 @@ bool is_container(Bytes file);
 class Container {
  public:
   /// Throws an Error if the file is of no known kind, or holds no GPU code.
-  Container(Bytes file, std::uint64_t decompressed_limit);
+  Container(RangeReader file, std::uint64_t decompressed_limit);
 
   [[nodiscard]] std::span<const Member> members() const { return members_; }
+  [[nodiscard]] bool is_code_object() const { return is_code_object_; }
+  /// Of the file itself, in `Detail::sections`.
+  [[nodiscard]] SharedBytes outline() const { return read_outline(file_, file_.whole(), Detail::sections); }
   /// Throws the member's problem, if it has one. Safe to call from many threads.
-  [[nodiscard]] MemberBytes load(std::size_t index) const;
+  [[nodiscard]] SharedBytes load(std::size_t index, Detail detail = Detail::whole) const;
 
  private:
-  Bytes file_;
+  // A decompressed bundle lives while it is in use, and the latest one until the next is needed.
+  struct Unpacked {
+    std::weak_ptr<std::uint8_t[]> data;
+    bool verified = false;
+    std::string problem;
+  };
+
+  [[nodiscard]] SharedBytes unpack(std::uint32_t packed) const;
+
+  RangeReader file_;
+  bool is_code_object_ = false;
   std::vector<Member> members_;
   std::vector<PackedBundle> packed_;
 
-  // A decompressed bundle lives while it is in use, and the latest one until the next is needed.
   mutable std::mutex mutex_;
-  mutable std::vector<std::weak_ptr<std::uint8_t[]>> in_use_;
+  mutable std::vector<Unpacked> unpacked_;
   mutable std::shared_ptr<std::uint8_t[]> latest_;
 };
 
