@@ -46,6 +46,23 @@ def test_symbols_includes_and_limits(tmp_path):
         wavesmith.assemble(".fill 1000", "gfx942", limits={"section_size": 100})
 
 
+def test_text_reaches_only_what_it_is_offered(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "offered").mkdir()
+    (tmp_path / "secret").write_bytes(END)
+    for name in ("secret", "../secret", tmp_path / "secret"):
+        with pytest.raises(wavesmith.AssemblyError, match="reaches only"):
+            wavesmith.assemble(f'.incbin "{name}"', "gfx942", include_directories=["offered"])
+    assert wavesmith.assemble('.incbin "secret"', "gfx942", "raw", include_directories=["."]) == END
+
+
+def test_warnings_about_a_source_name_the_caller():
+    (only,) = wavesmith.Binary.from_bytes(wavesmith.assemble('.section .eh_frame,"a"\n.long 0', "gfx942", "object"))
+    with pytest.warns(wavesmith.DisassemblyWarning, match="kept as data") as caught:
+        only.disassemble(source=True)
+    assert caught[0].filename == __file__
+
+
 def test_other_threads_run_while_it_assembles():
     started, ticks = threading.Event(), 0
 

@@ -258,6 +258,7 @@ TEST(Limits, OnlyTheFirstErrorsGiveAdvice) {
 
 TEST(Limits, FileAccessCanBeTurnedOff) {
   AssembleOptions options = raw();
+  options.include_directories = {"."};
   EXPECT_EQ(outcome(".incbin \"CMakeLists.txt\", 1, 4", options), "6d616b65");
   options.file_access = false;
   expect_one_error({{".incbin \"CMakeLists.txt\"", "turned off"}, {".include \"CMakeLists.txt\"", "turned off"}},

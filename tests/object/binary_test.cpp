@@ -1,6 +1,7 @@
 // Containers, through the public interface and through `ls` and `extract`.
 #include "wavesmith/binary.hpp"
 
+#include <md5.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -32,7 +33,12 @@ File compressed(const File& bundle, int version, int method) {
   File file = {'C', 'C', 'O', 'B', std::uint8_t(version), 0, std::uint8_t(method), 0};
   if (version > 1) append_number(file, 16 + 2 * width + size, width);
   append_number(file, bundle.size(), width);
-  append_number(file, 0, 8);
+  File digest(MD5_DIGEST_LENGTH);
+  MD5_CTX context;
+  MD5Init(&context);
+  MD5Update(&context, bundle.data(), bundle.size());
+  MD5Final(digest.data(), &context);
+  append(file, Bytes(digest).first(8));
   append(file, Bytes(packed).first(size));
   return file;
 }
@@ -132,6 +138,35 @@ TEST_F(Containers, EveryKindOfBundleGivesItsObjectsBack) {
     ASSERT_EQ(host.size(), 6);
     EXPECT_TRUE(host.extract(4) == get("off.hsaco"));
   }
+}
+
+TEST_F(Containers, ACompressedBundleMustHaveItsHash) {
+  const File plain = bundle();
+  for (const auto& [version, hash_offset] : {std::pair(1, 12), {2, 16}, {3, 24}}) {
+    File file = compressed(plain, version, version % 2);
+    file[hash_offset + 7] ^= 1;
+    const Binary binary = Binary::from_bytes(file);
+    for (std::size_t i = 0; i < 3; ++i) EXPECT_THAT(error_of([&] { (void)binary.extract(i); }), HasSubstr("the hash"));
+  }
+}
+
+// Standard input from a pipe is read whole, and a large file in parts.
+TEST_F(Containers, ReadingInPartsFindsTheSame) {
+  const std::string filler = ".text\n.fill 300000, 4, 0xbf800000\n";
+  code_object(kernel_source("a", false) + filler + kernel_source("b"), "gfx900", "large.hsaco");
+  run("cp a.o large.o && llvm-objcopy-22 --strip-sections large.hsaco bare.hsaco");
+  llvm_mc(filler + ".amdgpu_hsa_kernel k\nk:\n.amd_kernel_code_t\nworkitem_vgpr_count = 9\n.end_amd_kernel_code_t\n",
+          "-triple=amdgcn-mesa-mesa3d -mcpu=gfx803", "mesa.o");
+  File first = compressed(bundle(), 1, 1);
+  first.resize(first.size() + 100'000);
+  append(first, File(10'000, 'x'));
+  host_object(first, bundle());
+  run("llvm-ar-22 rc all.a large.hsaco large.o bare.hsaco mesa.o a_long_name_for_a_member.o");
+  ASSERT_GT(get("all.a").size(), 4U << 20);
+  EXPECT_EQ(status_of(format("cat all.a | '{}' ls --json --args - >whole 2>err", WAVESMITH_PROGRAM)), 1);
+  EXPECT_EQ(wavesmith("ls --json --args - <all.a"), 1);
+  EXPECT_EQ(get_text("out"), get_text("whole"));
+  EXPECT_THAT(targets_of(Binary::open(path("all.a"))), AllOf(testing::SizeIs(11), testing::Contains("bad").Times(1)));
 }
 
 TEST_F(Containers, ArchivesAreSearched) {
