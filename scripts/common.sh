@@ -9,7 +9,7 @@ build_packages=(
   libfmt-dev libiberty-dev libmd-dev libmsgpack-dev libutfcpp-dev libxxhash-dev libyaml-dev libzstd-dev rapidjson-dev
   robin-map-dev zlib1g-dev
 )
-test_packages=(libgtest-dev libgmock-dev libamd-comgr-dev llvm-22 llvm-22-dev llvm-19 lld-22 clang-22 clang-tools-22 python3)
+test_packages=(make libgtest-dev libgmock-dev libamd-comgr-dev llvm-22 llvm-22-dev llvm-19 lld-22 clang-22 clang-tools-22 python3)
 package_packages=(ccache dpkg-dev file python3-dev python3-venv)
 sanitizer_packages=(libclang-rt-22-dev)
 bench_packages=(libbenchmark-dev liblld-22-dev time)

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 enum class Role : std::uint8_t { target, prerequisite };
 
-// A first word that keeps Make from reading `a=b` as an assignment. It expands to nothing, and Ninja skips it.
+// A first word that keeps Make from reading `target: a=b` as an assignment. It expands to nothing, and Ninja skips it.
 constexpr std::string_view nothing = "$^ ";
 
 bool is_among(char letter, std::string_view letters) { return letters.find(letter) != std::string_view::npos; }
@@ -66,7 +66,7 @@ std::string spell(std::string path, Role role) {
     if (is_among(letter, role == Role::target ? " #:%" : " #:|")) text.append(backslashes + 1, '\\');
     if (letter == ';') text.append(3 * backslashes + 3, '\\');
     if (letter == '$') text += '$';
-    text += letter == '=' && backslashes != 0 ? "$(strip =)" : std::string(1, letter);
+    text += letter == '=' && (role == Role::target || backslashes != 0) ? "$(strip =)" : std::string(1, letter);
     backslashes = letter == '\\' ? backslashes + 1 : 0;
   }
   return text;
@@ -81,8 +81,7 @@ bool starts_assignment(std::string_view word) {
 }  // namespace
 
 std::string make_target(const std::string& path) {
-  return core::format("{}{}{}", path.find('=') != std::string::npos ? nothing : "", spell(path, Role::target),
-                      path.ends_with('&') ? " " : "");  // `&:` groups targets
+  return spell(path, Role::target) + (path.ends_with('&') ? " " : "");  // `&:` groups targets
 }
 
 std::string depfile_text(const Depfile& depfile, std::span<const std::string> files) {

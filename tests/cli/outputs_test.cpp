@@ -122,7 +122,7 @@ class Depfiles : public testing::TestWithParam<const char*>, protected test::Scr
 
   [[nodiscard]] test::Outcome with_name(const std::string& command) const { return run("N=$(cat name); " + command); }
 
-  static constexpr std::string_view compile = R"(wavesmith cc -c -mcpu=gfx900 -MP -MF k.d -o k.o -- "$(cat name).s")";
+  static constexpr std::string_view compile = R"(wavesmith cc -c -mcpu=gfx900 -MF k.d -o k.o -- "$(cat name).s")";
 };
 using MakeDepfiles = Depfiles;
 
@@ -131,7 +131,8 @@ void expect_statuses(const test::Outcome& outcome) { EXPECT_EQ(outcome.out + out
 TEST_P(MakeDepfiles, NameTheOutputAndWhatItNeeds) {
   expect_statuses(with_name(R"(wavesmith cc -c -mcpu=gfx900 -MP -MF k.d -o "$N.o" -- "$N.s"
     printf '%%.o:\n\t@:\ninclude k.d\n' >Makefile; touch -d '2 hours ago' ./*; touch -d '1 hour ago' ./*.o
-    make -rq; echo $?; touch "./$N.i"; make -rq; echo $?; rm "./$N.i"; make -rq; echo $?)"));
+    ask() { case $N in *%*) make -rq "$N.o" ;; *) make -rq ;; esac; echo $?; }
+    ask; touch "./$N.i"; ask; rm "./$N.i"; ask)"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Any, MakeDepfiles,
