@@ -55,7 +55,7 @@ void read_sections(ObjectCode& program, const ElfFile& file) {
     code = {section.data, file.is_linked() ? section.address : 0};
   }
   for (const ElfSection& table : file.sections()) {
-    if (file.is_linked() || (table.type != SHT_RELA && table.type != SHT_REL)) continue;
+    if (file.is_linked() || !holds_relocations(table)) continue;
     if (table.info >= program.sections.size() || program.sections[table.info].bytes.empty()) continue;
     for (const Relocation& each : file.relocations(table))
       program.sections[table.info].relocated.push_back(std::uint32_t(each.offset));

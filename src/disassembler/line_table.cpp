@@ -6,6 +6,7 @@
 
 #include "base/printable.hpp"
 #include "base/sink.hpp"
+#include "object/byte_cursor.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -36,40 +37,6 @@ enum class Form : std::uint8_t {
 };
 
 constexpr std::size_t longest_path = 4096;
-
-struct Cursor {
-  Bytes data;
-  std::size_t at = 0;
-
-  Bytes take(std::uint64_t size) {
-    if (size > data.size() - at) throw_error("it is cut off at offset {:#x}", at);
-    at += size;
-    return data.subspan(at - size, size);
-  }
-
-  std::uint64_t fixed(std::size_t size) {
-    std::uint64_t value = 0;
-    const Bytes bytes = take(size);
-    std::copy_n(bytes.begin(), std::min(size, sizeof value), reinterpret_cast<std::uint8_t*>(&value));
-    return value;
-  }
-
-  std::uint64_t variable(bool is_signed = false) {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0;; shift = std::min(shift + 7, 64U)) {
-      const std::uint8_t byte = take(1)[0];
-      if (shift < 64) value |= std::uint64_t(byte & 0x7f) << shift;
-      if (byte < 0x80) return is_signed && shift + 7 < 64 ? sign_extend(value, shift + 7) : value;
-    }
-  }
-
-  std::string_view string() {
-    const std::string_view rest = text_of(data).substr(at);
-    const std::string_view text = rest.substr(0, rest.find('\0'));
-    take(text.size() + 1);
-    return text;
-  }
-};
 
 struct Entry {
   std::string_view path;
@@ -111,7 +78,7 @@ class LineReader {
       Header header;
       std::uint64_t size = in_.fixed(4);
       if (size == 0xffffffff) size = in_.fixed(header.offset_size = 8);
-      Cursor(in_).take(size);
+      ByteCursor(in_).take(size);
       in_.data = all.first(in_.at + size);
       read_header(header);
       run_program(header);
@@ -120,7 +87,7 @@ class LineReader {
 
  private:
   void note_relocations(const ElfSection& table) {
-    if ((table.type != SHT_RELA && table.type != SHT_REL) || table.link == 0 || table.data.empty()) return;
+    if (!holds_relocations(table) || table.link == 0 || table.data.empty()) return;
     const std::vector<Relocation> relocations = file_.relocations(table);
     const std::vector<Symbol> symbols = file_.symbols(file_.sections()[table.link]);
     for (const Relocation& each : relocations) {
@@ -199,7 +166,7 @@ class LineReader {
     if (version < 2 || version > 5) throw_error("the version {} at offset {:#x} is unknown", version, in_.at - 2);
     if (version >= 5) in_.take(2);
     const std::uint64_t size = in_.fixed(header.offset_size);
-    Cursor program = in_;
+    ByteCursor program = in_;
     program.take(size);
     header.unit = in_.fixed(1);
     in_.take(version >= 4 ? 2 : 1);
@@ -282,7 +249,7 @@ class LineReader {
 
   const ElfFile& file_;
   LineTable& table_;
-  Cursor in_;
+  ByteCursor in_;
   Bytes strings_, line_strings_;
   std::map<std::uint64_t, Address> relocated_;
 };

@@ -175,7 +175,7 @@ std::vector<ShownRelocation> shown_relocations(const ElfFile& file, const ElfSec
   for (const Relocation& each : relocations) {
     const std::string_view type = relocation_name(each.type);
     std::string value = each.symbol == 0 ? "*ABS*" : shown_name(name_of(file, symbols[each.symbol]), options);
-    if (table.type == SHT_RELA && each.addend != 0) value += format("{:+#x}", each.addend);
+    if (has_addends(table) && each.addend != 0) value += format("{:+#x}", each.addend);
     shown.push_back({each.offset, std::string(type.empty() ? "Unknown" : type), std::move(value)});
   }
   return shown;

@@ -47,8 +47,6 @@ struct ShownRelocation {
 std::vector<ShownRelocation> shown_relocations(const ElfFile& file, const ElfSection& table,
                                                SymbolTables& symbol_tables, const ObjdumpOptions& options);
 
-inline bool holds_relocations(const ElfSection& section) { return section.type == SHT_RELA || section.type == SHT_REL; }
-
 /// Bytes as letters, with dots for the others.
 std::string as_letters(Bytes bytes);
 

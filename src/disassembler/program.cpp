@@ -26,11 +26,10 @@ bool is_debug(const ElfSection& section) {
 
 // What the assembler or the linker makes afresh.
 bool is_table(const ElfSection& section, bool linked) {
-  constexpr std::uint32_t types[] = {
-      SHT_NULL,     SHT_SYMTAB,     SHT_STRTAB,     SHT_RELA,        SHT_HASH,
-      SHT_DYNAMIC,  SHT_REL,        SHT_DYNSYM,     SHT_GROUP,       SHT_SYMTAB_SHNDX,
-      SHT_GNU_HASH, SHT_GNU_versym, SHT_GNU_verdef, SHT_GNU_verneed, section_type_addrsig};
-  if (std::find(std::begin(types), std::end(types), section.type) != std::end(types)) return true;
+  constexpr std::uint32_t types[] = {SHT_NULL,       SHT_SYMTAB,      SHT_STRTAB,          SHT_HASH,     SHT_DYNAMIC,
+                                     SHT_DYNSYM,     SHT_GROUP,       SHT_SYMTAB_SHNDX,    SHT_GNU_HASH, SHT_GNU_versym,
+                                     SHT_GNU_verdef, SHT_GNU_verneed, section_type_addrsig};
+  if (holds_relocations(section) || std::ranges::find(types, section.type) != std::end(types)) return true;
   return linked && (section.name == ".got" || section.name == ".relro_padding" || section.name == ".eh_frame_hdr");
 }
 

@@ -95,7 +95,7 @@ class Finder {
     SymbolTables symbol_tables(file);
     std::optional<Globals> globals;  // only dynamic relocations need them
     for (const ElfSection& table : file.sections()) {
-      if (table.type != SHT_RELA && table.type != SHT_REL) continue;
+      if (!holds_relocations(table)) continue;
       if (!program_.linked) {
         if (table.info < program_.parts.size() && program_.parts[table.info].kept) read_static(file, table);
       } else if ((table.flags & SHF_ALLOC) != 0) {
@@ -125,7 +125,7 @@ class Finder {
       }
       const Bytes field = part.section.data.subspan(each.offset, size);
       const bool blank =
-          table.type == SHT_REL || std::all_of(field.begin(), field.end(), [](std::uint8_t byte) { return byte == 0; });
+          !has_addends(table) || std::all_of(field.begin(), field.end(), [](std::uint8_t byte) { return byte == 0; });
       const bool usual =
           each.type == Type::rel16 ? placed && part.is_code() : blank && size != 0 && each.type != Type::relative64;
       part.references.push_back({each.offset,

@@ -19,7 +19,7 @@ class EntryRelocations {
  public:
   EntryRelocations(const ElfFile& file, std::span<const Symbol> symbols) : file_(file), symbols_(symbols) {
     for (const ElfSection& table : file.sections()) {
-      if (!file.is_linked() && (table.type == SHT_RELA || table.type == SHT_REL)) unread_[table.info] = &table;
+      if (!file.is_linked() && holds_relocations(table)) unread_[table.info] = &table;
     }
   }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "object/bounds.hpp"
+#include "object/byte_cursor.hpp"
 #include "object/reader.hpp"
 
 namespace wavesmith::core {
@@ -24,7 +25,7 @@ class ObjectReader {
     add_symbols();
     for (std::size_t i = 0; i < indices_.size(); ++i) {
       const ElfSection& section = file_.sections()[i];
-      if (section.type == SHT_RELA || section.type == SHT_REL) add_relocations(section);
+      if (holds_relocations(section)) add_relocations(section);
       if (section.type == SHT_GROUP) add_group(section);
       if (section.type == section_type_addrsig) add_significant(section);
       if (is_real_section(indices_[i]) && (section.flags & SHF_LINK_ORDER) != 0 && section.link != 0) {
@@ -40,12 +41,10 @@ class ObjectReader {
       case SHT_NULL:
       case SHT_SYMTAB:
       case SHT_STRTAB:
-      case SHT_RELA:
-      case SHT_REL:
       case SHT_GROUP:
       case SHT_SYMTAB_SHNDX:
       case section_type_addrsig: return true;
-      default: return false;
+      default: return holds_relocations(section);
     }
   }
 
@@ -90,9 +89,10 @@ class ObjectReader {
   }
 
   void add_relocations(const ElfSection& table) {
+    std::vector<Relocation> relocations = file_.relocations(table);
     Section& section = object_.sections[contents_index(table, table.info)];
     if (!section.relocations.empty()) throw_error("section '{}' has two tables of relocations", section.name);
-    section.relocations = file_.relocations(table);
+    section.relocations = std::move(relocations);
     for (Relocation& relocation : section.relocations) relocation.symbol = symbol_index(table, relocation.symbol);
   }
 
@@ -110,15 +110,8 @@ class ObjectReader {
   void add_significant(const ElfSection& table) {
     if (table.link == 0) return;  // a tool has renumbered the symbols
     std::vector<SymbolIndex>& symbols = object_.address_significant.emplace();
-    std::uint64_t number = 0;
-    unsigned shift = 0;
-    for (const std::uint8_t byte : table.data) {
-      number |= std::uint64_t(byte & 0x7f) << shift;
-      shift = std::min(shift + 7, 56U);
-      if (byte >= 0x80) continue;
-      symbols.push_back(symbol_index(table, number));
-      number = shift = 0;
-    }
+    for (ByteCursor cursor{table.data}; cursor.at < table.data.size();)
+      symbols.push_back(symbol_index(table, cursor.variable()));
   }
 
   ElfFile file_;

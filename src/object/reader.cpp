@@ -6,10 +6,24 @@
 
 #include "base/sink.hpp"
 #include "object/bounds.hpp"
+#include "object/byte_cursor.hpp"
 #include "object/stripped.hpp"
 
 namespace wavesmith::core {
 namespace {
+
+constexpr unsigned compact_addends = 4;
+
+// The kinds of table that a linker packs for the loaders of other systems.
+std::string_view packed_kind(std::uint32_t type) {
+  switch (type) {
+    case SHT_RELR: return "SHT_RELR";
+    case section_type_android_rel: return "SHT_ANDROID_REL";
+    case section_type_android_rela: return "SHT_ANDROID_RELA";
+    case section_type_android_relr: return "SHT_ANDROID_RELR";
+    default: return {};
+  }
+}
 
 // Names may overlap, so a small file could make each of a million names a megabyte long.
 class StringReader {
@@ -127,6 +141,46 @@ std::int64_t implicit_addend(const ElfFile& file, const ElfSection& table, const
   return sign_extend(value, 8 * size);
 }
 
+std::vector<Relocation> read_plain_relocations(const ElfSection& table) {
+  const std::size_t entry_size = table.type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+  std::vector<Relocation> found(entry_count(table, entry_size));
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    Elf64_Rela raw{};
+    std::memcpy(&raw, &table.data[i * entry_size], entry_size);
+    found[i] = {raw.r_offset, RelocationType(ELF64_R_TYPE(raw.r_info)), SymbolIndex(ELF64_R_SYM(raw.r_info)),
+                raw.r_addend};
+  }
+  return found;
+}
+
+// A header holds the count, a flag for addends, and the shift of all offsets. Each entry is the step from the offset
+// before, above one flag for each of symbol, type and addend that changes, and then those changes.
+std::vector<Relocation> read_compact_relocations(const ElfSection& table) try {
+  ByteCursor cursor{table.data};
+  const std::uint64_t header = cursor.variable();
+  const unsigned flag_count = has_addends(table) ? 3 : 2;
+  std::vector<Relocation> found;
+  std::uint64_t offset = 0, symbol = 0, type = 0, addend = 0;
+  while (found.size() < header >> 3) {
+    const std::uint8_t first = cursor.take(1)[0];
+    offset += (first & 0x7fU) >> flag_count;
+    if (first >= 0x80) offset += cursor.variable() << (7 - flag_count);
+    if ((first & 1) != 0) symbol += cursor.variable(true);
+    if ((first & 2) != 0) type += cursor.variable(true);
+    if ((first & header & compact_addends) != 0) addend += cursor.variable(true);
+    found.push_back({offset << (header & 3), RelocationType(type), SymbolIndex(symbol), std::int64_t(addend)});
+  }
+  return found;
+} catch (const Error& error) {
+  throw_error("section '{}' cannot be read: {}", table.name, error.what());
+}
+
+[[noreturn]] void refuse_relocations(const ElfSection& table) {
+  const std::string_view name = packed_kind(table.type);
+  throw_error("section '{}' holds relocations of the {}; only SHT_RELA, SHT_REL and SHT_CREL can be read", table.name,
+              name.empty() ? format("unknown type {:#x}", table.type) : format("type {}", name));
+}
+
 void read_notes(const ElfSection& section, std::vector<ElfNote>& notes) {
   const std::uint64_t alignment = section.alignment == 8 ? 8 : 4;
   const std::string whole = format("section '{}'", section.name);
@@ -161,6 +215,18 @@ std::optional<Target> target_from_version(Bytes note, const ElfIdentity& identit
 }
 
 }  // namespace
+
+bool holds_relocations(const ElfSection& section) {
+  const std::uint32_t type = section.type;
+  if (type == SHT_RELA || type == SHT_REL || type == section_type_crel || !packed_kind(type).empty()) return true;
+  // A kind that is yet to come will name its symbols and its section, as the others do.
+  return type > SHT_RELR && type != SHT_GNU_verdef && type != SHT_GNU_verneed && section.link != 0 && section.info != 0;
+}
+
+bool has_addends(const ElfSection& table) {
+  return table.type == SHT_RELA ||
+         (table.type == section_type_crel && !table.data.empty() && (table.data[0] & compact_addends) != 0);
+}
 
 bool is_elf(Bytes bytes) { return text_of(bytes).starts_with(ELFMAG); }
 
@@ -268,21 +334,17 @@ Bytes ElfFile::contents(const Symbol& symbol, std::uint64_t size) const {
 }
 
 std::vector<Relocation> ElfFile::relocations(const ElfSection& table) const {
-  const bool has_addends = table.type == SHT_RELA;
-  const std::size_t entry_size = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+  const bool compact = table.type == section_type_crel;
+  if (!compact && table.type != SHT_RELA && table.type != SHT_REL) refuse_relocations(table);
+  std::vector<Relocation> found = compact ? read_compact_relocations(table) : read_plain_relocations(table);
   const std::size_t symbol_count = referred_section(*this, table, table.link).data.size() / sizeof(Elf64_Sym);
-  std::vector<Relocation> found(entry_count(table, entry_size));
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    const std::uint8_t* entry = &table.data[i * entry_size];
-    const auto raw = load<Elf64_Rel>(entry);
-    Relocation& relocation = found[i];
-    relocation = {raw.r_offset, RelocationType(ELF64_R_TYPE(raw.r_info)), SymbolIndex(ELF64_R_SYM(raw.r_info))};
+  const bool stated = has_addends(table);
+  for (Relocation& relocation : found) {
     if (relocation.symbol != 0 && relocation.symbol >= symbol_count) {
-      throw_error("relocation {} of '{}' refers to symbol {}, but there are only {}", i, table.name, relocation.symbol,
-                  symbol_count);
+      throw_error("relocation {} of '{}' refers to symbol {}, but there are only {}", &relocation - found.data(),
+                  table.name, relocation.symbol, symbol_count);
     }
-    relocation.addend =
-        has_addends ? load<std::int64_t>(entry + sizeof raw) : implicit_addend(*this, table, relocation);
+    if (!stated) relocation.addend = implicit_addend(*this, table, relocation);
   }
   return found;
 }

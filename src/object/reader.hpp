@@ -33,6 +33,11 @@ struct ElfNote {
   Bytes data;
 };
 
+/// Of whatever kind, even one that ElfFile::relocations refuses.
+bool holds_relocations(const ElfSection& section);
+/// Whether a table states its addends, which otherwise stand in the bytes to be relocated.
+bool has_addends(const ElfSection& table);
+
 bool is_elf(Bytes bytes);
 bool is_amdgpu_elf(Bytes bytes);
 
@@ -65,7 +70,7 @@ class ElfFile {
   /// The `size` bytes at a symbol.
   [[nodiscard]] Bytes contents(const Symbol& symbol, std::uint64_t size) const;
 
-  /// Of an SHT_RELA or SHT_REL section. The addends of the latter are read from the places that they apply to.
+  /// Of an SHT_RELA, SHT_REL or SHT_CREL section, each with its addend. Throws for any other kind.
   /// Symbol indices are valid in `symbols(sections()[table.link])`, or are all 0 if `table.link` is.
   [[nodiscard]] std::vector<Relocation> relocations(const ElfSection& table) const;
 

@@ -8,6 +8,22 @@
 namespace wavesmith::core {
 namespace {
 
+struct RelocationTags {
+  char name[12];
+  std::uint32_t type;
+  std::int64_t address, size;
+  std::uint64_t entry_size;
+};
+
+constexpr RelocationTags relocation_tags[] = {
+    {".rela.dyn", SHT_RELA, DT_RELA, DT_RELASZ, sizeof(Elf64_Rela)},
+    {".rel.dyn", SHT_REL, DT_REL, DT_RELSZ, sizeof(Elf64_Rel)},
+    {".relr.dyn", SHT_RELR, DT_RELR, DT_RELRSZ, 8},
+    {".rel.dyn", section_type_android_rel, 0x6000000f, 0x60000010, 1},
+    {".rela.dyn", section_type_android_rela, 0x60000011, 0x60000012, 1},
+    {".relr.dyn", section_type_android_relr, 0x6fffe000, 0x6fffe001, 8},
+};
+
 class Recovery {
  public:
   Recovery(Bytes file, std::span<const Elf64_Phdr> segments) : file_(file), segments_(segments), sections_(1) {}
@@ -103,9 +119,10 @@ class Recovery {
                                        .alignment = 8,
                                        .entry_size = sizeof(Elf64_Sym)},
                                       locate(tag(DT_SYMTAB), count * sizeof(Elf64_Sym)));
-    if (tag(DT_RELA) != 0) {
-      add({.name = ".rela.dyn", .type = SHT_RELA, .link = symbols, .alignment = 8, .entry_size = sizeof(Elf64_Rela)},
-          locate(tag(DT_RELA), tag(DT_RELASZ)));
+    for (const RelocationTags& kind : relocation_tags) {
+      if (tag(kind.address) == 0) continue;
+      add({.name = kind.name, .type = kind.type, .link = symbols, .alignment = 8, .entry_size = kind.entry_size},
+          locate(tag(kind.address), tag(kind.size)));
     }
   }
 
