@@ -69,9 +69,10 @@ std::vector<Problem> check_flow(const Flow& flow, const Model& model) {
 }
 
 std::vector<std::string_view> rule_names() {
-  std::vector<std::string_view> names{"missing-wait", "barrier",        "calling-convention", "replay",
-                                      "sgpr-read",    "register-count", "accum-offset",       "wave-size",
-                                      "metadata",     "kernarg",        "runs-off-end",       "unfollowed"};
+  std::vector<std::string_view> names{"missing-wait",   "barrier",      "calling-convention", "replay",    "sgpr-read",
+                                      "register-count", "accum-offset", "wave-size",          "metadata",  "kernarg",
+                                      "runs-off-end",   "unfollowed",   "alignment",          "export",    "lds-size",
+                                      "workgroup-size", "target",       "symbol-type",        "relocation"};
   for (const HazardRow& row : hazard_rows) {
     if (names.back() != row.rule) names.emplace_back(row.rule);
   }

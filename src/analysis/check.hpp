@@ -12,11 +12,11 @@ namespace wavesmith::core {
 
 struct Problem {
   /// What a problem is about, if it is no instruction.
-  enum class About : std::uint8_t { instruction, descriptor, metadata };
+  enum class About : std::uint8_t { instruction, descriptor, metadata, symbol, object };
 
   Severity severity = Severity::error;
   std::string_view rule;
-  std::string_view routine;
+  std::string_view routine;  // or the symbol that it is about
   About about = About::instruction;
   Site site;  // for a descriptor or metadata, the kernel's entry, if there is one
   std::string message;

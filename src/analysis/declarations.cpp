@@ -48,7 +48,7 @@ class RegisterCheck {
              beyond(agprs, limit - std::min(limit, offset), severity, "register-count",
                     offset == 0 ? why : format("{}, as its AGPRs start at {}", why, needed - agprs.used));
     };
-    if (exceeds(allocation_.vgprs, Severity::error, "the descriptor allocates")) return;
+    if (exceeds(allocation_.vgprs + allocation_.shared_vgprs, Severity::error, "the descriptor allocates")) return;
     if (offset != 0 && vgprs.used > offset) {
       // Shipped kernels that name no AGPR do run over into their place.
       beyond(
@@ -57,8 +57,8 @@ class RegisterCheck {
       return;
     }
     const Routine& routine = *flow_.routine;
-    if (routine.declared_vgprs &&
-        exceeds(*routine.declared_vgprs, Severity::warning, ".amdhsa_next_free_vgpr declares"))
+    if (routine.declared_vgprs && exceeds(*routine.declared_vgprs + allocation_.shared_vgprs, Severity::warning,
+                                          ".amdhsa_next_free_vgpr declares"))
       return;
     if (routine.metadata != nullptr && routine.metadata->vgpr_count != 0) {
       beyond(vgprs, unsigned(routine.metadata->vgpr_count), Severity::warning, "register-count",
@@ -223,23 +223,8 @@ void check_declarations(const Flow& flow, Reporter& reporter) {
 
 void check_metadata(const ObjectCode& program, const std::function<bool(std::string_view)>& is_chosen,
                     std::vector<Problem>& problems) {
-  tsl::robin_set<std::string_view> defined;
-  for (const Symbol& symbol : program.symbols) {
-    if (symbol.section != undefined_section) defined.insert(symbol.name);
-  }
   tsl::robin_set<std::string_view> listed;
-  for (const KernelMetadata& kernel : program.metadata) {
-    listed.insert(kernel.name);
-    if (!is_chosen(code_name(kernel)) || kernel.symbol.empty() || kernel.symbol.ends_with("@kd")) continue;
-    MetadataCheck check(problems, code_name(kernel), {});
-    if (const std::string descriptor = kernel.symbol + ".kd"; defined.contains(descriptor)) {
-      check.report(Severity::error, "metadata",
-                   format("the metadata's .symbol must name the descriptor '{}', not the code", descriptor));
-    } else if (!defined.contains(kernel.symbol)) {
-      check.report(Severity::error, "metadata",
-                   format("the metadata names the symbol '{}', which does not exist", kernel.symbol));
-    }
-  }
+  for (const KernelMetadata& kernel : program.metadata) listed.insert(kernel.name);
   for (const Routine& routine : program.routines) {
     if (!routine.allocation || !is_chosen(routine.name)) continue;
     MetadataCheck check(problems, routine.name, routine.entry);
@@ -253,7 +238,8 @@ void check_metadata(const ObjectCode& program, const std::function<bool(std::str
   }
   for (const KernelSymbol& kernel : program.kernels) {
     const bool placed = kernel.section < program.sections.size() && !program.sections[kernel.section].bytes.empty();
-    if (placed || !is_chosen(kernel.name)) continue;
+    const bool is_launch_fault = program.linked && kernel.section == undefined_section;
+    if (placed || is_launch_fault || !is_chosen(kernel.name)) continue;
     const bool elsewhere = !program.linked && kernel.section == undefined_section;
     problems.emplace_back(elsewhere ? Severity::warning : Severity::error, elsewhere ? "unfollowed" : "runs-off-end",
                           kernel.name, Problem::About::descriptor, Site{},

@@ -22,7 +22,8 @@ class Addresses {
   struct Number {
     std::uint32_t value = 0;
     bool known = false;
-    bool from_pc = false;  // even if a relocation or a load hides its value
+    bool from_pc = false;   // even if a relocation or a load hides its value
+    bool foreseen = false;  // it is known only if linking changes no symbol's definition
   };
 
   [[nodiscard]] Number operand(const Instruction& instruction, SlotName name, const Target& target) const {
@@ -31,7 +32,10 @@ class Addresses {
     const unsigned code = read_value(instruction, *slot, target).code;
     if (code < registers_.size()) return registers_[code];
     const unsigned value_class = class_of(code, instruction_set(target));
-    if ((value_class & literal_classes) != 0) return {std::uint32_t(read_literal(instruction)), !relocated};
+    if ((value_class & literal_classes) != 0) {
+      if (relocated == nullptr) return {std::uint32_t(read_literal(instruction)), true};
+      return {relocated->destination.value_or(0) - relocated->offset, relocated->destination.has_value(), false, true};
+    }
     if (value_class == mask_of(ValueClass::constant)) return {std::uint32_t(inline_bits(code, DataType::b32)), true};
     return {};
   }
@@ -45,7 +49,7 @@ class Addresses {
     }
   }
 
-  bool relocated = false;  // the instruction at hand
+  const RelocatedField* relocated = nullptr;  // in the instruction at hand
 
  private:
   [[nodiscard]] Number result_of(const Step& step, const Instruction& instruction, const Target& target) const {
@@ -54,17 +58,19 @@ class Addresses {
     if (!adds && !step.is(Kind::subtracts) && !step.is(Trait::copies) && !step.is(Trait::magnitude)) return {};
     const Number a = operand(instruction, SlotName::src0, target);
     if (step.is(Trait::copies)) return a;
-    if (step.is(Trait::magnitude)) return {std::int32_t(a.value) < 0 ? 0 - a.value : a.value, a.known};
+    if (step.is(Trait::magnitude))
+      return {std::int32_t(a.value) < 0 ? 0 - a.value : a.value, a.known, false, a.foreseen};
     const Number b = operand(instruction, SlotName::src1, target);
-    return {adds ? a.value + b.value : a.value - b.value, a.known && b.known, a.from_pc || b.from_pc};
+    return {adds ? a.value + b.value : a.value - b.value, a.known && b.known, a.from_pc || b.from_pc,
+            a.foreseen || b.foreseen};
   }
 
   std::array<Number, first_constant_code> registers_{};
 };
 
-bool is_relocated(const CodeSection& section, const Step& step) {
-  const auto found = std::ranges::lower_bound(section.relocated, step.offset);
-  return found != section.relocated.end() && *found < step.offset + step.size;
+const RelocatedField* relocated_field(const CodeSection& section, const Step& step) {
+  const auto found = std::ranges::lower_bound(section.relocated, step.offset, {}, &RelocatedField::offset);
+  return found != section.relocated.end() && found->offset < step.offset + step.size ? &*found : nullptr;
 }
 
 bool is_boundary(const CodeSection& section, std::uint32_t offset) {
@@ -166,16 +172,20 @@ void Tracer::trace(Start start) {
                                           instruction.size, flow_.uses.size() - first_use, Exit::next);
     if (step.is(Kind::sets_banks)) banks = std::uint8_t(step.word);
     if (!addresses && (step.is(Trait::gets_pc) || step.is(Trait::adds_to_pc))) addresses.emplace();
-    if (addresses) addresses->relocated = is_relocated(section, step);
+    if (addresses) addresses->relocated = relocated_field(section, step);
 
     if (step.is(Trait::ends_program) || step.is(Kind::trap_return)) {
       step.exit = Exit::end;
     } else if (step.is(Trait::indirect)) {
       auto where = addresses ? addresses->operand(instruction, SlotName::src0, target) : Addresses::Number{};
-      if (step.is(Trait::adds_to_pc)) where = {where.value + offset + step.size, where.known, true};
-      choose_exit(step, where.known && where.from_pc ? std::optional(where.value) : std::nullopt, where.from_pc);
+      if (step.is(Trait::adds_to_pc)) where = {where.value + offset + step.size, where.known, true, where.foreseen};
+      const bool known = where.known && where.from_pc;
+      choose_exit(step, known && !where.foreseen ? std::optional(where.value) : std::nullopt, where.from_pc);
+      if (known) step.target = where.value;
     } else if (const auto distance = step.is(Trait::salu) ? branch_distance(instruction) : std::nullopt) {
-      choose_exit(step, is_relocated(section, step) ? std::nullopt : std::optional(offset + *distance), true);
+      const RelocatedField* field = relocated_field(section, step);
+      choose_exit(step, field != nullptr ? std::nullopt : std::optional(offset + *distance), true);
+      if (field != nullptr) step.target = field->destination.value_or(unknown_target);
     }
     if (has_target(step.exit)) {
       starts_.push_back({step.target, offset, banks});
@@ -191,7 +201,7 @@ void Tracer::trace(Start start) {
 // A `computed` address without a target is that of a symbol which the linker has yet to place.
 void Tracer::choose_exit(Step& step, std::optional<std::uint32_t> target, bool computed) {
   const bool to_routine = target ? is_boundary(*flow_.section, *target) : computed;
-  step.target = target.value_or(0);
+  step.target = target.value_or(unknown_target);
   if (step.is(Trait::call)) {
     const bool local = target && !to_routine && *target < flow_.section->bytes.size();
     step.exit = local ? Exit::local_call : Exit::call;

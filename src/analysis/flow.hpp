@@ -23,12 +23,14 @@ enum class Exit : std::uint8_t {
   lost,  // to an address that is not known
 };
 
+inline constexpr std::uint32_t unknown_target = ~0U;
+
 struct Step {
   const Profile* profile;
   std::uint32_t offset;
   std::uint32_t word;  // the first
   std::uint32_t first_use;
-  std::uint32_t target;
+  std::uint32_t target;  // of a call too, unless it is `unknown_target`
   std::uint16_t form;
   std::uint16_t qualities;
   std::uint8_t size;

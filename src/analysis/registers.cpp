@@ -9,12 +9,6 @@ namespace {
 
 using Registers = std::bitset<tracked_code_count>;
 
-Extents empty_extents(const Target& target) {
-  return {{0, instruction_set(target).sgpr_count},
-          {first_vgpr_code, unsigned(value_of(target, Property::wave_vgprs))},
-          {first_agpr_code, has(target, Feature::agprs) ? registers_per_file : 0}};
-}
-
 void assign(Registers& set, unsigned first, unsigned count, bool value) {
   for (unsigned code = first; code < std::min(first + count, tracked_code_count); ++code) set[code] = value;
 }
@@ -67,6 +61,12 @@ std::vector<Registers> solve(const Flow& flow, bool backwards, const Registers& 
 }
 
 }  // namespace
+
+Extents empty_extents(const Target& target) {
+  return {{0, instruction_set(target).sgpr_count},
+          {first_vgpr_code, unsigned(value_of(target, Property::wave_vgprs))},
+          {first_agpr_code, has(target, Feature::agprs) ? registers_per_file : 0}};
+}
 
 Extents extents_of(const Flow& flow) {
   const Target& target = flow.target();

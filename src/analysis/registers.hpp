@@ -19,6 +19,8 @@ struct Extents {
   unsigned special_sgprs = 0;  // those that VCC and FLAT_SCRATCH take from an allocation
 };
 
+/// The files of a target, with nothing used.
+Extents empty_extents(const Target& target);
 Extents extents_of(const Flow& flow);
 
 struct LiveCounts {

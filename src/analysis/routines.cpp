@@ -14,38 +14,7 @@ namespace wavesmith::core {
 namespace {
 
 constexpr unsigned sgpr_block = 8;
-
-// An amd_kernel_code_t keeps its resource words and its flags where a descriptor does.
-Allocation read_allocation(const KernelSymbol& kernel, const Target& target) {
-  using enum KernelField;
-  constexpr std::size_t resource_word = 48;
-  const KernelSettings settings = decode_descriptor(target, kernel.descriptor.first(descriptor_size));
-  Allocation result{
-      .wave32 = descriptor_is_wave32(target, kernel.descriptor.first(descriptor_size)),
-      .paired_units = has_field(target, workgroup_processor_mode) && settings[workgroup_processor_mode] != 0,
-      .vgprs = unsigned(settings[next_free_vgpr]),
-      .initial_sgprs =
-          unsigned(settings[user_sgpr_count] + settings[system_sgpr_workgroup_id_x] +
-                   settings[system_sgpr_workgroup_id_y] + settings[system_sgpr_workgroup_id_z] +
-                   settings[system_sgpr_workgroup_info] + settings[system_sgpr_private_segment_wavefront_offset]),
-  };
-  if (has(target, Feature::allocated_sgprs))
-    result.sgprs = ((load<std::uint32_t>(&kernel.descriptor[resource_word]) >> 6 & 15) + 1) * sgpr_block;
-  if (settings[user_sgpr_kernarg_segment_ptr] != 0) {
-    result.kernarg_pointer = unsigned(4 * settings[user_sgpr_private_segment_buffer] +
-                                      2 * (settings[user_sgpr_dispatch_ptr] + settings[user_sgpr_queue_ptr]));
-  }
-  if (kernel.kind == KernelSymbol::Kind::descriptor) {
-    if (has_field(target, accum_offset)) result.accum_offset = unsigned(settings[accum_offset]);
-    result.lds_size = settings[group_segment_fixed_size];
-    result.kernarg_size = settings[kernarg_size];
-  } else {
-    const KernelCode code = read_kernel_code(kernel.descriptor);
-    result.lds_size = get_field(code, "workgroup_group_segment_byte_size");
-    result.kernarg_size = get_field(code, "kernarg_segment_byte_size");
-  }
-  return result;
-}
+constexpr unsigned shared_vgpr_block = 8;
 
 void read_sections(ObjectCode& program, const ElfFile& file) {
   for (const ElfSection& section : file.sections()) {
@@ -57,8 +26,13 @@ void read_sections(ObjectCode& program, const ElfFile& file) {
   for (const ElfSection& table : file.sections()) {
     if (file.is_linked() || !holds_relocations(table)) continue;
     if (table.info >= program.sections.size() || program.sections[table.info].bytes.empty()) continue;
-    for (const Relocation& each : file.relocations(table))
-      program.sections[table.info].relocated.push_back(std::uint32_t(each.offset));
+    for (const Relocation& each : file.relocations(table)) {
+      RelocatedField& field = program.sections[table.info].relocated.emplace_back(std::uint32_t(each.offset));
+      const bool is_distance = each.type == RelocationType::rel32_lo || each.type == RelocationType::rel32 ||
+                               each.type == RelocationType::rel64 || each.type == RelocationType::rel16;
+      if (is_distance && each.symbol < program.symbols.size() && program.symbols[each.symbol].section == table.info)
+        field.destination = std::uint32_t(program.symbols[each.symbol].value + each.addend);
+    }
   }
 }
 
@@ -83,7 +57,8 @@ void add_kernels(ObjectCode& program, const Target& target) {
     } else if (routine.metadata != nullptr && routine.metadata->wavefront_size != 0 && has(target, Feature::wave32)) {
       routine.target.wave32 = routine.metadata->wavefront_size == 32;
     }
-    if (kernel.kind == KernelSymbol::Kind::kernel_code)
+    routine.has_header = kernel.kind == KernelSymbol::Kind::kernel_code;
+    if (routine.has_header)
       program.sections[entry->section].boundaries.push_back(entry->offset - std::uint32_t(kernel_code_size));
     program.routines.push_back(routine);
   }
@@ -116,10 +91,51 @@ bool starts_with_wait(const ObjectCode& program, const Routine& routine) {
 
 }  // namespace
 
-ObjectCode read_routines(const ElfFile& file, const Target& target) {
-  ObjectCode program{
-      .symbols = file.symbols(), .metadata = read_metadata_notes(file, true), .linked = file.is_linked()};
+// An amd_kernel_code_t keeps its resource words and its flags where a descriptor does.
+Allocation read_allocation(const KernelSymbol& kernel, const Target& target) {
+  using enum KernelField;
+  constexpr std::size_t resource_word = 48;
+  const KernelSettings settings = decode_descriptor(target, kernel.descriptor.first(descriptor_size));
+  Allocation result{
+      .wave32 = descriptor_is_wave32(target, kernel.descriptor.first(descriptor_size)),
+      .paired_units = has_field(target, workgroup_processor_mode) && settings[workgroup_processor_mode] != 0,
+      .split_workgroups = has_field(target, tg_split) && settings[tg_split] != 0,
+      .vgprs = unsigned(settings[next_free_vgpr]),
+      .shared_vgprs =
+          has_field(target, shared_vgpr_count) ? unsigned(settings[shared_vgpr_count]) * shared_vgpr_block : 0,
+      .initial_sgprs =
+          unsigned(settings[user_sgpr_count] + settings[system_sgpr_workgroup_id_x] +
+                   settings[system_sgpr_workgroup_id_y] + settings[system_sgpr_workgroup_id_z] +
+                   settings[system_sgpr_workgroup_info] + settings[system_sgpr_private_segment_wavefront_offset]),
+  };
+  if (has(target, Feature::allocated_sgprs))
+    result.sgprs = ((load<std::uint32_t>(&kernel.descriptor[resource_word]) >> 6 & 15) + 1) * sgpr_block;
+  if (settings[user_sgpr_kernarg_segment_ptr] != 0) {
+    result.kernarg_pointer = unsigned(4 * settings[user_sgpr_private_segment_buffer] +
+                                      2 * (settings[user_sgpr_dispatch_ptr] + settings[user_sgpr_queue_ptr]));
+  }
+  if (kernel.kind == KernelSymbol::Kind::descriptor) {
+    if (has_field(target, accum_offset)) result.accum_offset = unsigned(settings[accum_offset]);
+    result.lds_size = settings[group_segment_fixed_size];
+    result.kernarg_size = settings[kernarg_size];
+  } else {
+    const KernelCode code = read_kernel_code(kernel.descriptor);
+    result.lds_size = get_field(code, "workgroup_group_segment_byte_size");
+    result.kernarg_size = get_field(code, "kernarg_segment_byte_size");
+  }
+  return result;
+}
+
+ObjectCode read_declarations(const ElfFile& file, bool with_arguments) {
+  // Only the relocations of an object that is not linked need the symbols' indices.
+  ObjectCode program{.symbols = file.symbols(file.is_linked()),
+                     .metadata = read_metadata_notes(file, with_arguments),
+                     .linked = file.is_linked()};
   program.kernels = find_kernels(file, program.symbols);
+  return program;
+}
+
+void add_routines(ObjectCode& program, const ElfFile& file, const Target& target) {
   read_sections(program, file);
   add_kernels(program, target);
   add_functions(program, file, target);
@@ -137,8 +153,13 @@ ObjectCode read_routines(const ElfFile& file, const Target& target) {
   }
   for (CodeSection& section : program.sections) {
     std::ranges::sort(section.boundaries);
-    std::ranges::sort(section.relocated);
+    std::ranges::sort(section.relocated, {}, &RelocatedField::offset);
   }
+}
+
+ObjectCode read_routines(const ElfFile& file, const Target& target) {
+  ObjectCode program = read_declarations(file, true);
+  add_routines(program, file, target);
   return program;
 }
 

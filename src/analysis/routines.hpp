@@ -21,8 +21,10 @@ struct Site {
 /// What a descriptor, or an amd_kernel_code_t, asks the hardware for.
 struct Allocation {
   bool wave32 = false;
-  bool paired_units = false;  // WGP mode
+  bool paired_units = false;      // WGP mode
+  bool split_workgroups = false;  // their waves may run on different compute units
   unsigned vgprs = 0;
+  unsigned shared_vgprs = 0;  // they follow the others
   unsigned accum_offset = 0;  // 0 unless AGPRs share the VGPRs' file
   unsigned sgprs = 0;         // 0 if every wave gets them all
   unsigned initial_sgprs = 0;
@@ -38,7 +40,8 @@ struct Routine {
   Origin origin = Origin::fragment;
   Site entry;
   Target target;
-  std::uint64_t size = 0;  // a symbol within it does not end it
+  std::uint64_t size = 0;   // a symbol within it does not end it
+  bool has_header = false;  // its symbol is at an amd_kernel_code_t, before the entry
   std::optional<Allocation> allocation;
   const KernelMetadata* metadata = nullptr;
 
@@ -49,11 +52,17 @@ struct Routine {
   std::optional<bool> assembled_wave32;
 };
 
+/// A field that a linker has yet to fill.
+struct RelocatedField {
+  std::uint32_t offset = 0;
+  std::optional<std::uint32_t> destination;  // if it will hold the distance to this offset of its own section
+};
+
 struct CodeSection {
   Bytes bytes;
   std::uint64_t address = 0;
   std::vector<std::uint32_t> boundaries;  // where routines and their headers start, in order
-  std::vector<std::uint32_t> relocated;   // in order
+  std::vector<RelocatedField> relocated;  // in order
 };
 
 /// It views the file.
@@ -66,6 +75,14 @@ struct ObjectCode {
   bool linked = false;
 };
 
+/// The kernel must have a descriptor.
+Allocation read_allocation(const KernelSymbol& kernel, const Target& target);
+
+/// All but the sections and routines, which take longer.
+ObjectCode read_declarations(const ElfFile& file, bool with_arguments);
+void add_routines(ObjectCode& program, const ElfFile& file, const Target& target);
+
+/// Both of those.
 ObjectCode read_routines(const ElfFile& file, const Target& target);
 
 }  // namespace wavesmith::core

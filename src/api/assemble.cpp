@@ -69,13 +69,7 @@ Unit without_target(Unit search, const std::string& name) {
   return search;
 }
 
-struct Part {
-  std::string name;
-  InputFile file;
-  Unit unit;  // for an object, there is no assembler
-};
-
-void prepare(Part& part, const AssemblyInput& input, const AssembleOptions& options, TextBuffer* listing) {
+void prepare(AssemblyPart& part, const AssemblyInput& input, const AssembleOptions& options, TextBuffer* listing) {
   part.name = display_name(input);
   part.file = open_source(input);
   const Bytes bytes = part.file.bytes();
@@ -97,7 +91,7 @@ void collect(Assembler& as, Assembly& result) {
 }
 
 // Points at the line that made the relocation, if there is one.
-Diagnostic explain(const LinkProblem& problem, Part& part) {
+Diagnostic explain(const LinkProblem& problem, AssemblyPart& part) {
   if (Assembler* as = part.unit.as.get(); as != nullptr && is_real_section(problem.section)) {
     const std::string_view section = part.unit.object.sections[problem.section].name;
     for (const Patch& patch : as->patches) {
@@ -110,20 +104,22 @@ Diagnostic explain(const LinkProblem& problem, Part& part) {
   return {.location = {problem.place}, .message = problem.message};
 }
 
-void link_parts(std::vector<Part>& parts, const AssembleOptions& options, Assembly& result) {
+void link_parts(std::vector<AssemblyPart>& parts, const AssembleOptions& options, Assembly& result) {
   const LinkerOptions& linker = options.linker;
   std::vector<Object> objects;
   objects.reserve(parts.size());
-  for (Part& part : parts) objects.push_back(std::move(part.unit.object));
+  for (AssemblyPart& part : parts) objects.push_back(std::move(part.unit.object));
+  std::vector<LinkProblem> problems;
   try {
     result.bytes =
         link(objects, {parse_build_id(linker.build_id), linker.no_undefined, linker.strip_debug, linker.strip_all});
   } catch (const LinkError& error) {
     result.ok = false;
-    for (std::size_t i = 0; i < parts.size(); ++i) parts[i].unit.object = std::move(objects[i]);
-    for (const LinkProblem& problem : error.problems)
-      result.diagnostics.push_back(explain(problem, parts[problem.object]));
+    problems = error.problems;
   }
+  for (std::size_t i = 0; i < parts.size(); ++i) parts[i].unit.object = std::move(objects[i]);
+  for (const LinkProblem& problem : problems) result.diagnostics.push_back(explain(problem, parts[problem.object]));
+  if (result.ok && !options.llvm.exact) require_launchable(parts, options, result);
   if (result.ok && options.write) options.write(std::exchange(result.bytes, {}));
 }
 
@@ -187,7 +183,7 @@ Assembly assemble(std::span<const AssemblyInput> inputs, const AssembleOptions& 
   Assembly result{.ok = true};
   AssemblySink sink(options, result);
   TextBuffer listing(sink);
-  std::vector<Part> parts(inputs.size());
+  std::vector<AssemblyPart> parts(inputs.size());
   run_jobs(inputs.size(), options.threads, [&](std::size_t i) {
     prepare(parts[i], inputs[i], options, options.output == Output::text ? &listing : nullptr);
   });

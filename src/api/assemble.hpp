@@ -17,6 +17,16 @@ core::Target llvm_target(const TargetOptions& options);
 core::InputFile open_source(const AssemblyInput& input);
 std::string display_name(const AssemblyInput& input);
 
+/// One input, on its way to a code object.
+struct AssemblyPart {
+  std::string name;
+  core::InputFile file;
+  core::Unit unit;  // for an object, there is no assembler
+};
+
+/// Fails the result, and drops its bytes, if what was linked from the parts can't be launched.
+void require_launchable(std::span<AssemblyPart> parts, const AssembleOptions& options, Assembly& result);
+
 /// Sends output where the options say.
 class AssemblySink final : public core::Sink {
  public:

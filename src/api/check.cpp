@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/launch.hpp"
+#include "api/binary.hpp"
 #include "api/examined.hpp"
 #include "base/format.hpp"
 #include "base/spelling.hpp"
@@ -38,6 +40,10 @@ std::string advice(std::string_view fix) {
   return text + '`';
 }
 
+bool exceeds_registers(const Problem& problem) {
+  return problem.rule == "register-count" && problem.severity == Severity::error;
+}
+
 class Checker {
  public:
   Checker(const CheckOptions& options, CheckReport& report) : options_(options), report_(report) {
@@ -49,18 +55,30 @@ class Checker {
   }
 
   void operator()(const Examined& subject) const {
+    const auto declared = [&] { return find_declared_faults(subject.file, subject.target, subject.program); };
+    for (const LaunchFault& fault : naming_errors(subject.name, declared)) {
+      const bool concerns_all = fault.about == Problem::About::object || fault.about == Problem::About::symbol;
+      if (!fault.latent && (concerns_all || subject.is_chosen(fault.symbol))) add(subject, fault.problem(), nullptr);
+    }
     std::vector<Problem> problems;
     check_metadata(subject.program, [&](std::string_view name) { return subject.is_chosen(name); }, problems);
     for (const Problem& problem : problems) add(subject, problem, nullptr);
     if (subject.program.routines.empty()) return;
     Model model(subject.program.routines.front().target);
     Tracer tracer(subject.program, model);
+    Reach reach(subject.program, model);
     for (const Routine& routine : subject.program.routines) {
       if (!subject.is_chosen(routine.name)) continue;
       const Flow& flow = tracer.follow(routine);
       ++report_.functions;
       report_.instructions += flow.steps.size();
-      for (const Problem& problem : check_flow(flow, model)) add(subject, problem, &flow);
+      problems = check_flow(flow, model);
+      for (const Problem& problem : problems) add(subject, problem, &flow);
+      // A kernel's own code is held to its descriptor, which is stricter, so this adds only what its callees do.
+      if (!routine.allocation || std::ranges::any_of(problems, exceeds_registers)) continue;
+      std::vector<LaunchFault> faults;
+      find_register_faults(flow, reach, faults);
+      for (const LaunchFault& fault : faults) add(subject, fault.problem(), &flow);
     }
   }
 

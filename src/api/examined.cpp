@@ -33,7 +33,7 @@ void choose(Examined& subject, const std::string& name) {
 
 void visit_file(const ElfFile& file, const core::Target& target, const std::string& name, SourceMap* map,
                 const CheckOptions& options, const Examiner& visit) {
-  Examined subject{name, naming_errors(name, [&] { return read_routines(file, target); }), map};
+  Examined subject{name, file, target, naming_errors(name, [&] { return read_routines(file, target); }), map};
   if (map != nullptr) map->attach(file, subject.program);
   choose(subject, options.kernel);
   visit(subject);
@@ -81,9 +81,11 @@ void SourceMap::attach(const ElfFile& file, ObjectCode& program) {
 }
 
 const SourceMap::Line* SourceMap::line_at(Site site) const {
-  if (site.section >= section_ids_.size()) return nullptr;
-  const SectionId section = section_ids_[site.section];
-  const auto after = std::ranges::upper_bound(lines_, order_of({section, laid_out, site.offset}), {},
+  return site.section < section_ids_.size() ? line_at(section_ids_[site.section], site.offset) : nullptr;
+}
+
+const SourceMap::Line* SourceMap::line_at(SectionId section, std::uint64_t offset) const {
+  const auto after = std::ranges::upper_bound(lines_, order_of({section, laid_out, offset}), {},
                                               [](const Line& line) { return order_of(line.place); });
   return after == lines_.begin() || std::prev(after)->place.section != section ? nullptr : &*std::prev(after);
 }
@@ -93,7 +95,25 @@ Position SourceMap::position_of(Site site) const {
   return line == nullptr ? Position{} : line->position;
 }
 
+Position SourceMap::position_after(std::string_view label, std::uint32_t distance) const {
+  const SourceSymbol& symbol = as_->symbols[find_symbol(*as_, label)];
+  if (symbol.kind != SourceSymbol::Kind::label) return {};
+  const std::uint64_t offset = symbol.value + std::int32_t(distance);
+  const Line* line = line_at(symbol.section, offset);
+  return line != nullptr && line->place.offset == offset ? line->position : Position{};
+}
+
+Position SourceMap::first_reference(std::string_view symbol) const {
+  for (const Patch& patch : as_->patches) {
+    if (patch.kind == Patch::Kind::branch || (as_->sections[patch.place.section].flags & SHF_ALLOC) == 0) continue;
+    const auto value = evaluate(*as_, patch.node);
+    if (value && as_->symbols[value->alias != 0 ? value->alias : value->plus].name == symbol) return patch.position;
+  }
+  return {};
+}
+
 Position SourceMap::position_of(const Problem& problem) const {
+  if (problem.about == Problem::About::symbol) return first_reference(problem.routine);
   if (problem.about == Problem::About::metadata && metadata_.at != nullptr) return metadata_;
   const Position in_code = position_of(problem.site);
   const auto found = kernels_.find(problem.routine);

@@ -28,6 +28,8 @@ class SourceMap final : public core::InstructionObserver {
   /// Of the instruction at a site, or else of the last one before it.
   [[nodiscard]] core::Position position_of(core::Site site) const;
   [[nodiscard]] core::Position position_of(const core::Problem& problem) const;
+  /// Of the instruction that starts so many bytes after a label, if one does. This needs no `attach`.
+  [[nodiscard]] core::Position position_after(std::string_view label, std::uint32_t distance) const;
 
  private:
   struct Line {
@@ -41,6 +43,8 @@ class SourceMap final : public core::InstructionObserver {
   };
 
   [[nodiscard]] const Line* line_at(core::Site site) const;
+  [[nodiscard]] const Line* line_at(core::SectionId section, std::uint64_t offset) const;
+  [[nodiscard]] core::Position first_reference(std::string_view symbol) const;
 
   core::Assembler* as_ = nullptr;
   std::vector<Line> lines_;
@@ -51,6 +55,8 @@ class SourceMap final : public core::InstructionObserver {
 
 struct Examined {
   std::string name;
+  const core::ElfFile& file;
+  core::Target target;
   core::ObjectCode program;
   const SourceMap* source = nullptr;
   std::optional<std::vector<std::string_view>> chosen;  // sorted

@@ -136,6 +136,7 @@ void emit_bytes(Assembler& as, Bytes bytes) {
     emit_zeros(as, bytes.size());
   } else {
     std::memcpy(room(as, bytes.size()), bytes.data(), bytes.size());
+    current(as).registers = any_registers;
   }
 }
 
@@ -146,6 +147,7 @@ void emit_integer(Assembler& as, std::uint64_t value, unsigned size) {
     emit_zeros(as, size);
   } else {
     store(room(as, size), value);
+    current(as).registers = any_registers;
   }
 }
 
@@ -183,6 +185,7 @@ void emit_value(Assembler& as, Expression value, unsigned size, Position positio
   }
   const Place place = here(as);
   store(room(as, size), std::uint64_t{0});
+  current(as).registers = any_registers;
   mark_used(as, value);
   as.patches.add({place, position, value.deferred, Patch::Kind::data, std::uint8_t(size)});
 }

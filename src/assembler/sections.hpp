@@ -2,6 +2,7 @@
 // run of bytes whose length is not known yet leaves a Gap, which layout opens.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,26 @@ struct Patch {
   std::uint8_t size = 0;  // or the RelocationType that `.reloc` names
 };
 
+/// One past the highest register of each file that some code names, or 0.
+struct RegisterEnds {
+  std::uint16_t sgprs = 0, vgprs = 0, agprs = 0;
+
+  bool operator==(const RegisterEnds&) const = default;
+};
+
+/// For bytes that were not written as instructions.
+inline constexpr RegisterEnds any_registers{INT16_MAX, INT16_MAX, INT16_MAX};
+
+inline RegisterEnds highest_of(RegisterEnds a, RegisterEnds b) {
+  return {std::max(a.sgprs, b.sgprs), std::max(a.vgprs, b.vgprs), std::max(a.agprs, b.agprs)};
+}
+
+/// What came before a function's label, back to the last one. See register_bounds.hpp.
+struct EndedStretch {
+  SymbolId next_function = 0;
+  RegisterEnds registers;
+};
+
 struct OpenSection {
   std::string_view name;
   std::uint32_t type = 0;   // SHT_*
@@ -52,6 +73,8 @@ struct OpenSection {
   std::uint32_t unique = ~0U;
   bool comdat = false;
   bool has_instructions = false;
+  RegisterEnds registers;  // since the last function's label
+  std::vector<EndedStretch> stretches;
   SectionId parent = 0;  // of a subsection
   std::uint32_t subsection = 0;
   Place base;  // where layout put a subsection in its parent

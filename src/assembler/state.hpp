@@ -64,11 +64,6 @@ struct Definition {
   Position position;
 };
 
-/// One past the highest register of each file that an instruction names, or 0.
-struct RegisterEnds {
-  std::uint16_t sgprs = 0, vgprs = 0, agprs = 0;
-};
-
 struct Assembler {
   explicit Assembler(AssemblerOptions given) : options(std::move(given)), target(options.target) {}
 
@@ -135,6 +130,7 @@ struct Assembler {
   std::map<SectionKey, SectionId> section_names;
   std::map<std::pair<SectionId, std::uint32_t>, SectionId> subsections;
   std::uint64_t output_size = 0;
+  bool sets_vgpr_banks = false;  // so an instruction may mean higher VGPRs than it names
   bool is_laying_out = false;
   bool is_laid_out = false;
   bool lists_significant_addresses = false;  // `.addrsig`

@@ -7,6 +7,8 @@
 #include "assembler/listing.hpp"
 #include "assembler/preprocessor.hpp"
 #include "base/spelling.hpp"
+#include "isa/dependencies.hpp"
+#include "isa/tables.hpp"
 #include "syntax/tokens.hpp"
 
 namespace wavesmith::core {
@@ -18,7 +20,8 @@ class Loop final : ExpressionReader {
       : as_(as),
         long_statement_(std::min<std::uint64_t>(256, as.options.limits.line_length)),
         watched_(as.listing != nullptr || as.options.observer != nullptr),
-        pads_branches_(value_of(as.target, Property::faulty_branch_distance) != 0) {}
+        pads_branches_(value_of(as.target, Property::faulty_branch_distance) != 0),
+        has_banks_(has(as.target, Feature::high_vgprs)) {}
 
   void run() {
     while (!as_.stopped) {
@@ -139,6 +142,10 @@ class Loop final : ExpressionReader {
     if (name == ".") fail(as_, name, "'.' is the current place, so it cannot be a label");
     const SymbolId id = symbol_named(as_, name);
     define_label(as_, id, name);
+    if (as_.symbols[id].type == STT_FUNC && as_.symbols[id].kind == SourceSymbol::Kind::label) {
+      OpenSection& section = as_.sections[as_.section];
+      section.stretches.push_back({id, std::exchange(section.registers, {})});
+    }
     if (as_.label_hook != nullptr) as_.label_hook->at_label(as_, find_symbol(as_, name), name);
     if (as_.listing != nullptr) list_label(as_, id);
     if (const WaveSizes& waves = as_.options.kernel_waves; !waves.empty()) {
@@ -160,6 +167,9 @@ class Loop final : ExpressionReader {
     std::uint8_t* const first = section.bytes.data() + section.bytes.size();
     const std::uint8_t* const last = first + room - max_instruction_size;
     std::uint8_t* out = first;
+    // All three files' ends are raised by one vector instruction. The fourth lane is whatever follows in the record.
+    using Ends = std::int16_t __attribute__((vector_size(8)));
+    Ends highest{};
     do {
       prefetch(at);
       const std::string_view line = between(at, find_newline(at));
@@ -171,6 +181,9 @@ class Loop final : ExpressionReader {
         break;
       }
       if (known->consumed != line.size() || known->registers.sgprs > sgprs || known->registers.vgprs > vgprs) break;
+      const auto ends =
+          load<Ends>(reinterpret_cast<const char*>(known) + offsetof(InstructionCache::Record, registers));
+      highest = highest > ends ? highest : ends;
       store(out, known->bytes);
       out += known->size;
       at = end_of(line) + 1;
@@ -182,6 +195,8 @@ class Loop final : ExpressionReader {
       at = skip_indent(at);
     } while (may_start_mnemonic(*at) && out <= last);
     section.bytes.extend(out - first);
+    section.registers = highest_of(section.registers,
+                                   {std::uint16_t(highest[0]), std::uint16_t(highest[1]), std::uint16_t(highest[2])});
     as_.output_size += out - first;
     return at;
   }
@@ -246,6 +261,8 @@ class Loop final : ExpressionReader {
                  {as_.symbols_read.data(), as_.symbols_read_count});
     }
     announce(registers, mnemonic);
+    if (has_banks_ && has_trait(parsed.instruction.form, Trait::salu))
+      as_.sets_vgpr_banks |= facts_of(parsed.instruction.form, as_.target)[unsigned(Kind::sets_banks)];
     if (watched_) [[unlikely]] {
       show(parsed, mnemonic);
     } else {
@@ -263,6 +280,8 @@ class Loop final : ExpressionReader {
   }
 
   [[gnu::always_inline]] void announce(RegisterEnds registers, std::string_view mnemonic) {
+    RegisterEnds& highest = as_.sections[as_.section].registers;
+    highest = highest_of(highest, registers);
     const RegisterCounts& counts = as_.register_counts;
     if (!within(counts.vgprs, registers.vgprs) || !within(counts.sgprs, registers.sgprs) || counts.agprs != 0) {
       count_registers(as_, registers, mnemonic);
@@ -279,7 +298,9 @@ class Loop final : ExpressionReader {
       as_.output_size += size;
       std::memcpy(section.bytes.extend(size), bytes.data(), room);
     } else {
+      const RegisterEnds registers = section.registers;
       emit_bytes(as_, {bytes.data(), size});
+      as_.sections[as_.section].registers = registers;
       as_.sections[as_.section].has_instructions = as_.sections[as_.section].type != SHT_NOBITS;
     }
   }
@@ -326,6 +347,7 @@ class Loop final : ExpressionReader {
   std::uint64_t long_statement_;
   bool watched_;
   bool pads_branches_;
+  bool has_banks_;
   SyntaxError error_;
   ParsedInstruction parsed_;  // here, so that it is not cleared twice for each line
   InstructionCache cache_;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/launch.hpp"
 #include "base/printable.hpp"
 #include "disassembler/names.hpp"
 #include "disassembler/spans.hpp"
@@ -61,6 +62,19 @@ std::string opening(const Program& program) {
   }
   if (has(target, Feature::wave32) && has(target, Feature::wave64)) text += wave_size_line(target.wave32);
   return text;
+}
+
+// `as` refuses what can't be launched, but for the faults that the binary had already.
+void excuse_faults(const Subject& subject, TextBuffer& out) {
+  std::map<std::string, LaunchFault> worst;
+  for (LaunchFault& fault : find_launch_faults(subject.elf.bytes(), subject.target)) {
+    if (fault.kind == stripped_kind) continue;
+    LaunchFault& kept = worst.try_emplace(fault.excuse(), fault).first->second;
+    if (fault.amount > kept.amount) kept = std::move(fault);
+  }
+  for (const auto& [name, fault] : worst) {
+    out.append(format("\n// As in the binary: {}\n.set {}, {}\n", printable(fault.message), spell(name), fault.amount));
+  }
 }
 
 std::string type_name(std::uint32_t type) {
@@ -140,6 +154,7 @@ void add_sectionless_symbols(const std::shared_ptr<const Program>& program, bool
 
 void write_source(const std::shared_ptr<const Program>& program, Pipeline& pipeline, const Warn& warn) {
   pipeline.add_text(opening(*program));
+  if (program->subject) pipeline.add([program](TextBuffer& out, Caches&) { excuse_faults(*program->subject, out); });
   add_sectionless_symbols(program, false, pipeline);
   std::map<SectionIndex, std::string> groups = group_operands(*program);
   std::set<std::pair<std::string_view, std::string_view>> seen;

@@ -36,7 +36,7 @@ const RelocationFacts& facts_of(RelocationType type) {
 
 // Before code object v4, and outside HSA, a setting has one bit. Since then it has two, which hold a Setting.
 constexpr std::uint32_t xnack_bit = 0x100, sramecc_bit = 0x200;
-constexpr std::uint32_t first_generic_version = 1U << 24;
+constexpr std::uint32_t first_generic_version = 1U << generic_version_shift;
 
 bool may_be_on(Setting setting) { return setting == Setting::any || setting == Setting::on; }
 

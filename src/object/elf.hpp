@@ -60,7 +60,7 @@ struct ElfIdentity {
   bool operator==(const ElfIdentity&) const = default;
 };
 
-inline constexpr std::uint32_t machine_mask = 0xff, xnack_shift = 8, sramecc_shift = 10;
+inline constexpr std::uint32_t machine_mask = 0xff, xnack_shift = 8, sramecc_shift = 10, generic_version_shift = 24;
 
 /// From code object v4 on, the flags hold a Setting at each shift.
 inline bool has_two_bit_settings(const ElfIdentity& identity) {

@@ -1,52 +1,67 @@
 ; Cases for descriptors and metadata. Each is a source of its own, for the processors that its first line names.
 
 ; on gfx803 gfx908 gfx1030
+.globl k
+.p2align 8
 k:
   v_mov_b32 v7, 0
   v_mov_b32 v8, 0  ; error register-count
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
 .end_amdhsa_kernel
 
 ; on gfx906 (more than declared, but within the allocation)
+.globl k
+.p2align 8
 k:
   v_mov_b32 v6, 0  ; warning register-count
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 5
   .amdhsa_next_free_sgpr 8
 .end_amdhsa_kernel
 
 ; on gfx906
+.globl k
+.p2align 8
 k:
   s_mov_b32 s40, 0  ; error register-count
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
 .end_amdhsa_kernel
 
 ; on gfx1030 (every wave has all SGPRs)
+.globl k
+.p2align 8
 k:
   s_mov_b32 s40, 0
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
 .end_amdhsa_kernel
 
 ; on gfx942
+.globl k
+.p2align 8
 k:
   v_accvgpr_write_b32 a3, 0
   v_accvgpr_write_b32 a4, 0  ; error register-count
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
@@ -54,11 +69,14 @@ k:
 .end_amdhsa_kernel
 
 ; on gfx942
+.globl k
+.p2align 8
 k:
   v_accvgpr_write_b32 a0, 0
   v_mov_b32 v4, 0  ; error accum-offset
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 16
   .amdhsa_next_free_sgpr 8
@@ -66,10 +84,13 @@ k:
 .end_amdhsa_kernel
 
 ; on gfx1030
+.globl k
+.p2align 8
 k:
   s_and_saveexec_b32 s0, s1  ; error wave-size
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
@@ -77,21 +98,27 @@ k:
 .end_amdhsa_kernel
 
 ; on gfx906
+.globl k
+.p2align 8
 k:
   s_cbranch_scc0 1f
   s_endpgm
   1: s_mov_b32 s0, 0  ; error runs-off-end
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
 .end_amdhsa_kernel
 
 ; on gfx906
+.globl k
+.p2align 8
 k:
   s_load_dword s2, s[0:1], 8  ; warning kernarg
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
@@ -106,9 +133,12 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 
 ; on gfx906
+.globl k
+.p2align 8
 k:
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
@@ -122,9 +152,12 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 
 ; on gfx906
+.globl k
+.p2align 8
 k:
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
@@ -138,9 +171,12 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 
 ; on gfx906
+.globl k
+.p2align 8
 k:
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8
@@ -154,9 +190,12 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 
 ; on gfx1030
+.globl k
+.p2align 8
 k:
   s_endpgm
 .rodata
+.p2align 6
 .amdhsa_kernel k
   .amdhsa_next_free_vgpr 8
   .amdhsa_next_free_sgpr 8

@@ -274,7 +274,8 @@ TEST(Targets, ComeFromTheSource) {
 
   const auto kernel = [](std::string_view name, const std::string& code, int wave32) {
     return format(
-        ".text\n{0}:\n{1}.rodata\n.amdhsa_kernel {0}\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n"
+        ".text\n.globl {0}\n.p2align 8\n{0}:\n{1}.rodata\n.p2align 6\n.amdhsa_kernel {0}\n.amdhsa_next_free_vgpr "
+        "1\n.amdhsa_next_free_sgpr 1\n"
         ".amdhsa_wavefront_size32 {2}\n.end_amdhsa_kernel\n",
         name, code, wave32);
   };

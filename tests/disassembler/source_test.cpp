@@ -121,7 +121,8 @@ class Edits : public testing::TestWithParam<const char*> {
     }
     source += ".data\n";
     for (std::uint32_t place = first_data; place < first_data + places; ++place) {
-      source += format(".globl global{0}\nglobal{0}:\n.Lplace{0}:\n.long 0, {1:#x}\n", place, marked + place);
+      source += format(".globl global{0}\n.type global{0},@object\nglobal{0}:\n.Lplace{0}:\n.long 0, {1:#x}\n", place,
+                       marked + place);
     }
     return source + ".globl pointer\npointer: .quad .Lplace7\n";
   }
