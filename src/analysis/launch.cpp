@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "analysis/registers.hpp"
+#include "analysis/sweep.hpp"
 #include "base/format.hpp"
-#include "object/descriptor.hpp"
+#include "object/bounds.hpp"
 #include "object/kernel_code.hpp"
 #include "object/symbol_tables.hpp"
 
@@ -302,13 +302,29 @@ class Rules {
   std::vector<LaunchFault> faults_;
 };
 
+// None if it is not all in its section.
+Bytes code_of(const ElfFile& file, const KernelSymbol& kernel) {
+  const ElfSection& home = file.sections()[kernel.section];
+  const std::uint64_t offset = kernel.entry - (file.is_linked() ? home.address : 0);
+  return holds(home.data, offset, kernel.size) ? home.data.subspan(offset, kernel.size) : Bytes();
+}
+
+// Following code is slow, so it is kept for the kernels that no quicker bound clears.
 void follow_kernels(ObjectCode& program, const ElfFile& file, const Target& target, const KnownToFit& is_known_to_fit,
                     std::vector<LaunchFault>& faults) {
   tsl::robin_set<std::string_view> doubtful;
+  std::optional<RegisterSweep> sweep;
   for (const KernelSymbol& kernel : program.kernels) {
-    if (kernel.descriptor.empty()) continue;
-    const RegisterRoom room = room_of(read_allocation(kernel, target), target);
-    if (!holds_every_register(room, target) && !(is_known_to_fit && is_known_to_fit(kernel, room)))
+    if (kernel.descriptor.empty() || kernel.section >= file.sections().size()) continue;
+    const Allocation allocation = read_allocation(kernel, target);
+    const RegisterRoom room = room_of(allocation, target);
+    if (holds_every_register(room, target) || (is_known_to_fit && is_known_to_fit(kernel, room))) continue;
+    if (!sweep) sweep.emplace(file.bytes().size());
+    Target own = target;
+    own.wave32 = allocation.wave32;
+    const auto used = sweep->extents_of(code_of(file, kernel), own);
+    if (!used || used->vgprs.used > room.vgprs || used->agprs.used > room.agprs ||
+        used->sgprs.used + used->special_sgprs > room.sgprs)
       doubtful.insert(kernel.name);
   }
   if (doubtful.empty()) return;

@@ -4,6 +4,7 @@
 
 #include "analysis/check.hpp"
 #include "analysis/reach.hpp"
+#include "analysis/registers.hpp"
 
 namespace wavesmith::core {
 
@@ -27,8 +28,6 @@ struct LaunchFault {
 
 /// The kind of fault that no source has, and so none needs to excuse.
 inline constexpr std::string_view stripped_kind = "stripped";
-
-inline constexpr unsigned vcc_sgprs = 2;
 
 /// How many registers of each file the hardware gives a wave. VCC takes two of the SGPRs, if it is used.
 struct RegisterRoom {

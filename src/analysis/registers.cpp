@@ -75,7 +75,7 @@ Extents extents_of(const Flow& flow) {
     for (FileExtent* file : {&extents.sgprs, &extents.vgprs, &extents.agprs}) {
       if (file->holds(use)) file->used = std::max(file->used, use.end() - file->first_code);
     }
-    if (use.code == vcc_code) extents.special_sgprs = std::max(extents.special_sgprs, 2U);
+    if (use.code == vcc_code) extents.special_sgprs = std::max(extents.special_sgprs, vcc_sgprs);
     if (use.code >= extents.sgprs.size && use.code < vcc_code && use.is(Role::written))
       extents.special_sgprs = unsigned(value_of(target, Property::sgprs_through_flat_scratch));
   }

@@ -14,6 +14,8 @@ struct FileExtent {
   [[nodiscard]] bool holds(const Use& use) const { return use.code - first_code < size; }
 };
 
+inline constexpr unsigned vcc_sgprs = 2;
+
 struct Extents {
   FileExtent sgprs, vgprs, agprs;
   unsigned special_sgprs = 0;  // those that VCC and FLAT_SCRATCH take from an allocation

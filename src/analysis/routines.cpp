@@ -15,6 +15,7 @@ namespace {
 
 constexpr unsigned sgpr_block = 8;
 constexpr unsigned shared_vgpr_block = 8;
+constexpr unsigned accum_offset_unit = 4;
 
 void read_sections(ObjectCode& program, const ElfFile& file) {
   for (const ElfSection& section : file.sections()) {
@@ -94,30 +95,28 @@ bool starts_with_wait(const ObjectCode& program, const Routine& routine) {
 // An amd_kernel_code_t keeps its resource words and its flags where a descriptor does.
 Allocation read_allocation(const KernelSymbol& kernel, const Target& target) {
   using enum KernelField;
-  constexpr std::size_t resource_word = 48;
-  const KernelSettings settings = decode_descriptor(target, kernel.descriptor.first(descriptor_size));
+  const auto field = [&](KernelField name) { return unsigned(descriptor_field(target, kernel.descriptor, name)); };
+  const bool wave32 = descriptor_is_wave32(target, kernel.descriptor);
   Allocation result{
-      .wave32 = descriptor_is_wave32(target, kernel.descriptor.first(descriptor_size)),
-      .paired_units = has_field(target, workgroup_processor_mode) && settings[workgroup_processor_mode] != 0,
-      .split_workgroups = has_field(target, tg_split) && settings[tg_split] != 0,
-      .vgprs = unsigned(settings[next_free_vgpr]),
-      .shared_vgprs =
-          has_field(target, shared_vgpr_count) ? unsigned(settings[shared_vgpr_count]) * shared_vgpr_block : 0,
-      .initial_sgprs =
-          unsigned(settings[user_sgpr_count] + settings[system_sgpr_workgroup_id_x] +
-                   settings[system_sgpr_workgroup_id_y] + settings[system_sgpr_workgroup_id_z] +
-                   settings[system_sgpr_workgroup_info] + settings[system_sgpr_private_segment_wavefront_offset]),
+      .wave32 = wave32,
+      .paired_units = field(workgroup_processor_mode) != 0,
+      .split_workgroups = field(tg_split) != 0,
+      .vgprs = (field(next_free_vgpr) + 1) * value_of(target, Property::vgpr_block_wave64) * (wave32 ? 2 : 1),
+      .shared_vgprs = field(shared_vgpr_count) * shared_vgpr_block,
+      .sgprs = has(target, Feature::allocated_sgprs) ? (field(next_free_sgpr) + 1) * sgpr_block : 0,
+      .initial_sgprs = field(user_sgpr_count) + field(system_sgpr_workgroup_id_x) + field(system_sgpr_workgroup_id_y) +
+                       field(system_sgpr_workgroup_id_z) + field(system_sgpr_workgroup_info) +
+                       field(system_sgpr_private_segment_wavefront_offset),
   };
-  if (has(target, Feature::allocated_sgprs))
-    result.sgprs = ((load<std::uint32_t>(&kernel.descriptor[resource_word]) >> 6 & 15) + 1) * sgpr_block;
-  if (settings[user_sgpr_kernarg_segment_ptr] != 0) {
-    result.kernarg_pointer = unsigned(4 * settings[user_sgpr_private_segment_buffer] +
-                                      2 * (settings[user_sgpr_dispatch_ptr] + settings[user_sgpr_queue_ptr]));
+  if (field(user_sgpr_kernarg_segment_ptr) != 0) {
+    result.kernarg_pointer =
+        4 * field(user_sgpr_private_segment_buffer) + 2 * (field(user_sgpr_dispatch_ptr) + field(user_sgpr_queue_ptr));
   }
   if (kernel.kind == KernelSymbol::Kind::descriptor) {
-    if (has_field(target, accum_offset)) result.accum_offset = unsigned(settings[accum_offset]);
-    result.lds_size = settings[group_segment_fixed_size];
-    result.kernarg_size = settings[kernarg_size];
+    if (has_field(target, accum_offset))
+      result.accum_offset = std::min((field(accum_offset) + 1) * accum_offset_unit, result.vgprs);
+    result.lds_size = field(group_segment_fixed_size);
+    result.kernarg_size = field(kernarg_size);
   } else {
     const KernelCode code = read_kernel_code(kernel.descriptor);
     result.lds_size = get_field(code, "workgroup_group_segment_byte_size");

@@ -39,15 +39,17 @@ AssemblyPart& blamed_part(const LaunchFault& fault, std::span<AssemblyPart> part
 // Assembling keeps no line for each instruction, so a source at fault is read once more.
 class Locator {
  public:
-  explicit Locator(const AssembleOptions& options) : options_(options) {}
-
   void locate(const LaunchFault& fault, const AssemblyPart& part, Diagnostic& diagnostic) {
     diagnostic.location = {fault.routine.empty()
                                ? part.name
                                : format("{}:({}{:+#x})", part.name, fault.routine, std::int32_t(fault.distance))};
     if (!part.unit.as || fault.about == Problem::About::object) return;
     auto& [map, unit] = sources_[&part];
-    if (!unit.as) unit = assemble_unit(part.name, part.file.text(), options_, &map);
+    if (!unit.as) {
+      AssemblerOptions options = part.unit.as->options;
+      options.observer = &map;
+      unit = assemble_source(part.name, part.file.text(), std::move(options));
+    }
     if (unit.as->error_count != 0) return;
     Position position = map.position_after(fault.routine, fault.distance);
     if (position.at == nullptr) position = map.position_of(fault.problem());
@@ -57,7 +59,6 @@ class Locator {
   }
 
  private:
-  const AssembleOptions& options_;
   std::map<const AssemblyPart*, std::pair<SourceMap, Unit>> sources_;
 };
 
@@ -79,7 +80,7 @@ std::vector<LaunchFault> find_faults(Bytes image, std::span<AssemblyPart> parts)
 }  // namespace
 
 void require_launchable(std::span<AssemblyPart> parts, const AssembleOptions& options, Assembly& result) {
-  Locator locator(options);
+  Locator locator;
   std::uint64_t errors = 0, warnings = 0;
   for (const LaunchFault& fault : find_faults(result.bytes, parts)) {
     if (fault.latent || is_excused(fault, parts)) continue;

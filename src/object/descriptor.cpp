@@ -302,6 +302,11 @@ KernelSettings decode_descriptor(const Target& target, Bytes bytes) {
   return settings;
 }
 
+std::int64_t descriptor_field(const Target& target, Bytes bytes, KernelField field) {
+  require_whole(bytes);
+  return has_field(target, field) ? stored_value(target, bytes, field) : 0;
+}
+
 std::int64_t descriptor_entry(Bytes bytes) {
   require_whole(bytes);
   return load<std::int64_t>(&bytes[descriptor_entry_offset]);

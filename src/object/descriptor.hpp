@@ -81,6 +81,8 @@ Descriptor encode_descriptor(const Target& target, const KernelSettings& setting
 /// Settings that pass the checks and encode to the same bytes, whatever those are (the entry offset aside).
 /// Register counts are the largest that fit the allocation. llvm-mc can express the result if `forced` is empty.
 KernelSettings decode_descriptor(const Target& target, Bytes bytes);
+/// What one field's bits hold, or 0 if the processor lacks it. Register counts are in blocks, less one.
+std::int64_t descriptor_field(const Target& target, Bytes bytes, KernelField field);
 std::int64_t descriptor_entry(Bytes bytes);
 bool descriptor_is_wave32(const Target& target, Bytes bytes);
 

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "analysis/sweep.hpp"
 #include "base/format.hpp"
 #include "support/scratch.hpp"
 #include "wavesmith/check.hpp"
@@ -216,7 +217,7 @@ TEST(Launch, SomeFaultsArePlainOnlyOnceLinked) {
   EXPECT_EQ(built.diagnostics[0].location.line, 6U);
 }
 
-// An object has no bound from the assembler, so linking it follows all the code. The sources are long enough for the
+// An object has no bound from the assembler, so linking it reads all the code. The sources are long enough for the
 // cache of lines.
 TEST(Launch, TheBoundOnRegistersHidesNoFault) {
   std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the test must repeat
@@ -240,6 +241,26 @@ TEST(Launch, TheBoundOnRegistersHidesNoFault) {
   }
   EXPECT_GT(refused, 5U);
   EXPECT_LT(refused, rounds - 5);
+}
+
+// Instructions of each length, some of which differ only in their last word, in a table small enough to collide.
+TEST(Launch, TheSweepFindsWhatFollowingTheCodeDoes) {
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  core::RegisterSweep sweep(0);
+  for (unsigned round = 0; round < 50; ++round) {
+    const File file =
+        build_anyway(kernel(format("v_mov_b32 v{}, 0\nv_fma_f32 v0, v{}, s{}, v1\nglobal_load_b128 v[0:3], v{}, s[0:1]",
+                                   random() % 9, random() % 9, random() % 9, random() % 12)),
+                     "gfx1200");
+    const core::ElfFile elf(file);
+    const core::ObjectCode program = core::read_routines(elf, elf.target());
+    core::Model model(elf.target());
+    const core::Extents followed = extents_of(core::Tracer(program, model).follow(program.routines.at(0)));
+    const core::Extents swept =
+        sweep.extents_of(elf.find_section(".text")->data, elf.target()).value_or(core::Extents{});
+    EXPECT_EQ(swept.vgprs.used, followed.vgprs.used);
+    EXPECT_EQ(swept.sgprs.used, followed.sgprs.used);
+  }
 }
 
 TEST(Launch, CompactRelocationsAreReadByEveryCommand) {
