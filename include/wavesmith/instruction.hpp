@@ -85,7 +85,7 @@ struct Operand {
 
   // What its place in an instruction says. Encoding ignores these.
   std::string_view name;  ///< `dst`, `src0`, `address`
-  std::string_view type;  ///< `f32`, `b64`, `f16x2`; for an immediate `number`, `branch`, `waitcnt` and so on.
+  std::string_view type;  ///< `f32`, `i64`, `f16x2`; for an immediate `number`, `branch`, `waitcnt` and so on.
   bool read = false, written = false;
   bool second = false;  ///< It belongs to the second half of a dual-issue instruction.
 

@@ -101,9 +101,9 @@ Operand value_operand(const core::Instruction& code, const Slot& slot, const cor
   Operand operand;
   if (value.dwords == 0) return operand;
   if ((value_class & core::literal_classes) != 0) {
-    operand = literal_operand(code, slot.type);
+    operand = literal_operand(code, llvm_type(slot));
   } else if ((value_class & core::constant_classes) != 0) {
-    operand = inline_operand(value.code, slot.type);
+    operand = inline_operand(value.code, llvm_type(slot));
   } else {
     operand = to_register(value, target);
   }
@@ -121,7 +121,7 @@ Operand operand_at(const InstructionState& state, const OperandPlace& place) {
   if (slot.kind == SlotKind::value) {
     operand = value_operand(code, slot, target);
   } else if (slot.kind == SlotKind::literal) {
-    operand = literal_operand(code, slot.type);
+    operand = literal_operand(code, llvm_type(slot));
   } else if (slot.kind == SlotKind::addresses) {
     const core::AddressList list = address_list(code, slot, target);
     operand = vgpr(read_field(code, address_field(slot, place.entry)),
@@ -186,7 +186,7 @@ std::string_view encoding_of(unsigned form) {
 std::string_view type_name(const Slot& slot) {
   if (slot.kind != SlotKind::value && slot.kind != SlotKind::literal && slot.kind != SlotKind::addresses)
     return core::slot_kind_words[unsigned(slot.kind)];
-  return core::data_type_words[unsigned(slot.type == DataType::f16x2_splat ? DataType::f16x2 : slot.type)];
+  return view(type_of(slot).name);
 }
 
 Instruction decode(std::span<const std::uint8_t> code, const Target& target, std::uint64_t address) {

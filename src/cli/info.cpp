@@ -71,12 +71,8 @@ void show_processors(const std::vector<Target>& targets) {
 
 std::string operand_list(const Form& form) {
   std::string text;
-  for (const FormOperand& operand : form.operands) {
-    // Tuples of more than 64 bits have no type of their own.
-    const std::string type =
-        operand.registers > 2 ? format("{}x{}", operand.type, operand.registers) : std::string(operand.type);
-    text += format("{}{}:{}", text.empty() ? " " : ", ", operand.name, type);
-  }
+  for (const FormOperand& operand : form.operands)
+    text += format("{}{}:{}", text.empty() ? " " : ", ", operand.name, operand.type);
   return text;
 }
 

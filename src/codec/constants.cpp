@@ -73,19 +73,19 @@ Encoded encode_narrow(const Slot& slot, Constant constant, const InstructionSet&
   std::uint64_t bits = std::uint32_t(constant.bits);
   if (constant.real) {
     const auto number = std::bit_cast<double>(constant.bits);
-    const auto narrowed = narrow(number, format_of(slot.type));
-    if (!narrowed || (is_short(slot.type) && (slot.type == DataType::b16 || !options.native) &&
+    const auto narrowed = narrow(number, format_of(llvm_type(slot)));
+    if (!narrowed || (is_short(llvm_type(slot)) && (llvm_type(slot) == DataType::b16 || !options.native) &&
                       !narrow(number, format_of(DataType::f16))))
       return {Misfit::too_large};
     bits = *narrowed;
     // 1/(2 pi) is cut off in this format, not rounded.
-    if (format_of(slot.type).fraction_bits == 7 && number == 0.15915494) bits = brain_reals.back();
-  } else if (!fits_either(std::int64_t(constant.bits), is_short(slot.type) && !whole_word ? 16 : 32)) {
-    return {constant.spelling == LiteralSpelling::plain || is_short(slot.type) ? Misfit::too_large
-                                                                               : Misfit::literal32_only};
+    if (format_of(llvm_type(slot)).fraction_bits == 7 && number == 0.15915494) bits = brain_reals.back();
+  } else if (!fits_either(std::int64_t(constant.bits), is_short(llvm_type(slot)) && !whole_word ? 16 : 32)) {
+    return {constant.spelling == LiteralSpelling::plain || is_short(llvm_type(slot)) ? Misfit::too_large
+                                                                                     : Misfit::literal32_only};
   }
-  if (integer_bits(slot.type) == 16 && !whole_word && slot.kind == SlotKind::value) bits &= 0xffff;
-  const unsigned code = constant.spelling == LiteralSpelling::plain ? inline_code(bits, slot.type, set) : 0;
+  if (integer_bits(llvm_type(slot)) == 16 && !whole_word && slot.kind == SlotKind::value) bits &= 0xffff;
+  const unsigned code = constant.spelling == LiteralSpelling::plain ? inline_code(bits, llvm_type(slot), set) : 0;
   return {Misfit::none, code != 0 ? code : literal_code, bits};
 }
 
@@ -93,14 +93,14 @@ Encoded encode_wide(const Slot& slot, Constant constant, const InstructionSet& s
   const bool plain = constant.spelling == LiteralSpelling::plain;
   const bool takes_wide = slot.takes(ValueClass::literal64) || slot.kind == SlotKind::literal;
   std::uint64_t bits = constant.bits;
-  if (const unsigned code = plain ? inline_code(bits, slot.type, set) : 0) return {Misfit::none, code, bits};
-  if (constant.real && slot.type == DataType::b64) return {Misfit::real_number};
+  if (const unsigned code = plain ? inline_code(bits, llvm_type(slot), set) : 0) return {Misfit::none, code, bits};
+  if (constant.real && llvm_type(slot) == DataType::b64) return {Misfit::real_number};
   if (constant.spelling == LiteralSpelling::lit64)
     return {takes_wide ? Misfit::none : Misfit::value_class, literal64_code, bits};
   const bool fits = fits_either(std::int64_t(bits), 32);
   if (!constant.real && !fits && !(plain && takes_wide)) return {Misfit::literal32_only};
 
-  if (slot.type == DataType::b64) {
+  if (llvm_type(slot) == DataType::b64) {
     // Instructions differ in how they extend a 32-bit literal, so only 31 bits are safe where 64 can be had.
     if (takes_wide && (plain ? !fits_unsigned(std::int64_t(bits), 31) : !options.native)) {
       return {Misfit::none, literal64_code, plain ? bits : std::uint32_t(bits)};
@@ -114,7 +114,7 @@ Encoded encode_wide(const Slot& slot, Constant constant, const InstructionSet& s
     options.inexact = true;
     bits &= ~std::uint64_t{0xffffffff};
   }
-  const unsigned code = plain ? inline_code(bits, slot.type, set) : 0;
+  const unsigned code = plain ? inline_code(bits, llvm_type(slot), set) : 0;
   if (slot.kind == SlotKind::literal) return {Misfit::none, literal64_code, bits};
   return {Misfit::none, code != 0 ? code : literal_code, bits >> 32};
 }
@@ -168,28 +168,28 @@ Misfit place_literal(Instruction& instruction, std::uint64_t literal, unsigned s
 Misfit place_constant(Instruction& instruction, const Slot& slot, Constant constant, Value modifiers,
                       const InstructionSet& set, ConstantOptions& options) {
   if ((modifiers.neg || modifiers.abs) && !slot.is(SlotFlag::modifiable) && slot.is(SlotFlag::folds_modifiers)) {
-    if (is_wide(slot.type) && !constant.real) return Misfit::modifier;
-    if (!constant.real && !fits_either(std::int64_t(constant.bits), is_short(slot.type) ? 16 : 32))
+    if (is_wide(llvm_type(slot)) && !constant.real) return Misfit::modifier;
+    if (!constant.real && !fits_either(std::int64_t(constant.bits), is_short(llvm_type(slot)) ? 16 : 32))
       return Misfit::too_large;
-    const unsigned size = constant.real ? 64 : is_short(slot.type) ? 16 : 32;
+    const unsigned size = constant.real ? 64 : is_short(llvm_type(slot)) ? 16 : 32;
     constant.bits = with_sign_modifiers(constant.bits & ~std::uint64_t{0} >> (64 - size), size, modifiers);
     modifiers.neg = modifiers.abs = false;
   }
-  Encoded encoded =
-      is_wide(slot.type) ? encode_wide(slot, constant, set, options) : encode_narrow(slot, constant, set, options);
+  Encoded encoded = is_wide(llvm_type(slot)) ? encode_wide(slot, constant, set, options)
+                                             : encode_narrow(slot, constant, set, options);
   if (encoded.misfit != Misfit::none) return encoded.misfit;
   // Whether the modifier is meant for the integer or for the double that it becomes is unclear.
-  if (slot.type == DataType::f64 && !constant.real && (modifiers.neg || modifiers.abs) && !options.native &&
-      inline_code(constant.bits, slot.type, set) == 0) {
+  if (llvm_type(slot) == DataType::f64 && !constant.real && (modifiers.neg || modifiers.abs) && !options.native &&
+      inline_code(constant.bits, llvm_type(slot), set) == 0) {
     return Misfit::modifier;
   }
   if (slot.kind == SlotKind::literal) {
     if (modifiers.neg || modifiers.abs || modifiers.sext) return Misfit::modifier;
-    encoded.code = is_wide(slot.type) ? literal64_code : literal_code;
+    encoded.code = is_wide(llvm_type(slot)) ? literal64_code : literal_code;
   } else {
     // LLVM has no 1/(2 pi) for a 16-bit integer beside SDWA or DPP.
-    if (encoded.code == first_real_code + half_reals.size() - 1 && slot.type == DataType::b16 && !options.native &&
-        pattern_of(instruction.form).suffix > Suffix::e64) {
+    if (encoded.code == first_real_code + half_reals.size() - 1 && llvm_type(slot) == DataType::b16 &&
+        !options.native && pattern_of(instruction.form).suffix > Suffix::e64) {
       return Misfit::value_class;
     }
     if (encoded.code < literal64_code && !slot.takes(ValueClass::constant)) encoded.code = literal_code;

@@ -105,15 +105,15 @@ void rewrite_operand(Instruction& result, const Instruction& instruction, const 
   if (value.dwords == 0) {
     if (slot.width != Width::fixed) write_field(result, slot.pieces[0], 0);
   } else if ((value_class & literal_classes) != 0) {
-    Constant constant{literal_bits(instruction, slot.type), slot.type == DataType::f64,
-                      decoded_spelling(instruction, slot.type, set)};
-    if (slot.type == DataType::f16 || slot.type == DataType::bf16) constant.bits &= 0xffff;
+    Constant constant{literal_bits(instruction, llvm_type(slot)), llvm_type(slot) == DataType::f64,
+                      decoded_spelling(instruction, llvm_type(slot), set)};
+    if (llvm_type(slot) == DataType::f16 || llvm_type(slot) == DataType::bf16) constant.bits &= 0xffff;
     if (literal_size(result) != 0 || place_constant(result, slot, constant, value, set, options) != Misfit::none) {
       place_literal(result, read_literal(instruction), literal_size(instruction));
     }
   } else if (value_class == mask_of(ValueClass::constant)) {
     // LLVM reads a real constant in a 16-bit integer operand as its half-precision bits.
-    if (slot.type == DataType::b16 && value.code >= first_real_code) {
+    if (llvm_type(slot) == DataType::b16 && value.code >= first_real_code) {
       write_field(result, slot.pieces[0], literal_code);
       if (slot.takes(ValueClass::literal)) place_literal(result, inline_bits(value.code, DataType::f16), 4);
     }

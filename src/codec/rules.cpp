@@ -35,7 +35,7 @@ const Slot* fill_bus(Bus& bus, unsigned limit, const Instruction& instruction, u
       const unsigned value_class = class_of(value.code, set);
       if (has_rule(pattern, Rule::lane_select_bus) && value.code == m0_code(target) && slot.name == SlotName::src1)
         continue;
-      if ((value_class & literal_classes) != 0) bus.add(literal_code, is_wide(slot.type) ? 2 : 1);
+      if ((value_class & literal_classes) != 0) bus.add(literal_code, is_wide(llvm_type(slot)) ? 2 : 1);
       // A name for a status serves for any size.
       if ((value_class & scalar_register_classes) != 0)
         bus.add(value.code, value_class == mask_of(ValueClass::status) ? 1 : value.dwords);

@@ -26,10 +26,12 @@ namespace wavesmith::core {
   X(hex_above_10) X(hex_above_64) X(sign) X(wraps) X(extends) X(strict) X(checked) X(numeric) X(implied) X(echo) \
   X(no_comma) X(opens) X(closes) X(halves) X(half_in_field) X(low_vgprs) X(aligned) X(opposite_parity) \
   X(one_always) X(only_agprs) X(as_number) X(aligned_tuple) X(intricate) X(modifiable) X(folds_modifiers) X(only_literal64) \
-  X(gap) X(hidden) X(common) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers) X(one_field) X(native)
+  X(gap) X(hidden) X(common) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers) X(one_field) X(native) \
+  X(reads_halves)
 #define WAVESMITH_VALUE_CLASSES(X) \
   X(sgpr) X(m0) X(exec) X(exec_hi) X(null) X(status) X(lds_direct) X(constant) X(literal) X(literal64) X(vgpr) \
   X(agpr) X(off)
+#define WAVESMITH_ELEMENTS(X) X(b) X(u) X(i) X(iu) X(f) X(xf) X(bf) X(fp)
 #define WAVESMITH_DATA_TYPES(X) \
   X(b32) X(f32) X(b64) X(f64) X(b16) X(f16) X(bf16) X(b16x2) X(f16x2) X(bf16x2) X(f16x2_splat) X(b32x2) X(f32x2)
 #define WAVESMITH_WIDTHS(X) X(fixed) X(table) X(plus) X(unless_off) X(image_data) X(image_address)
@@ -42,7 +44,8 @@ namespace wavesmith::core {
 WAVESMITH_VOCABULARY(SlotKind, slot_kind_words, WAVESMITH_SLOT_KINDS);
 WAVESMITH_VOCABULARY(SlotFlag, slot_flag_words, WAVESMITH_SLOT_FLAGS);
 WAVESMITH_VOCABULARY(ValueClass, value_class_words, WAVESMITH_VALUE_CLASSES);
-WAVESMITH_VOCABULARY(DataType, data_type_words, WAVESMITH_DATA_TYPES);
+WAVESMITH_VOCABULARY(Element, element_words, WAVESMITH_ELEMENTS);
+WAVESMITH_VOCABULARY(DataType, data_type_words, WAVESMITH_DATA_TYPES);  // the formats that a constant can have
 WAVESMITH_VOCABULARY(Width, width_words, WAVESMITH_WIDTHS);
 WAVESMITH_VOCABULARY(Rule, rule_words, WAVESMITH_RULES);
 WAVESMITH_VOCABULARY(Suffix, suffix_words, WAVESMITH_SUFFIXES);
@@ -79,6 +82,26 @@ struct Text {
   std::uint32_t size : 8 = 0;
 };
 
+/// The dword that an inline constant gives an operand of 16-bit floats.
+enum class InlineWord : std::uint8_t {
+  own,       // a real number of the operand's type, in the low half
+  single,    // an f32
+  repeated,  // the low half in both
+};
+
+/// What an operand holds, and how it reads a constant.
+struct OperandType {
+  Text name;
+  std::uint16_t element_bits = 0;
+  std::uint16_t count = 0;
+  Element element{};
+  DataType constants{};       // as the hardware reads them
+  DataType llvm_constants{};  // as LLVM converts and prints them
+  InlineWord inline_word{};
+  bool mixed = false;      // it is an f32 instead, unless its bit of op_sel_hi is set
+  bool high_half = false;  // it is a pair, of which only the high half is read
+};
+
 // Registers and constants share one numbering: the hardware's 9-bit source code, with AGPRs after the VGPRs.
 inline constexpr unsigned vcc_code = 106;
 inline constexpr unsigned exec_code = 126;
@@ -100,7 +123,7 @@ struct Slot {
   Pieces pieces{};
   std::int16_t bias = 0;  // value = (field << scale) + bias
   std::uint8_t scale = 0;
-  DataType type{};
+  std::uint8_t type = 0;  // in operand_types
   std::uint8_t dwords = 0;
   Width width{};
   std::uint8_t neg = nowhere, abs = nowhere, sext = nowhere, half = nowhere;

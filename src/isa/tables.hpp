@@ -105,6 +105,7 @@ struct InstructionSet {
 
 extern const char string_pool[];
 extern const Slot slot_table[];
+extern const OperandType operand_types[];
 extern const std::uint16_t slot_lists[];
 extern const Pattern pattern_table[];
 extern const QuickPattern quick_patterns[];
@@ -136,6 +137,9 @@ inline const Pattern& pattern_of(unsigned form) { return pattern_table[form_tabl
 inline const Slot& slot_of(const Pattern& pattern, unsigned index) {
   return slot_table[slot_lists[pattern.first_slot + index]];
 }
+
+inline const OperandType& type_of(const Slot& slot) { return operand_types[slot.type]; }
+inline DataType llvm_type(const Slot& slot) { return type_of(slot).llvm_constants; }
 
 inline const Slot* find_slot(const Pattern& pattern, SlotName name) {
   for (unsigned i = 0; i < pattern.slot_count; ++i) {

@@ -129,7 +129,8 @@ std::string explain_misfit(const Failure& failure, std::string_view text, const 
       return format("in this encoding, this operand is always {}", dwords == 1 ? "vcc_lo" : "vcc");
     case Misfit::parity: return "of the two halves' results, one must be an even VGPR and the other odd";
     case Misfit::mixed_files: return "this operand and the one before it must both be VGPRs or both be AGPRs";
-    case Misfit::too_large: return format("'{}' does not fit in a {}-bit operand", text, is_short(slot.type) ? 16 : 32);
+    case Misfit::too_large:
+      return format("'{}' does not fit in a {}-bit operand", text, is_short(llvm_type(slot)) ? 16 : 32);
     case Misfit::real_number:
       return format("a 64-bit integer operand takes no real number but the inline constants, and '{}' is none", text);
     case Misfit::second_literal:

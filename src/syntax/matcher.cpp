@@ -58,7 +58,7 @@ bool mixes_files(const Matcher& matcher, const Pattern& pattern, unsigned index,
 // LLVM waits for a value only in plain 32-bit operands, and in scalar ones that have a 64-bit literal.
 bool llvm_defers(const Slot& slot) {
   if (slot.kind != SlotKind::value || slot.is(SlotFlag::modifiable)) return false;
-  return slot.type == DataType::b32 || slot.type == DataType::f32 ||
+  return llvm_type(slot) == DataType::b32 || llvm_type(slot) == DataType::f32 ||
          (slot.takes(ValueClass::literal64) && !slot.takes(ValueClass::vgpr));
 }
 
@@ -66,10 +66,11 @@ Misfit place_deferred(Matcher& matcher, const Slot& slot, const Source& source) 
   ParsedInstruction& parsed = matcher.parsed;
   const bool bare = !source.value.neg && !source.value.abs && !source.value.sext &&
                     source.constant.spelling == LiteralSpelling::plain;
-  const bool has_room = (slot.kind == SlotKind::literal || slot.takes(ValueClass::literal)) && !is_short(slot.type);
+  const bool has_room =
+      (slot.kind == SlotKind::literal || slot.takes(ValueClass::literal)) && !is_short(llvm_type(slot));
   if (!bare || !has_room || !(matcher.scanner.native || llvm_defers(slot))) return Misfit::not_absolute;
   if (literal_size(parsed.instruction) != 0) return Misfit::second_literal;
-  const bool wide = slot.takes(ValueClass::literal64) || (slot.kind == SlotKind::literal && is_wide(slot.type));
+  const bool wide = slot.takes(ValueClass::literal64) || (slot.kind == SlotKind::literal && is_wide(llvm_type(slot)));
   parsed.fixup = {std::uint32_t(source.constant.bits),
                   wide ? Fixup::Kind::literal64 : Fixup::Kind::literal32,
                   parsed.instruction.size,

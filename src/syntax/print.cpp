@@ -48,25 +48,26 @@ char* put_literal(char* out, const Slot& slot, const Printer& printer) {
   const bool never_inline = !trailing && !slot.takes(ValueClass::constant);
   if (spelling == LiteralSpelling::decoded)
     spelling = (trailing && !wide) || never_inline ? LiteralSpelling::plain
-                                                   : decoded_spelling(instruction, slot.type, printer.set);
-  const bool extend =
-      instruction.negative_literal && !wide &&
-      (spelling == LiteralSpelling::plain ? slot.type == DataType::b64 && has(printer.target, Feature::wide_literals)
-                                          : !is_wide(slot.type));
-  const std::uint64_t shown = extend ? sign_extend(literal, is_short(slot.type) ? 16 : 32) : literal;
+                                                   : decoded_spelling(instruction, llvm_type(slot), printer.set);
+  const bool extend = instruction.negative_literal && !wide &&
+                      (spelling == LiteralSpelling::plain
+                           ? llvm_type(slot) == DataType::b64 && has(printer.target, Feature::wide_literals)
+                           : !is_wide(llvm_type(slot)));
+  const std::uint64_t shown = extend ? sign_extend(literal, is_short(llvm_type(slot)) ? 16 : 32) : literal;
   if (spelling != LiteralSpelling::plain)
     return put_call(out, spelling == LiteralSpelling::lit ? "lit" : "lit64", shown);
 
-  const std::uint64_t bits = literal_bits(instruction, slot.type);
-  if (never_inline && fits_either(std::int32_t(literal), 8) && inline_code(bits, slot.type, printer.set) != 0)
+  const std::uint64_t bits = literal_bits(instruction, llvm_type(slot));
+  if (never_inline && fits_either(std::int32_t(literal), 8) && inline_code(bits, llvm_type(slot), printer.set) != 0)
     return put_decimal(out, std::int32_t(literal));
-  if (slot.is(SlotFlag::as_number) || (!trailing && is_wide(slot.type))) {
-    if (const unsigned code = inline_code(bits, slot.type, printer.set)) return put_inline(out, code, slot.type);
+  if (slot.is(SlotFlag::as_number) || (!trailing && is_wide(llvm_type(slot)))) {
+    if (const unsigned code = inline_code(bits, llvm_type(slot), printer.set))
+      return put_inline(out, code, llvm_type(slot));
   }
-  if (slot.type == DataType::f64 && std::uint32_t(bits) == 0) return put_hex(out, bits >> 32);
-  if (slot.type == DataType::f64 && bits >> 32 == 0) return put_call(out, "lit64", bits);
-  return put_hex(out,
-                 is_short(slot.type) && (!trailing || fits_either(std::int32_t(literal), 16)) ? shown & 0xffff : shown);
+  if (llvm_type(slot) == DataType::f64 && std::uint32_t(bits) == 0) return put_hex(out, bits >> 32);
+  if (llvm_type(slot) == DataType::f64 && bits >> 32 == 0) return put_call(out, "lit64", bits);
+  return put_hex(
+      out, is_short(llvm_type(slot)) && (!trailing || fits_either(std::int32_t(literal), 16)) ? shown & 0xffff : shown);
 }
 
 char* put_scalar(char* out, const Slot& slot, Value value, const Printer& printer) {
@@ -81,11 +82,11 @@ char* put_scalar(char* out, const Slot& slot, Value value, const Printer& printe
     return put_tuple(trap ? put(out, "ttmp") : put(out, 's'), first, value.dwords);
   }
   if (value.code >= literal64_code) return put_literal(out, slot, printer);
-  if (value.code >= first_real_code && slot.type == DataType::b16 &&
+  if (value.code >= first_real_code && llvm_type(slot) == DataType::b16 &&
       printer.instruction.spelling == LiteralSpelling::decoded && !printer.exact) {
     return put_hex(out, inline_bits(value.code, DataType::f16));
   }
-  return put_inline(out, value.code, slot.type);
+  return put_inline(out, value.code, llvm_type(slot));
 }
 
 char* put_bare_value(char* out, const Slot& slot, Value value, const Printer& printer) {

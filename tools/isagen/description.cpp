@@ -51,9 +51,11 @@ bool operand_is(const Scope& scope, const Line& line, const std::string& name, c
   if (quality == "source") return !found->second.result;
   if (scope.description.find("item", found->second.type) != nullptr) return false;
   const Type type = parse_type(line, found->second.type, scope.variant.wave32);
-  if (quality == "float") return type.floating;
-  if (quality == "short") return type.bits == 16;
-  if (quality == "wide") return type.bits > 32 && !type.mask;
+  if (quality == "float") return type.floating();
+  if (quality == "bfloat") return type.floating() && type.element == wavesmith::core::Element::bf;
+  if (quality == "short") return type.bits() == 16;
+  if (quality == "long") return type.bits() > 64;
+  if (quality == "wide") return type.bits() > 32 && !type.mask;
   return type.mask;
 }
 
@@ -71,7 +73,7 @@ bool name_holds(const Scope& scope, const Line& line, const std::string& name) {
       return name_holds(scope, line, each.first + rest);
     });
   }
-  if (among(std::array{"given", "source", "float", "short", "wide", "mask"}, quality)) {
+  if (among(std::array{"given", "source", "float", "bfloat", "short", "wide", "long", "mask"}, quality)) {
     return operand_is(scope, line, operand, quality);
   }
   if (!description.tags.contains(declared_name(name)))

@@ -38,6 +38,7 @@ InstructionFiles generate_instructions(const Description& description) {
   Pools pools;
   pools.forms.add("{}");
   pools.traits.add("{}");
+  pools.types.add("{}");
   start_quick_patterns(pools);
   const Words name_tables = read_names(description, pools);
   const auto registers = read_registers(description);
@@ -65,6 +66,7 @@ InstructionFiles generate_instructions(const Description& description) {
   std::ostringstream out;
   out << "// Generated from isa/.\n";
   pools.slots.write(out, "Slot slot_table[]");
+  pools.types.write(out, "OperandType operand_types[]");
   pools.slot_lists.write(out, "std::uint16_t slot_lists[]");
   pools.patterns.write(out, "Pattern pattern_table[]");
   pools.quick_patterns.write(out, "QuickPattern quick_patterns[]");

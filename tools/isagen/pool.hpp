@@ -75,7 +75,8 @@ struct QuickCheck {
 /// Everything that instruction sets share.
 struct Pools {
   StringPool strings;
-  Table quick_patterns, verdicts, slot_names, slots, slot_lists, patterns, forms, traits, named_values, layout_fields;
+  Table quick_patterns, verdicts, slot_names, types, slots, slot_lists, patterns, forms, traits, named_values,
+      layout_fields;
   std::map<std::pair<const void*, unsigned>, QuickCheck> quick_checks;  // by scalar codes and slot
   std::unordered_map<std::string, unsigned> name_tables;                // in named_values
   std::vector<FormSummary> form_summaries{1};                           // one for each form

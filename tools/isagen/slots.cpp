@@ -7,6 +7,9 @@ namespace {
 
 using namespace wavesmith::core;  // NOLINT(google-build-using-namespace): the slot's whole vocabulary
 
+// The initialiser of an enumeration's value.
+std::string as(const char* type, auto value) { return type + braces(unsigned(value)); }
+
 struct Builder {
   const Scope& scope;
   const Layout& layout;
@@ -124,10 +127,22 @@ struct Builder {
     }
   }
 
+  void set_type(const std::string& word, const Type& parsed) {
+    const OperandType type = describe_type(scope, name, parsed);
+    const unsigned index =
+        pools.types.add(braces(pools.strings.add(word), type.element_bits, type.count, as("Element", type.element),
+                               as("DataType", type.constants), as("DataType", type.llvm_constants),
+                               as("InlineWord", type.inline_word), type.mixed, type.high_half));
+    if (index > 0xff) throw Error(line, "there is room for 255 types");
+    slot.type = std::uint8_t(index);
+    slot.dwords = std::uint8_t((parsed.bits() + 31) / 32);
+    if (parsed.bits() == 16 || (parsed.floating() && parsed.element_bits == 16))
+      slot.flags |= mask_of(SlotFlag::reads_halves);
+  }
+
   void build_value(const std::string& class_name, const Operand& operand) {
     const Type type = parse_type(line, operand.type, scope.variant.wave32);
-    slot.type = type.constants;
-    slot.dwords = std::uint8_t((type.bits + 31) / 32);
+    set_type(operand.type, type);
     slot.flags |= mask_of(operand.result ? SlotFlag::written : SlotFlag::read);
     if (scope.has_tag(name + ".tied")) slot.flags |= mask_of(SlotFlag::read, SlotFlag::written);
     if (scope.has_tag(name + ".partial")) slot.flags |= mask_of(SlotFlag::partial);
@@ -141,7 +156,7 @@ struct Builder {
       const std::uint32_t own = read_class(operand.restriction);
       classes = (classes & own) != 0 ? classes & own : own;
     }
-    if (type.bits != 64 || type.mask) classes &= ~(0x10001 * mask_of(ValueClass::literal64));
+    if (type.bits() != 64 || type.mask) classes &= ~(0x10001 * mask_of(ValueClass::literal64));
     if (operand.result && !type.mask) classes &= ~mask_of(ValueClass::status);
     slot.accepts = std::uint16_t(classes);
     slot.decodes = std::uint16_t(classes >> 16);
@@ -201,12 +216,11 @@ struct Builder {
       const auto one = [](Field field) { return braces(field.position, field.length); };
       return braces(braces(one(all[0]), one(all[1]), one(all[2]), one(all[3])));
     };
-    const auto as = [](const char* type, auto value) { return type + braces(unsigned(value)); };
     const auto [position, length] = slot.pieces[0];
     const CodeField code{std::uint8_t(position / 32 * 4), std::uint8_t((position - slot.scale) & 31),
                          std::uint16_t(((1ULL << length) - 1) << slot.scale)};
     return braces(slot.flags, as("SlotKind", slot.kind), as("SlotName", pools.slot_names.add(name)), slot.accepts,
-                  slot.decodes, pieces(slot.pieces), slot.bias, slot.scale, as("DataType", slot.type), slot.dwords,
+                  slot.decodes, pieces(slot.pieces), slot.bias, slot.scale, slot.type, slot.dwords,
                   as("Width", slot.width), slot.neg, slot.abs, slot.sext, slot.half, slot.acc, slot.scalar,
                   pieces(slot.by), slot.table, pools.strings.add(name), slot.preset, slot.lowest, slot.highest,
                   braces(code.word, code.rotation, code.mask));
