@@ -28,6 +28,7 @@ Operand operand_from(nb::handle given) {
   operand.neg = bool(nb::bool_(given.attr("neg")));
   operand.abs = bool(nb::bool_(given.attr("abs")));
   operand.sext = bool(nb::bool_(given.attr("sext")));
+  operand.as_inline = bool(nb::bool_(given.attr("as_inline")));
   operand.literal_size = unsigned(bits_of(given.attr("literal_size")));
   return operand;
 }
@@ -42,7 +43,7 @@ nb::tuple operands_of(const Instruction& instruction) {
               : o.kind == OperandKind::real ? nb::cast(o.real)
                                             : nb::cast(o.integer);
     return make(value, o.neg, o.abs, o.sext, o.literal_size, kinds[unsigned(o.kind)], o.name, o.type, o.read, o.written,
-                o.second);
+                o.second, o.as_inline);
   });
 }
 

@@ -82,6 +82,8 @@ struct Operand {
   double real = 0;
   unsigned literal_size = 0;  ///< 4 or 8 if the constant follows the instruction. With 0, encoding takes the shortest.
   bool neg = false, abs = false, sext = false;
+  /// The number names an inline constant, as in `inline(0.5)`, and the operand may read another value from that.
+  bool as_inline = false;
 
   // What its place in an instruction says. Encoding ignores these.
   std::string_view name;  ///< `dst`, `src0`, `address`

@@ -163,6 +163,7 @@ typedef struct wavesmith_operand {
   double real;
   uint32_t literal_size;
   bool neg, abs, sext;
+  bool as_inline; /* The number names an inline constant, from which the operand may read another value. */
   /* Encoding ignores the rest. */
   bool read, written, second;
   wavesmith_name name, type;

@@ -55,7 +55,7 @@ class DisassemblyWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Operand:
-    """A register, a constant, or None for `off`. Encoding ignores the fields from `kind` on."""
+    """A register, a constant, or None for `off`. Encoding ignores the fields from `kind` to `second`."""
 
     value: Register | str | int | float | None
     neg: bool = False
@@ -68,6 +68,7 @@ class Operand:
     read: bool = False
     written: bool = False
     second: bool = False
+    as_inline: bool = False
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ Operand operand_from(const wavesmith_operand& given) {
   operand.neg = given.neg;
   operand.abs = given.abs;
   operand.sext = given.sext;
+  operand.as_inline = given.as_inline;
   return operand;
 }
 
@@ -62,17 +63,9 @@ void convert(const Register& reg, wavesmith_register& out) {
 }
 
 void convert(const Operand& operand, wavesmith_operand& out) {
-  out = {unsigned(operand.kind),
-         {},
-         operand.integer,
-         operand.real,
-         operand.literal_size,
-         operand.neg,
-         operand.abs,
-         operand.sext,
-         operand.read,
-         operand.written,
-         operand.second};
+  out = {unsigned(operand.kind), {},           operand.integer, operand.real,
+         operand.literal_size,   operand.neg,  operand.abs,     operand.sext,
+         operand.as_inline,      operand.read, operand.written, operand.second};
   convert(operand.reg, out.reg);
   convert(operand.name, out.name);
   convert(operand.type, out.type);

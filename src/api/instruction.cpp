@@ -11,6 +11,7 @@
 #include "codec/facts.hpp"
 #include "codec/image.hpp"
 #include "codec/quick_decode.hpp"
+#include "codec/reading.hpp"
 #include "isa/mnemonics.hpp"
 #include "syntax/print.hpp"
 #include "syntax/printer.hpp"
@@ -75,23 +76,27 @@ std::optional<double> real_value(std::uint64_t bits, DataType type) {
   return std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
-Operand literal_operand(const core::Instruction& code, DataType type) {
-  Operand operand(read_literal(code));
+Operand literal_operand(const core::Instruction& code, const Slot& slot) {
+  const core::Reading reading = reading_of(code, slot);
+  std::uint64_t bits = supplied_literal(read_literal(code), literal_size(code), reading);
+  Operand operand(reading.type == DataType::f64 ? read_literal(code) : bits);
   operand.literal_size = literal_size(code);
-  if (const std::optional<double> real = real_value(literal_bits(code, type), type)) {
+  // A real number says nothing of the other half, so that must be empty.
+  if (reading.high_only) bits = std::rotl(std::uint32_t(bits), 16);
+  if (const std::optional<double> real = real_value(bits, reading.type)) {
     operand.kind = OperandKind::real;
     operand.real = *real;
-    operand.integer = std::int64_t(literal_bits(code, type));
+    operand.integer = std::int64_t(bits);
   }
   return operand;
 }
 
-Operand inline_operand(unsigned code, DataType type) {
-  if (code < core::first_real_code) return core::inline_integer(code);
-  Operand operand(std::bit_cast<double>(inline_bits(code, DataType::f64)));
-  // In the short types, 1/(2 pi) is the number that the assembler knows it by.
-  if (!is_wide(type)) operand.real = std::floor(operand.real * 1e8) / 1e8;
-  operand.integer = std::int64_t(inline_bits(code, type));
+Operand inline_operand(const core::Instruction& code, const Slot& slot, unsigned constant, const core::Target& target) {
+  Operand operand = constant < core::first_real_code ? Operand(core::inline_integer(constant))
+                                                     : Operand(inline_real(constant, llvm_type(slot)));
+  if (operand.kind == OperandKind::real)
+    operand.integer = std::int64_t(inline_bits(constant, reading_of(code, slot).type));
+  operand.as_inline = !inline_means_its_name(code, slot, constant, instruction_set(target));
   return operand;
 }
 
@@ -101,9 +106,9 @@ Operand value_operand(const core::Instruction& code, const Slot& slot, const cor
   Operand operand;
   if (value.dwords == 0) return operand;
   if ((value_class & core::literal_classes) != 0) {
-    operand = literal_operand(code, llvm_type(slot));
+    operand = literal_operand(code, slot);
   } else if ((value_class & core::constant_classes) != 0) {
-    operand = inline_operand(value.code, llvm_type(slot));
+    operand = inline_operand(code, slot, value.code, target);
   } else {
     operand = to_register(value, target);
   }
@@ -121,7 +126,7 @@ Operand operand_at(const InstructionState& state, const OperandPlace& place) {
   if (slot.kind == SlotKind::value) {
     operand = value_operand(code, slot, target);
   } else if (slot.kind == SlotKind::literal) {
-    operand = literal_operand(code, llvm_type(slot));
+    operand = literal_operand(code, slot);
   } else if (slot.kind == SlotKind::addresses) {
     const core::AddressList list = address_list(code, slot, target);
     operand = vgpr(read_field(code, address_field(slot, place.entry)),

@@ -166,14 +166,15 @@ class Builder {
     if (real && std::isnan(operand.real)) core::throw_error("a NaN must be given by its bits, as an integer");
     if (operand.literal_size != 0 && operand.literal_size != 4 && operand.literal_size != 8)
       core::throw_error("a literal has 4 or 8 bytes, not {}", operand.literal_size);
+    if (operand.as_inline && operand.literal_size != 0) core::throw_error("an inline constant is no literal");
     const core::Constant constant{real ? std::bit_cast<std::uint64_t>(operand.real) : std::uint64_t(operand.integer),
                                   real,
-                                  operand.literal_size == 0   ? core::LiteralSpelling::plain
+                                  operand.as_inline           ? core::LiteralSpelling::as_inline
+                                  : operand.literal_size == 0 ? core::LiteralSpelling::plain
                                   : operand.literal_size == 4 ? core::LiteralSpelling::lit
                                                               : core::LiteralSpelling::lit64};
-    core::ConstantOptions options{.native = true};
-    Misfit misfit = place_constant(code_, slot, constant, signs, instruction_set(target_), options);
-    if (options.inexact) misfit = Misfit::literal32_only;
+    core::ConstantOptions options{.native = true, .exact = true};
+    const Misfit misfit = place_constant(code_, slot, constant, signs, instruction_set(target_), options);
     return misfit == Misfit::none || fail(misfit, slot, operand, slot.dwords);
   }
 
@@ -381,7 +382,6 @@ Instruction Instruction::parse(const Target& target, std::string_view line) {
         std::copy_n(section.data.begin(), parsed.instruction.size, parsed.instruction.bytes.begin());
     }
   }
-  if (parsed.warning != nullptr) throw Error(parsed.warning);
   return InstructionAccess::make({as_decoded(parsed.instruction, with_halves(chosen)), chosen, 0});
 }
 

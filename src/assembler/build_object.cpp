@@ -3,6 +3,7 @@
 
 #include "assembler/assembler.hpp"
 #include "base/format.hpp"
+#include "codec/constants.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -111,9 +112,35 @@ class Builder {
       relative = true;
     } else if (patch.kind != Patch::Kind::relocation) {
       if (const auto number = final_value(patch, *value, section, offset, relative))
-        return write(patch, section, offset, *number);
+        return write(patch, section, offset,
+                     value->specifier == Specifier::none ? literal_for(patch, *number) : *number);
+    }
+    const bool needs_its_sign =
+        patch.widening == Fixup::Widening::zeros || patch.widening == Fixup::Widening::high_half;
+    if (needs_its_sign && patch.size == 4 && value->specifier == Specifier::none) {
+      return complain(patch,
+                      "this 64-bit operand has a 32-bit literal, and would misread what the linker puts there; "
+                      "name the bits that are meant, as with @rel32@lo");
     }
     relocate(patch, *value, section, offset, relative);
+  }
+
+  // A value that comes late means what it would have meant at once, but it can no longer become an inline constant.
+  std::int64_t literal_for(const Patch& patch, std::int64_t number) {
+    if (patch.widening == Fixup::Widening::none || !fits_either(number, 32)) return number;
+    std::int64_t read =
+        patch.widening == Fixup::Widening::sign ? std::int64_t{std::int32_t(number)} : std::uint32_t(number);
+    if (patch.widening == Fixup::Widening::high_half) {
+      read = std::int64_t(std::uint64_t(number) << 32);
+      if (!is_inline_integer(number)) return patch.size == 8 ? read : number;
+    }
+    if (patch.size == 4 && read != number) {
+      complain(patch,
+               format("this 64-bit operand would read {:#x} from its 32-bit literal, not {:#x}; define the value "
+                      "before this line, or build it in a register pair",
+                      std::uint64_t(read), std::uint64_t(number)));
+    }
+    return number;
   }
 
   // What to write, unless that is for the linker to say.

@@ -10,6 +10,7 @@
 #include "assembler/expression.hpp"
 #include "base/byte_buffer.hpp"
 #include "base/bytes.hpp"
+#include "syntax/parse.hpp"
 
 namespace wavesmith::core {
 
@@ -29,12 +30,13 @@ struct Gap {
 };
 
 struct Patch {
-  enum class Kind : std::uint8_t { data, branch, literal, signed_literal, relocation };
+  enum class Kind : std::uint8_t { data, branch, literal, relocation };
   Place place;
   Position position;
   std::uint32_t node = 0;
   Kind kind = Kind::data;
   std::uint8_t size = 0;  // or the RelocationType that `.reloc` names
+  Fixup::Widening widening{};
 };
 
 /// One past the highest register of each file that some code names, or 0.

@@ -246,8 +246,9 @@ class Loop final : ExpressionReader {
     const std::size_t nodes = as_.nodes.size();
     as_.symbols_read_count = 0;
     ParsedInstruction& parsed = parsed_;
-    if (!parse_instruction(mnemonic, as_.at, as_.target, {as_.options.native, gives_advice(as_)}, this, parsed, error_))
-        [[unlikely]] {
+    if (!parse_instruction(mnemonic, as_.at, as_.target,
+                           {as_.options.native, gives_advice(as_), as_.options.recovered_format == 1}, this, parsed,
+                           error_)) [[unlikely]] {
       refuse(mnemonic);
       return;
     }
@@ -312,10 +313,9 @@ class Loop final : ExpressionReader {
     place.offset += fixup.offset;
     emit(code.bytes, code.size);
     mark_used(as_, value);
-    const Patch::Kind literal = fixup.signed_operand ? Patch::Kind::signed_literal : Patch::Kind::literal;
     const Position position = position_of(as_, fixup.where);
-    as_.patches.add(
-        {place, position, fixup.deferred, branch ? Patch::Kind::branch : literal, std::uint8_t(size_of(fixup))});
+    as_.patches.add({place, position, fixup.deferred, branch ? Patch::Kind::branch : Patch::Kind::literal,
+                     std::uint8_t(size_of(fixup)), fixup.widening});
     // Calls and loops have another format than the nop's, and are safe.
     if (branch && pads_branches_ && code.bytes[3] == value_of(as_.target, Property::nop_upper_half) >> 8) {
       emit_gap(as_, {.kind = Gap::Kind::branch_padding, .code = true, .amount = value, .position = position});

@@ -19,9 +19,13 @@ void add_operand(Json& json, const Operand& operand, std::string_view text) {
     json.member("value", operand.integer);
   }
   if (operand.literal_size != 0) json.member("literal_size", operand.literal_size);
-  const std::pair<std::string_view, bool> flags[] = {{"read", operand.read}, {"written", operand.written},
-                                                     {"neg", operand.neg},   {"abs", operand.abs},
-                                                     {"sext", operand.sext}, {"second", operand.second}};
+  const std::pair<std::string_view, bool> flags[] = {{"read", operand.read},
+                                                     {"written", operand.written},
+                                                     {"neg", operand.neg},
+                                                     {"abs", operand.abs},
+                                                     {"sext", operand.sext},
+                                                     {"second", operand.second},
+                                                     {"as_inline", operand.as_inline}};
   for (const auto& [name, set] : flags) {
     if (set) json.member(name, true);
   }

@@ -1,5 +1,10 @@
 // Constants. The hardware has codes for the commonest; any other is a literal, which follows the instruction.
 // Which bits a number stands for depends on the operand's type.
+//
+// LLVM's conversion does not always give the operand the number: `~0xff` in a 64-bit mask becomes a 32-bit literal,
+// which the hardware extends with zeros. So an exact conversion first works out the bits that the operand must read,
+// and keeps LLVM's encoding if that supplies them, as it does for what compilers write. Otherwise it takes an inline
+// constant or a literal that does, or refuses. docs/constants.md has the rules.
 #pragma once
 
 #include <optional>
@@ -21,6 +26,8 @@ struct Constant {
 inline bool is_wide(DataType type) { return type == DataType::b64 || type == DataType::f64; }
 inline bool is_short(DataType type) { return type == DataType::b16 || type == DataType::f16 || type == DataType::bf16; }
 
+inline bool is_inline_integer(std::int64_t number) { return number >= -16 && number <= 64; }
+
 /// The integer that a code below `first_real_code` stands for.
 inline int inline_integer(unsigned code) {
   return code < first_negative_code ? int(code - zero_code) : int(first_negative_code - 1) - int(code);
@@ -40,6 +47,7 @@ LiteralSpelling decoded_spelling(const Instruction& instruction, DataType type, 
 
 struct ConstantOptions {
   bool native = false;   // `lit()` keeps all 32 bits, and always means a 32-bit literal
+  bool exact = false;    // the operand reads the number that was written. Needs the instruction's modifiers in place
   bool inexact = false;  // a result: a double lost its low half
 };
 
@@ -47,6 +55,12 @@ struct ConstantOptions {
 /// has no bits for the first two, they change the number itself.
 Misfit place_constant(Instruction& instruction, const Slot& slot, Constant constant, Value modifiers,
                       const InstructionSet& set, ConstantOptions& options);
+
+/// Whether an exact conversion of the number that names this inline constant gives the constant back.
+bool inline_means_its_name(const Instruction& instruction, const Slot& slot, unsigned code, const InstructionSet& set);
+
+/// The real number that names a code from `first_real_code` on.
+double inline_real(unsigned code, DataType type);
 
 /// Appends a literal, unless the instruction has the same one already.
 Misfit place_literal(Instruction& instruction, std::uint64_t literal, unsigned size);

@@ -14,7 +14,7 @@ enum class SlotName : std::uint8_t;
 inline constexpr unsigned max_instruction_size = 20;
 
 /// How a source spelled a constant. LLVM prints some of the same bytes differently for each.
-enum class LiteralSpelling : std::uint8_t { decoded, plain, lit, lit64 };
+enum class LiteralSpelling : std::uint8_t { decoded, plain, lit, lit64, as_inline };
 
 struct Instruction {
   /// The encoding, with any literal. The rest is zero, and leaves room to read any field with one load.

@@ -68,6 +68,12 @@ enum class Misfit : std::uint8_t {
   real_number,
   second_literal,
   literal32_only,
+  zero_extended,   // a 32-bit literal would give a 64-bit operand another value
+  sign_extended,   // likewise
+  low_half_lost,   // of a double
+  small_float,     // a real number for fp8 and the like
+  needs_literal,   // the inline constant that seems to fit gives the operand another value
+  no_such_inline,  // in `inline()`
   not_absolute,
   double_minus,
 };

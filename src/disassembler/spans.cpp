@@ -33,7 +33,8 @@ bool literal_takes_symbol(const Instruction& instruction, const Target& target) 
     if (slot.kind != SlotKind::value) continue;
     const Value value = read_value(instruction, slot, target);
     if (value.dwords == 0 || (class_of(value.code, instruction_set(target)) & literal_classes) == 0) continue;
-    if (value.neg || value.abs || llvm_type(slot) != (literal_size(instruction) == 8 ? DataType::b64 : DataType::b32))
+    if (value.neg || value.abs ||
+        type_of(slot).constants != (literal_size(instruction) == 8 ? DataType::b64 : DataType::b32))
       return false;
     ++uses;
   }

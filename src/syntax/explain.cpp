@@ -129,8 +129,34 @@ std::string explain_misfit(const Failure& failure, std::string_view text, const 
       return format("in this encoding, this operand is always {}", dwords == 1 ? "vcc_lo" : "vcc");
     case Misfit::parity: return "of the two halves' results, one must be an even VGPR and the other odd";
     case Misfit::mixed_files: return "this operand and the one before it must both be VGPRs or both be AGPRs";
-    case Misfit::too_large:
-      return format("'{}' does not fit in a {}-bit operand", text, is_short(llvm_type(slot)) ? 16 : 32);
+    case Misfit::too_large: return format("'{}' does not fit in this {} operand", text, view(type_of(slot).name));
+    case Misfit::zero_extended:
+      return format(
+          "'{}' would be a 32-bit literal, which this {} operand extends with zeros, so bits 32 to 63 would be 0; "
+          "build the value in a register pair, one half at a time",
+          text, view(type_of(slot).name));
+    case Misfit::sign_extended:
+      return format(
+          "'{}' would be a 32-bit literal, whose sign this i64 operand extends, so it would read a negative number; "
+          "write that number if it is meant, or build the value in a register pair",
+          text);
+    case Misfit::low_half_lost:
+      return format(
+          "a 32-bit literal holds only the high half of a double, so '{}' would lose its low 32 bits; build it "
+          "in a register pair, or write the high half in hexadecimal to cut it",
+          text);
+    case Misfit::small_float:
+      return format("this {} operand would read part of a larger float, not '{}'; write its bits as an integer",
+                    view(type_of(slot).name), text);
+    case Misfit::needs_literal:
+      return format(
+          "with these modifiers, the inline constant '{}' gives this {} operand another value, and this encoding has "
+          "no "
+          "room for a literal; put the value in a register, or write inline(...) to get that constant all the same",
+          text, view(type_of(slot).name));
+    case Misfit::no_such_inline:
+      return format("'{}' names no inline constant: there are -16 to 64, 0.5, 1.0, 2.0, 4.0 and their negatives{}",
+                    text, has(target, Feature::inverse_two_pi) ? ", and 0.15915494" : "");
     case Misfit::real_number:
       return format("a 64-bit integer operand takes no real number but the inline constants, and '{}' is none", text);
     case Misfit::second_literal:

@@ -1,5 +1,6 @@
 #include "syntax/matcher.hpp"
 
+#include <bit>
 #include <utility>
 
 #include "codec/image.hpp"
@@ -62,23 +63,45 @@ bool llvm_defers(const Slot& slot) {
          (slot.takes(ValueClass::literal64) && !slot.takes(ValueClass::vgpr));
 }
 
+Fixup::Widening widening_of(const Slot& slot) {
+  const OperandType& type = type_of(slot);
+  if (type.constants == DataType::f64) return Fixup::Widening::high_half;
+  if (type.constants != DataType::b64) return Fixup::Widening::none;
+  return type.element == Element::i ? Fixup::Widening::sign : Fixup::Widening::zeros;
+}
+
 Misfit place_deferred(Matcher& matcher, const Slot& slot, const Source& source) {
   ParsedInstruction& parsed = matcher.parsed;
   const bool bare = !source.value.neg && !source.value.abs && !source.value.sext &&
                     source.constant.spelling == LiteralSpelling::plain;
-  const bool has_room =
-      (slot.kind == SlotKind::literal || slot.takes(ValueClass::literal)) && !is_short(llvm_type(slot));
+  const DataType type = matcher.exact_constants ? type_of(slot).constants : llvm_type(slot);
+  const bool has_room = (slot.kind == SlotKind::literal || slot.takes(ValueClass::literal)) && !is_short(type);
   if (!bare || !has_room || !(matcher.scanner.native || llvm_defers(slot))) return Misfit::not_absolute;
   if (literal_size(parsed.instruction) != 0) return Misfit::second_literal;
   const bool wide = slot.takes(ValueClass::literal64) || (slot.kind == SlotKind::literal && is_wide(llvm_type(slot)));
   parsed.fixup = {std::uint32_t(source.constant.bits),
                   wide ? Fixup::Kind::literal64 : Fixup::Kind::literal32,
                   parsed.instruction.size,
-                  false,
+                  matcher.exact_constants ? widening_of(slot) : Fixup::Widening::none,
                   {source.begin, source.end}};
   if (slot.kind == SlotKind::value)
     write_value(parsed.instruction, slot, {std::uint16_t(wide ? literal64_code : literal_code), slot.dwords});
   return place_literal(parsed.instruction, 0, wide ? 8 : 4);
+}
+
+Misfit place_number(Matcher& matcher, const Slot& slot, const Source& source) {
+  ParsedInstruction& parsed = matcher.parsed;
+  ConstantOptions options{matcher.scanner.native, matcher.exact_constants};
+  const Misfit misfit =
+      place_constant(parsed.instruction, slot, source.constant, source.value, matcher.scanner.set, options);
+  if (options.inexact) {
+    parsed.warning = "a literal holds only the high half of a double, so this number loses its low half";
+    parsed.warning_place = {source.begin, source.end};
+  }
+  if (misfit != Misfit::none || parsed.fixup.deferred == 0) return misfit;
+  const bool literal = slot.kind == SlotKind::literal ||
+                       read_value(parsed.instruction, slot, matcher.scanner.target).code >= literal64_code;
+  return literal ? Misfit::second_literal : Misfit::none;
 }
 
 Misfit place_source(Matcher& matcher, const Pattern& pattern, unsigned index, const Source& source) {
@@ -105,17 +128,24 @@ Misfit place_source(Matcher& matcher, const Pattern& pattern, unsigned index, co
       (slot.neg != nowhere || slot.is(SlotFlag::folds_modifiers)))
     return Misfit::double_minus;
   if (source.kind == Source::Kind::deferred) return place_deferred(matcher, slot, source);
-  ConstantOptions options{matcher.scanner.native};
-  const Misfit misfit =
-      place_constant(parsed.instruction, slot, source.constant, source.value, matcher.scanner.set, options);
-  if (options.inexact) {
-    parsed.warning = "a literal holds only the high half of a double, so this number loses its low half";
-    parsed.warning_place = {source.begin, source.end};
+  if (!slot.is(SlotFlag::reads_halves) || !matcher.exact_constants) return place_number(matcher, slot, source);
+  matcher.waiting_constants |= 1U << index;
+  return Misfit::none;
+}
+
+// Whether such a constant must lie in the low half of its dword, or the high, shows only after the modifiers.
+[[gnu::noinline]] bool place_waiting_constants(Matcher& matcher, const Pattern& pattern, unsigned half) {
+  for (unsigned left = std::exchange(matcher.waiting_constants, 0); left != 0; left &= left - 1) {
+    const auto index = unsigned(std::countr_zero(left));
+    const Slot& slot = slot_of(pattern, index);
+    const Source& source = matcher.sources[half * max_operands + index];
+    if (const Misfit misfit = place_number(matcher, slot, source); misfit != Misfit::none) {
+      fail_misfit(matcher.scanner, misfit, slot, source.begin, source.end, slot.dwords);
+      matcher.scanner.failure.after_modifiers = true;
+      return false;
+    }
   }
-  if (misfit != Misfit::none || parsed.fixup.deferred == 0) return misfit;
-  const bool literal = slot.kind == SlotKind::literal ||
-                       read_value(parsed.instruction, slot, matcher.scanner.target).code >= literal64_code;
-  return literal ? Misfit::second_literal : Misfit::none;
+  return true;
 }
 
 bool match_branch(Matcher& matcher, const Slot& slot) {
@@ -132,7 +162,7 @@ bool match_branch(Matcher& matcher, const Slot& slot) {
     if (!scanner.native && *begin != '"' && rest.find_first_of("+-*/%&|^<>~") != std::string_view::npos) {
       return scanner.fail(begin, scanner.at, "a branch takes a label or a known offset, but no sum of them");
     }
-    matcher.parsed.fixup = {value.deferred, Fixup::Kind::branch, 0, false, {begin, scanner.at}};
+    matcher.parsed.fixup = {value.deferred, Fixup::Kind::branch, 0, {}, {begin, scanner.at}};
     return true;
   }
   scanner.at = begin;
@@ -250,6 +280,7 @@ bool at_modifier(const Scanner& scanner, const Pattern& pattern) {
   if (file != 'v' && file != 's' && file != 'e') {
     at = read_index(at, first);
     if (at == nullptr || first > 64 || (*at != ',' && *at != '\n') || !slot.takes(ValueClass::constant)) return nullptr;
+    if (slot.is(SlotFlag::reads_halves) && first != 0 && matcher.exact_constants) return nullptr;
     first += zero_code;
   } else if (at[1] >= 'a' || file == 'e') {
     at = read_mask_register(at, slot.dwords, first);
@@ -379,6 +410,7 @@ bool match_half(Matcher& matcher, unsigned form, unsigned half) {
   }
   if ((!at_statement_end(scanner.at) || pattern.required != 0) && !match_modifiers(matcher, pattern, half))
     return false;
+  if (matcher.waiting_constants != 0 && !place_waiting_constants(matcher, pattern, half)) return false;
   if (!has_bits_of(leading_bits(matcher.parsed.instruction), form_table[form], pattern))
     return scanner.fail(Cause::pinned_bits, scanner.at, scanner.at);
   return !pattern.varying_widths || check_widths(matcher, pattern);
@@ -435,7 +467,7 @@ bool match_form(Matcher& matcher, unsigned form) {
   parsed.fixup = {};
   parsed.sgpr_end = parsed.vgpr_end = parsed.agpr_end = 0;
   parsed.warning = nullptr;
-  matcher.scalar_reads = 0;
+  matcher.waiting_constants = matcher.scalar_reads = 0;
   matcher.placed = 0;
   if (!match_half(matcher, form, 0)) return false;
   if (pattern.pairing == Pairing::first && !match_second_half(matcher, pattern)) return false;
@@ -460,7 +492,8 @@ int weight(const Failure& failure) {
   Failure& failure = matcher.scanner.failure;
   if (failure.form == 0) failure.form = std::uint16_t(form);
   const bool varying = failure.misfit == Misfit::width && failure.slot->width != Width::fixed;
-  const char* progress = failure.cause == Cause::violation || varying ? matcher.scanner.at : failure.begin;
+  const char* progress =
+      failure.cause == Cause::violation || varying || failure.after_modifiers ? matcher.scanner.at : failure.begin;
   // A form that leaves vcc out would read it as a source, and blame the next operand.
   if (failure.misfit == Misfit::width && failure.slot->code.mask == 0 && word_at(failure.begin).starts_with("vcc"))
     progress = statement_end(failure.begin);

@@ -12,6 +12,7 @@ namespace wavesmith::core {
 struct Matcher {
   Scanner scanner;
   ParsedInstruction& parsed;
+  bool exact_constants = scanner.native;  // an operand reads the number that was written, or the line is refused
   Failure best;
   const char* best_progress = nullptr;
 
@@ -22,7 +23,8 @@ struct Matcher {
   union {
     std::array<std::string_view, std::size_t{2} * max_slots> places;  // by slot, likewise
   };
-  unsigned known_sources = 0;  // a mask
+  unsigned known_sources = 0;      // a mask
+  unsigned waiting_constants = 0;  // a mask of the operands whose encoding depends on the modifiers
   unsigned scalar_reads = 0;
   std::uint64_t placed = 0;  // a mask of the valid `places`
 

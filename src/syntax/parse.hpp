@@ -38,10 +38,12 @@ struct Fixup {
     literal32,
     literal64,
   };
+  /// What a 64-bit operand makes of the literal, where the value must be exact.
+  enum class Widening : std::uint8_t { none, zeros, sign, high_half };
   std::uint32_t deferred = 0;  // 0 if nothing waits
   Kind kind = Kind::branch;
-  std::uint8_t offset = 0;      // in the instruction
-  bool signed_operand = false;  // the hardware extends the literal's sign to 64 bits
+  std::uint8_t offset = 0;  // in the instruction
+  Widening widening = Widening::none;
   std::string_view where;
 };
 
@@ -60,6 +62,8 @@ struct ParseOptions {
   bool native = false;
   /// An error also suggests another spelling or processor. Searching for one takes a thousand times as long as a line.
   bool advice = true;
+  /// Constants are converted as LLVM converts them even natively, since the text was written for that.
+  bool llvm_constants = false;
 };
 
 /// Parses the operands at `at`, which follow `mnemonic` (in any case) in text as cursor.hpp describes it.

@@ -36,12 +36,23 @@ char* put_call(char* out, std::string_view name, std::uint64_t value) {
   return put(put_hex(put(put(out, name), '('), value), ')');
 }
 
+// Whether the literal gives a signed 64-bit operand a negative number, which can have no other encoding.
+bool is_plain_negative(const Slot& slot, const Printer& printer) {
+  const OperandType& type = type_of(slot);
+  const auto number = std::int32_t(read_literal(printer.instruction));
+  return type.constants == DataType::b64 && type.element == Element::i && !slot.takes(ValueClass::literal64) &&
+         number < 0 && inline_code(std::uint64_t(std::int64_t{number}), DataType::b64, printer.set) == 0;
+}
+
 char* put_literal(char* out, const Slot& slot, const Printer& printer) {
   if (!printer.symbolic.empty()) return put(out, printer.symbolic);
   const Instruction& instruction = printer.instruction;
   const std::uint64_t literal = read_literal(instruction);
   const bool wide = literal_size(instruction) == 8;
-  if (printer.exact) return put_call(out, wide ? "lit64" : "lit", literal);
+  if (printer.exact) {
+    if (is_plain_negative(slot, printer)) return put_signed_hex(out, std::int32_t(literal));
+    return put_call(out, wide ? "lit64" : "lit", literal);
+  }
 
   const bool trailing = slot.kind == SlotKind::literal;
   LiteralSpelling spelling = instruction.spelling;
@@ -82,6 +93,8 @@ char* put_scalar(char* out, const Slot& slot, Value value, const Printer& printe
     return put_tuple(trap ? put(out, "ttmp") : put(out, 's'), first, value.dwords);
   }
   if (value.code >= literal64_code) return put_literal(out, slot, printer);
+  if (printer.exact && !inline_means_its_name(printer.instruction, slot, value.code, set))
+    return put(put_inline(put(out, "inline("), value.code, llvm_type(slot)), ')');
   if (value.code >= first_real_code && llvm_type(slot) == DataType::b16 &&
       printer.instruction.spelling == LiteralSpelling::decoded && !printer.exact) {
     return put_hex(out, inline_bits(value.code, DataType::f16));

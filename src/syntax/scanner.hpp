@@ -33,6 +33,7 @@ struct Failure {
   const Slot* slot = nullptr;
   const NamedValue* names = nullptr;
   std::int64_t lowest = 0, highest = 0;  // or the dwords that the operand must have
+  bool after_modifiers = false;          // the whole line had been read
 };
 
 /// An operand that is a register, a constant, an expression or `off`.

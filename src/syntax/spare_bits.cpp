@@ -69,8 +69,8 @@ const char* find_spare_bits(const char* at) {
   return nullptr;
 }
 
-bool parse_with_spare_bits(std::string_view mnemonic, const char*& at, const Target& target, ParsedInstruction& parsed,
-                           SyntaxError& error) {
+bool parse_with_spare_bits(std::string_view mnemonic, const char*& at, const Target& target, ParseOptions options,
+                           ParsedInstruction& parsed, SyntaxError& error) {
   const char* place = find_spare_bits(at);
   std::string line(mnemonic);
   line.append(at, place).append("\n").append(text_padding, '\0');
@@ -83,7 +83,7 @@ bool parse_with_spare_bits(std::string_view mnemonic, const char*& at, const Tar
                   : mnemonic;
   };
   const char* cursor = operands;
-  if (!parse_instruction({line.data(), mnemonic.size()}, cursor, target, {.native = true}, nullptr, parsed, error)) {
+  if (!parse_instruction({line.data(), mnemonic.size()}, cursor, target, options, nullptr, parsed, error)) {
     error.where = original(error.where);
     return false;
   }
