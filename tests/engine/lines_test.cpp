@@ -57,7 +57,7 @@ TEST(Lines, BytesThatAreNoInstructionAreRefused) {
 
 TEST(Lines, WhatLlvmPrintsLossilyIsPrintedExactly) {
   EXPECT_EQ(disassemble("gfx1030", "ff02006434127856"), "v_add_f16_e32 v0, lit(0x56781234), v1");
-  EXPECT_EQ(disassemble("gfx900", "f002004c"), "v_add_u16_e32 v0, 0.5, v1");
+  EXPECT_EQ(disassemble("gfx900", "f002004c"), "v_add_u16_e32 v0, inline(0.5), v1");
   EXPECT_EQ(disassemble("gfx900", "ff0080be01000000"), "s_mov_b32 s0, lit(0x1)");
   EXPECT_EQ(disassemble("gfx900", "ff30007e0000f03f"), "v_ceil_f64_e32 v[0:1], lit(0x3ff00000)");
   EXPECT_EQ(disassemble("gfx900", "80008cbf"), "s_waitcnt 0x80");
