@@ -93,18 +93,12 @@ void add_kernel(Json& json, const KernelAnalysis& kernel) {
   });
 }
 
-void write_picture(const Arguments& arguments, const std::string& path, const Analysis& analysis,
-                   std::string_view text) {
-  core::FileLedger ledger = arguments.files();
-  ledger.add_inputs(analysis.files);
-  ledger.add_output(path);
-  core::write_file(path, core::bytes_of(text));
-}
-
 int run(const Arguments& arguments) {
   arguments.allow_one_of({"--json", "--svg", "--dot", "--listing"});
   const Analysis analysis = analyze({arguments.operands()[0]}, examining_options(arguments, screenful_of_errors));
   if (show_messages({.ok = analysis.ok, .diagnostics = analysis.diagnostics}) != 0) return 1;
+  const std::string output = arguments.value("--svg", arguments.value("--dot", "-"));
+  arguments.files(analysis.files).add_output(output);
   if (arguments.has("--json")) {
     print_json([&](Json& json) {
       json.objects("kernels", analysis.kernels, [&](const KernelAnalysis& kernel) {
@@ -115,9 +109,9 @@ int run(const Arguments& arguments) {
   } else if (analysis.kernels.empty()) {
     core::throw_error("{} has no code to analyze", arguments.operands()[0]);
   } else if (arguments.has("--svg")) {
-    write_picture(arguments, arguments.value("--svg"), analysis, pressure_svg(analysis.kernels));
+    core::write_file(output, core::bytes_of(pressure_svg(analysis.kernels)));
   } else if (arguments.has("--dot")) {
-    write_picture(arguments, arguments.value("--dot"), analysis, flow_dot(analysis.kernels));
+    core::write_file(output, core::bytes_of(flow_dot(analysis.kernels)));
   } else {
     for (const KernelAnalysis& kernel : analysis.kernels) {
       print((&kernel == analysis.kernels.data() ? "" : "\n") + summary(kernel));

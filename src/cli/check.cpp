@@ -69,6 +69,7 @@ int run(const Arguments& arguments) {
       throw UsageError(core::format("there is no rule '{}'{}", rule, core::suggestion(rule, rules)));
   }
   const CheckReport report = check({arguments.operands()[0]}, options);
+  if (json) arguments.files(report.files).add_output("-");
   show_messages({.diagnostics = report.diagnostics});
   if (!report.ok && report.errors == 0) return 1;
   json ? print_json([&](Json& document) { add_report(document, report); }) : print_text(report);

@@ -137,6 +137,7 @@ void add_listing(Json& json, const Listing& listing, Demangler& demangler, bool 
 
 int run(const Arguments& arguments) {
   arguments.allow_one_of({"--json", "--mangled"});
+  arguments.files().add_output("-");
   const Binary binary = Binary::open(arguments.operands()[0], limits_from(arguments));
   const Selection selection{arguments.value("--mcpu"), arguments.value("--kernel")};
   const bool with_arguments = arguments.has("--args");

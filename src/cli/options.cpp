@@ -118,10 +118,11 @@ Arguments::Arguments(const Command& command, std::span<const std::string> words)
   if (!has("--help") && !has("--version")) count_operands(command.operands);
 }
 
-core::FileLedger Arguments::files() const {
+core::FileLedger Arguments::files(std::span<const std::string> more) const {
   core::FileLedger ledger;
   ledger.add_inputs(operands_);
   ledger.add_inputs(response_files_);
+  ledger.add_inputs(more);
   return ledger;
 }
 

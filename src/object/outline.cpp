@@ -49,9 +49,7 @@ void fill_kernels(Sketch& sketch, const ElfFile& file) {
   for (const auto& [section, piece] : pieces) fill_bytes(sketch, piece);
   if (file.is_linked()) return;
   for (const ElfSection& section : file.sections()) {
-    if ((section.flags & SHF_INFO_LINK) != 0 || section.type == SHT_RELA || section.type == SHT_REL) {
-      if (pieces.contains(section.info)) fill_bytes(sketch, section.data);
-    }
+    if (holds_relocations(section) && pieces.contains(section.info)) fill_bytes(sketch, section.data);
   }
 }
 

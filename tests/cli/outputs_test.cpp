@@ -63,7 +63,9 @@ TEST_F(Outputs, NoneReplacesAnythingThatWasRead) {
                   "dis --raw @flags k.co -o flags",
                   "objdump -d k.co >>k.co",
                   "analyze k.s --svg k.inc",
-                  "analyze k.co --dot k.co"},
+                  "analyze k.co --dot k.co",
+                  "ls k.co 1<>k.co",
+                  "check --json k.s >>k.inc"},
                  "would replace");
 }
 

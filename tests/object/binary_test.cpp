@@ -169,6 +169,16 @@ TEST_F(Containers, ReadingInPartsFindsTheSame) {
   EXPECT_THAT(targets_of(Binary::open(path("all.a"))), AllOf(testing::SizeIs(11), testing::Contains("bad").Times(1)));
 }
 
+TEST_F(Containers, OffloadingKeepsEveryEntryAndEveryInput) {
+  host_object(bundle(), {});
+  run("cp a_long_name_for_a_member.o b.o && llvm-ar-22 rc two.a a_long_name_for_a_member.o b.o");
+  EXPECT_EQ(wavesmith("objdump --offloading two.a"), 0);
+  EXPECT_EQ(status_of("test $(ls two.a.*.o.0.*gfx1030 | wc -l) = 2"), 0);
+  run("cp on.hsaco bundle.0.hipv4-amdgcn-amd-amdhsa--gfx1030");
+  EXPECT_EQ(wavesmith("objdump --offloading bundle bundle.0.*"), 2);
+  EXPECT_EQ(status_of("cat bundle.0.* | cmp - on.hsaco"), 0);
+}
+
 TEST_F(Containers, ArchivesAreSearched) {
   const File plain = bundle();
   host_object(plain, {});
