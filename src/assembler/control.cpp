@@ -22,11 +22,12 @@ struct Found {
 // Where a path really leads, if that is into one of the folders.
 std::optional<std::string> resolve_within(const std::string& path, std::span<const std::string> folders) {
   std::error_code failure;
-  const fs::path real = fs::canonical(path, failure);
+  fs::path real = fs::canonical(path, failure);
   if (failure) return std::nullopt;
   for (const std::string& folder : folders) {
     const fs::path root = fs::canonical(folder, failure);
-    if (!failure && std::mismatch(root.begin(), root.end(), real.begin(), real.end()).first == root.end()) return real;
+    if (!failure && std::mismatch(root.begin(), root.end(), real.begin(), real.end()).first == root.end())
+      return real.string();
   }
   return std::nullopt;
 }

@@ -14,7 +14,7 @@ using std::chrono::steady_clock;
 
 namespace {
 
-const std::string& no_input(const std::string& path, const Arguments& arguments) {
+std::string no_input(const std::string& path, const Arguments& arguments) {
   arguments.files().add_output(path);
   return path;
 }
