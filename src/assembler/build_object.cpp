@@ -128,17 +128,17 @@ class Builder {
   // A value that comes late means what it would have meant at once, but it can no longer become an inline constant.
   std::int64_t literal_for(const Patch& patch, std::int64_t number) {
     if (patch.widening == Fixup::Widening::none || !fits_either(number, 32)) return number;
-    std::int64_t read =
-        patch.widening == Fixup::Widening::sign ? std::int64_t{std::int32_t(number)} : std::uint32_t(number);
+    std::int64_t read = number;
     if (patch.widening == Fixup::Widening::high_half) {
       read = std::int64_t(std::uint64_t(number) << 32);
       if (!is_inline_integer(number)) return patch.size == 8 ? read : number;
+    } else if (patch.size == 4) {
+      read = patch.widening == Fixup::Widening::sign ? std::int64_t{std::int32_t(number)} : std::uint32_t(number);
     }
-    if (patch.size == 4 && read != number) {
-      complain(patch,
-               format("this 64-bit operand would read {:#x} from its 32-bit literal, not {:#x}; define the value "
-                      "before this line, or build it in a register pair",
-                      std::uint64_t(read), std::uint64_t(number)));
+    if (read != number) {
+      complain(patch, format("this 64-bit operand would read {:#x} from a literal, not {:#x}; define the value "
+                             "before this line, or build it in a register pair",
+                             std::uint64_t(read), std::uint64_t(number)));
     }
     return number;
   }

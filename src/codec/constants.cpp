@@ -105,7 +105,9 @@ Encoded encode_wide(const Slot& slot, DataType type, Constant constant, const In
   const bool plain = constant.spelling == LiteralSpelling::plain;
   const bool takes_wide = slot.takes(ValueClass::literal64) || slot.kind == SlotKind::literal;
   std::uint64_t bits = constant.bits;
-  if (const unsigned code = plain ? inline_code(bits, type, set) : 0) return {Misfit::none, code, bits};
+  // A trailing literal is never inline, so there a small integer is a high half like any other. Format 1 has it whole.
+  const bool may_inline = plain && (slot.kind != SlotKind::literal || (options.native && !options.exact));
+  if (const unsigned code = may_inline ? inline_code(bits, type, set) : 0) return {Misfit::none, code, bits};
   if (constant.real && type == DataType::b64) return {Misfit::real_number};
   if (constant.spelling == LiteralSpelling::lit64)
     return {takes_wide ? Misfit::none : Misfit::value_class, literal64_code, bits};
@@ -143,7 +145,7 @@ std::uint64_t supplied(const Encoded& encoded, const Reading& reading) {
 
 // No other encoding would do better than LLVM's, so it is only checked.
 Encoded encode_wide_exactly(const Slot& slot, const Reading& reading, Constant constant, const InstructionSet& set) {
-  ConstantOptions options{.native = true};
+  ConstantOptions options{.native = true, .exact = true};
   const Encoded encoded = encode_wide(slot, reading.type, constant, set, options);
   if (options.inexact) return {Misfit::low_half_lost};
   if (encoded.misfit != Misfit::none || reading.type == DataType::f64) return encoded;

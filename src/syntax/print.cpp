@@ -112,7 +112,8 @@ char* put_value(char* out, const Slot& slot, const Printer& printer) {
   if (slot.width == Width::image_address && printer.native) [[unlikely]]
     value = widen_image_address(printer.instruction, slot, value, printer.target);
   if (!value.neg && !value.abs && !value.sext) [[likely]] {
-    if (value.code < first_agpr_code && (value.dwords == 1 || value.dwords == 2) && value.half == Half::whole) {
+    if (value.code < first_agpr_code && (value.dwords == 1 || value.dwords == 2) && value.half == Half::whole &&
+        !printer.exact) {
       const OperandText& text = operand_text(value.code, value.dwords);
       store(out, text);
       if (text.length != 0) return out + text.length - 2;

@@ -31,7 +31,7 @@ TEST(Format, Version1GivesTheSameBytes) {
   EXPECT_EQ(hex(build(old_source("gfx900.s"), Output::raw)), gfx900_code);
   EXPECT_EQ(hex(build(old_source("gfx1250.s"), Output::raw)),
             "f4f20e7e00402acc01e90108090020cc02ff1904003e0000004016cc01050e1c81020078ff6c80be0000c03ff2d8007e"
-            "00003ed702ff01009cffffff");
+            "00003ed702ff01009cffffff02090048ffffffffffffffff");
   EXPECT_THAT(hex(build(old_source("kernel.s"))), HasSubstr("00104bd701e50904ff0280919cfffffffdff85bf000081bf"));
 }
 

@@ -81,6 +81,7 @@ TEST(Constants, DoublesKeepTheirLowHalf) {
   expect_constants({
       {"gfx90a", "v_rcp_f64 v[0:1], 0.375", "0x3fd80000"},
       {"gfx90a", "v_rcp_f64 v[0:1], 0x3fb99999", "0x3fb99999"},
+      {"gfx1250", "v_fmaak_f64 v[0:1], v[2:3], v[4:5], 0x1", "0x0000000100000000"},
       {"gfx1250", "v_rcp_f64 v[0:1], 0.1", "0x3fb999999999999a"},
   });
   expect_refusals({
@@ -129,6 +130,7 @@ TEST(Constants, PairsAreWordsOrOneRealNumber) {
       {"gfx1100", "v_pk_fmac_f16 v0, 1.0, v1", "inline 1.0"},
       {"gfx1100", "v_pk_fmac_f16 v0, 1.5, v1", "0x3e003e00"},
       {"gfx1100", "v_dot2_f16_f16 v0, 0x3c00, v1, v2", "0x00003c00"},
+      {"gfx1100", "v_dot2acc_f32_f16 v0, inline(1), v1", "inline 1"},
       {"gfx1100", "v_dot2_f16_f16 v0, 1, v1, v2", "0x00000001"},
   });
   expect_refusals({{"gfx908", "v_pk_add_f16 v0, 1.0, v1 op_sel:[1,0]", "another value"}});

@@ -12,3 +12,4 @@
   s_floor_f16 s0, 0x3fc00000
   v_cvt_f32_fp8_e32 v0, 1.0
   v_ashrrev_i64 v[0:1], v2, 0xffffff9c
+  v_fmaak_f64 v[0:1], v[2:3], v[4:5], 0xffffffffffffffff
