@@ -1,6 +1,7 @@
 #include "analysis/reach.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/registers.hpp"
 
