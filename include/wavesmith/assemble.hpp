@@ -53,7 +53,7 @@ struct LinkerOptions {
   std::string build_id = "none";  ///< Or fast, md5, sha1, uuid or 0xHEX.
   bool no_undefined = false;      ///< Refuse even declared symbols that no input defines.
   bool strip_debug = false;
-  bool strip_all = false;
+  bool strip_all = false;  ///< Refused if there are kernels: the loader finds them in the symbol table.
 };
 
 enum class Warnings : std::uint8_t { report, ignore, as_errors };

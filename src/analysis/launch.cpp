@@ -302,6 +302,15 @@ class Rules {
   std::vector<LaunchFault> faults_;
 };
 
+// The loader needs no notes, so those that can't be read count as missing.
+std::vector<KernelMetadata> readable_metadata(const ElfFile& file) {
+  try {
+    return read_metadata_notes(file, false);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 // None if it is not all in its section.
 Bytes code_of(const ElfFile& file, const KernelSymbol& kernel) {
   const ElfSection& home = file.sections()[kernel.section];
@@ -377,11 +386,12 @@ std::vector<LaunchFault> find_launch_faults(Bytes bytes, const Target& target, c
   std::vector<LaunchFault> faults;
   try {
     const ElfFile file(bytes);
-    ObjectCode program = read_declarations(file, false);
+    ObjectCode program = read_declarations(file);
+    program.metadata = readable_metadata(file);
     faults = find_declared_faults(file, target, program);
     follow_kernels(program, file, target, is_known_to_fit, faults);
   } catch (const Error& error) {
-    faults.emplace_back("metadata", "unreadable", About::object, "",
+    faults.emplace_back("export", "unreadable", About::object, "",
                         format("a runtime cannot read this code object: {}", error.what()));
   }
   return faults;

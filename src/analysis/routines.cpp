@@ -125,11 +125,9 @@ Allocation read_allocation(const KernelSymbol& kernel, const Target& target) {
   return result;
 }
 
-ObjectCode read_declarations(const ElfFile& file, bool with_arguments) {
+ObjectCode read_declarations(const ElfFile& file) {
   // Only the relocations of an object that is not linked need the symbols' indices.
-  ObjectCode program{.symbols = file.symbols(file.is_linked()),
-                     .metadata = read_metadata_notes(file, with_arguments),
-                     .linked = file.is_linked()};
+  ObjectCode program{.symbols = file.symbols(file.is_linked()), .linked = file.is_linked()};
   program.kernels = find_kernels(file, program.symbols);
   return program;
 }
@@ -157,7 +155,8 @@ void add_routines(ObjectCode& program, const ElfFile& file, const Target& target
 }
 
 ObjectCode read_routines(const ElfFile& file, const Target& target) {
-  ObjectCode program = read_declarations(file, true);
+  ObjectCode program = read_declarations(file);
+  program.metadata = read_metadata_notes(file, true);
   add_routines(program, file, target);
   return program;
 }

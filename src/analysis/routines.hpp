@@ -78,11 +78,11 @@ struct ObjectCode {
 /// The kernel must have a descriptor.
 Allocation read_allocation(const KernelSymbol& kernel, const Target& target);
 
-/// All but the sections and routines, which take longer.
-ObjectCode read_declarations(const ElfFile& file, bool with_arguments);
+/// The symbols and kernels alone. Metadata comes next, if it is wanted, and then the sections and routines.
+ObjectCode read_declarations(const ElfFile& file);
 void add_routines(ObjectCode& program, const ElfFile& file, const Target& target);
 
-/// Both of those.
+/// All of that.
 ObjectCode read_routines(const ElfFile& file, const Target& target);
 
 }  // namespace wavesmith::core

@@ -8,7 +8,7 @@
 namespace wavesmith::core {
 
 RegisterSweep::RegisterSweep(std::size_t code_size)
-    : known_(std::bit_ceil(std::clamp<std::size_t>(code_size / 16, 16, 1 << 15))) {}
+    : known_(std::bit_ceil(std::clamp<std::size_t>(code_size / 16, 16, 1 << 15))), budget_(16 * code_size) {}
 
 const RegisterSweep::Known* RegisterSweep::look_up(Bytes code, const Target& target) {
   std::array<std::uint8_t, 12> start{};
@@ -48,6 +48,8 @@ const RegisterSweep::Known* RegisterSweep::look_up(Bytes code, const Target& tar
 }
 
 std::optional<Extents> RegisterSweep::extents_of(Bytes code, const Target& target) {
+  if (code.size() > budget_) return std::nullopt;
+  budget_ -= code.size();
   Extents extents = empty_extents(target);
   bool ends = false;
   for (std::size_t at = 0; at < code.size();) {

@@ -11,7 +11,7 @@ namespace wavesmith::core {
 
 class RegisterSweep {
  public:
-  /// `code_size` is about how many bytes will be swept.
+  /// `code_size` is that of all the code.
   explicit RegisterSweep(std::size_t code_size);
 
   /// Nothing if execution may leave these bytes, or if some are no instruction or change the VGPRs' banks.
@@ -33,6 +33,7 @@ class RegisterSweep {
   const Known* look_up(Bytes code, const Target& target);
 
   std::vector<Known> known_;
+  std::size_t budget_;  // in bytes: kernels may share code, but not without end
 };
 
 }  // namespace wavesmith::core

@@ -104,12 +104,16 @@ Position SourceMap::position_after(std::string_view label, std::uint32_t distanc
 }
 
 Position SourceMap::first_reference(std::string_view symbol) const {
-  for (const Patch& patch : as_->patches) {
-    if (patch.kind == Patch::Kind::branch || (as_->sections[patch.place.section].flags & SHF_ALLOC) == 0) continue;
-    const auto value = evaluate(*as_, patch.node);
-    if (value && as_->symbols[value->alias != 0 ? value->alias : value->plus].name == symbol) return patch.position;
+  if (!references_) {
+    references_.emplace();
+    for (const Patch& patch : as_->patches) {
+      if (patch.kind == Patch::Kind::branch || (as_->sections[patch.place.section].flags & SHF_ALLOC) == 0) continue;
+      if (const auto value = evaluate(*as_, patch.node))
+        references_->emplace(as_->symbols[value->alias != 0 ? value->alias : value->plus].name, patch.position);
+    }
   }
-  return {};
+  const auto found = references_->find(symbol);
+  return found != references_->end() ? found->second : Position{};
 }
 
 Position SourceMap::position_of(const Problem& problem) const {

@@ -50,7 +50,8 @@ class SourceMap final : public core::InstructionObserver {
   std::vector<Line> lines_;
   std::map<std::string, Declaration, std::less<>> kernels_;
   core::Position metadata_;
-  std::vector<core::SectionId> section_ids_;  // by the file's indices
+  mutable std::optional<std::map<std::string_view, core::Position>> references_;  // made when first needed
+  std::vector<core::SectionId> section_ids_;                                      // by the file's indices
 };
 
 struct Examined {

@@ -185,6 +185,7 @@ TEST(Launch, WhatRunsIsBuilt) {
       {"gfx900", kernel("", "", 64) + metadata("k.kd", ", .reqd_workgroup_size: [32, 32, 1]")},
       {"gfx900", replaced(kernel(""), ".globl", ".weak")},
       {"gfx900", kernel("") + ".data\n.globl outside, near\n.protected near\nnear: .quad outside, near\n"},
+      {"gfx900", kernel("") + ".section .note,\"a\",@note\n.long 99\n"},
       {"gfx90a", kernel("v_mov_b32 v7, 0", ".amdhsa_accum_offset 4")},
       {"gfx950", kernel("", ".amdhsa_accum_offset 4\n.amdhsa_group_segment_fixed_size 163840")},
       {"gfx1030", kernel("v_mov_b32 v15, s105")},
@@ -207,6 +208,8 @@ TEST(Launch, SomeFaultsArePlainOnlyOnceLinked) {
   EXPECT_THAT(refusal(build(".data\n.globl x\n.type x,@object\n.quad x\n", "gfx900")),
               HasSubstr("undefined but has a type"));
   EXPECT_THAT(refusal(build(replaced(kernel(""), "s_endpgm", ""), "gfx900")), HasSubstr("points to no code"));
+  EXPECT_THAT(refusal(build(kernel("", "", 264), "gfx1030")), HasSubstr("at most 256"));
+  EXPECT_THAT(refusal(build(".data\n.globl x.kd\n.type x.kd,@object\nx.kd: .long 0\n", "gfx900")), HasSubstr("x.kd"));
 
   const std::string caller = kernel(call("f"));
   const std::string callee = ".globl f\n.hidden f\n" + function("f", "v_mov_b32 v9, 0");
@@ -246,7 +249,7 @@ TEST(Launch, TheBoundOnRegistersHidesNoFault) {
 // Instructions of each length, some of which differ only in their last word, in a table small enough to collide.
 TEST(Launch, TheSweepFindsWhatFollowingTheCodeDoes) {
   std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): the test must repeat
-  core::RegisterSweep sweep(0);
+  core::RegisterSweep sweep(256);
   for (unsigned round = 0; round < 50; ++round) {
     const File file =
         build_anyway(kernel(format("v_mov_b32 v{}, 0\nv_fma_f32 v0, v{}, s{}, v1\nglobal_load_b128 v[0:3], v{}, s[0:1]",
