@@ -256,7 +256,8 @@ std::string Instruction::operand_text(std::size_t index) const {
   const core::Target halves = with_halves(state.target);
   std::array<char, core::max_instruction_text> room;
   return {room.data(),
-          put_slot(room.data(), *place.slot, {{state.code, halves, false}, instruction_set(halves), {}, true})};
+          put_slot(room.data(), *place.slot,
+                   {{state.code, halves, operand_at(state, place).as_inline}, instruction_set(halves), {}, true})};
 }
 
 std::vector<Modifier> Instruction::modifiers() const {

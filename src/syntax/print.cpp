@@ -255,6 +255,10 @@ char* print_natively(char* out, const Instruction& instruction, const Target& ta
   return put_instruction(out, {{instruction, target, false}, instruction_set(target), symbolic, true});
 }
 
+char* print_explicitly(char* out, const Instruction& instruction, const Target& target) {
+  return put_instruction(out, {{instruction, target, true}, instruction_set(target), {}, true});
+}
+
 char* print_exactly(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic) {
   for (const bool exact : {false, true}) {
     Printer printer{{instruction, target, exact}, instruction_set(target), {}, true};

@@ -19,6 +19,9 @@ char* print_instruction(char* out, const Instruction& instruction, const Target&
 /// The same with what the hardware reads and LLVM leaves out: a whole image address, and modifiers that LLVM lacks.
 char* print_natively(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic = {});
 
+/// The same with every choice of encoding spelled out: the suffix, `lit()` and `inline()`.
+char* print_explicitly(char* out, const Instruction& instruction, const Target& target);
+
 /// The same in a spelling that `as` turns into exactly the instruction's bytes, or null if there is none.
 char* print_exactly(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic = {});
 

@@ -59,6 +59,28 @@ bool read_masks(Scanner& scanner, Masks& masks) {
   return scanner.expect(']') && at_statement_end(scanner.at = skip_space(scanner.at));
 }
 
+// Appends the modifier to the text from `out` to `end`, if that is all it lacks.
+char* add_spare_bits(char* out, char* end, const Instruction& instruction, const Target& target) {
+  *end = '\n';
+  const std::string_view mnemonic = word_at(out);
+  const char* at = out + mnemonic.size();
+  ParsedInstruction parsed;
+  if (!try_parse_instruction(mnemonic, at, target, {.native = true}, parsed) ||
+      parsed.instruction.size != instruction.size)
+    return nullptr;
+  Masks masks{};
+  for (std::size_t i = 0; i < masks.size(); ++i)
+    masks[i] = load<std::uint32_t>(&instruction.bytes[4 * i]) ^ load<std::uint32_t>(&parsed.instruction.bytes[4 * i]);
+  if (masks == Masks{} || flipped(parsed.instruction, masks).bytes != instruction.bytes ||
+      !are_spare(parsed.instruction, masks, target))
+    return nullptr;
+  std::size_t count = masks.size();
+  while (masks[count - 1] == 0) --count;
+  end = put(put(end, ' '), modifier);
+  for (std::size_t i = 0; i < count; ++i) end = put_hex(put(end, i == 0 ? '[' : ','), masks[i]);
+  return put(end, ']');
+}
+
 }  // namespace
 
 const char* find_spare_bits(const char* at) {
@@ -104,25 +126,8 @@ bool parse_with_spare_bits(std::string_view mnemonic, const char*& at, const Tar
 }
 
 char* print_with_spare_bits(char* out, const Instruction& instruction, const Target& target) {
-  char* end = print_natively(out, instruction, target);
-  *end = '\n';
-  const std::string_view mnemonic = word_at(out);
-  const char* at = out + mnemonic.size();
-  ParsedInstruction parsed;
-  if (!try_parse_instruction(mnemonic, at, target, {.native = true}, parsed) ||
-      parsed.instruction.size != instruction.size)
-    return nullptr;
-  Masks masks{};
-  for (std::size_t i = 0; i < masks.size(); ++i)
-    masks[i] = load<std::uint32_t>(&instruction.bytes[4 * i]) ^ load<std::uint32_t>(&parsed.instruction.bytes[4 * i]);
-  if (masks == Masks{} || flipped(parsed.instruction, masks).bytes != instruction.bytes ||
-      !are_spare(parsed.instruction, masks, target))
-    return nullptr;
-  std::size_t count = masks.size();
-  while (masks[count - 1] == 0) --count;
-  end = put(put(end, ' '), modifier);
-  for (std::size_t i = 0; i < count; ++i) end = put_hex(put(end, i == 0 ? '[' : ','), masks[i]);
-  return put(end, ']');
+  char* end = add_spare_bits(out, print_natively(out, instruction, target), instruction, target);
+  return end != nullptr ? end : add_spare_bits(out, print_explicitly(out, instruction, target), instruction, target);
 }
 
 }  // namespace wavesmith::core

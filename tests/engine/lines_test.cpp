@@ -80,7 +80,7 @@ TEST(Lines, NoBitIsDroppedInSilence) {
   EXPECT_EQ(assemble("gfx900", "buffer_load_dword v0, off, s[0:3], 0 offset:4096", false).marked, "4096");
   EXPECT_EQ(assemble("gfx900", "buffer_load_dword v0, off, s[0:3], 0 offset:4096").message,
             "this value must be from 0 to 4095");
-  EXPECT_THAT(assemble("gfx900", "v_ceil_f64 v[0:1], 1.1").message, HasSubstr("loses its low half"));
+  EXPECT_THAT(assemble("gfx900", "v_ceil_f64 v[0:1], 1.1").message, HasSubstr("would lose its low 32 bits"));
   for (const bool native : {false, true}) {
     EXPECT_THAT(assemble("gfx1250", "v_mov_b64 v[0:1], lit(0x100000001)", native).message, HasSubstr("32-bit literal"));
     EXPECT_THAT(assemble("gfx1250", "v_fma_f64 v[0:1], lit64(1), v[2:3], v[4:5]", native).message,

@@ -165,7 +165,7 @@ TEST(Instruction, BuildingNamesWhatIsWrong) {
   EXPECT_THAT(build("s_mov_b32", {sgpr(105), 1}), HasSubstr("'s105' on gfx90a"));
   EXPECT_THAT(build("v_mov_b32", {vgpr(256), 1}), HasSubstr("no register"));
   EXPECT_THAT(build("v_mov_b32", {vgpr(0), 1LL << 32}), HasSubstr("does not fit"));
-  EXPECT_THAT(build("v_rcp_f64", {vgpr(0, 2), 0.1}), HasSubstr("does not fit"));
+  EXPECT_THAT(build("v_rcp_f64", {vgpr(0, 2), 0.1}), HasSubstr("would lose its low 32 bits"));
   EXPECT_THAT(build("s_nop", {1 << 16}), HasSubstr("must be from"));
   EXPECT_EQ(Instruction::build(target, "s_endpgm").text(), "s_endpgm");
 }
