@@ -1,13 +1,13 @@
 # Builds the generator and runs it on isa/. It rewrites only the files whose text changes.
 file(GLOB isagen_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/isagen/*.cpp)
-file(GLOB isa_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/isa/*.isa)
+file(GLOB_RECURSE isa_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/isa/*.isa)
 add_executable(isagen EXCLUDE_FROM_ALL ${isagen_sources})
 target_compile_options(isagen PRIVATE -O1)
 target_include_directories(isagen PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set(WAVESMITH_ISAGEN $<TARGET_FILE:isagen> CACHE STRING "The generator, which may come from another build")
 
 set(WAVESMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
-set(isa_outputs features.hpp processors.inc vocabulary.hpp tables.inc kinds.hpp dependencies.inc)
+set(isa_outputs features.hpp processors.inc vocabulary.hpp tables.inc counters.hpp dependencies.inc)
 list(TRANSFORM isa_outputs PREPEND ${WAVESMITH_GENERATED}/isa/)
 add_custom_command(
   OUTPUT ${WAVESMITH_GENERATED}/stamp

@@ -42,7 +42,7 @@ class Target {
   [[nodiscard]] unsigned wave_size() const;
   [[nodiscard]] unsigned code_object_version() const;
 
-  /// What the processor has, such as `wave32`, `agprs` and `xnack`.
+  /// What the processor has, such as `wave32`, `agprs` and `xnack`. docs/processors.md has the list.
   [[nodiscard]] std::vector<std::string_view> features() const;
   [[nodiscard]] bool has(std::string_view feature) const;
 

@@ -15,11 +15,11 @@ void check_dead_ends(const Flow& flow, Reporter& reporter) {
       reporter.at(end.from, severity, rule, std::move(message));
     };
     // What follows a trap, or a call that never returns, need not be code.
-    const bool may_stop = last != nullptr && (last->is(Kind::abort) || last->exit == Exit::call);
+    const bool may_stop = last != nullptr && (last->is(Trait::abort) || last->exit == Exit::call);
     const bool is_kernel = routine.origin == Routine::Origin::kernel;
     switch (end.why) {
       case DeadEnd::Why::runs_off:
-        if (may_stop && (last->is(Kind::abort) || !is_kernel)) break;
+        if (may_stop && (last->is(Trait::abort) || !is_kernel)) break;
         // A compiler leaves nothing where the source's behaviour is undefined, not even a return.
         report(may_stop || routine.origin == Routine::Origin::fragment || (!is_kernel && flow.returns)
                    ? Severity::warning

@@ -13,7 +13,7 @@ constexpr std::size_t longest_clause = 64;  // no counter lets more be outstandi
 bool continues_clause(const Step& earlier, const Step& later) {
   return earlier.offset + earlier.size == later.offset &&
          (later.is(Trait::smem) ? earlier.is(Trait::smem)
-                                : later.is(Kind::vector_memory) && earlier.is(Kind::vector_memory));
+                                : later.is(Trait::vector_memory) && earlier.is(Trait::vector_memory));
 }
 
 std::optional<Use> overwritten_source(const Flow& flow, const Step& writer, const Step& reader) {

@@ -5,12 +5,12 @@
 namespace wavesmith::core {
 
 std::vector<std::string_view> counters_of(const Instruction& instruction, const Target& target) {
-  const Facts facts = facts_of(instruction.form, target);
-  const unsigned qualities = qualities_of(instruction, facts, accesses_of(instruction, target), target);
+  const unsigned qualities = qualities_of(instruction, accesses_of(instruction, target), target);
   std::vector<std::string_view> names;
   for (const CountRow& row : count_rows) {
     const std::string_view name = counter_rows[unsigned(row.counter)].name;
-    if (available(row, target) && row.counted.holds(facts, qualities) && (names.empty() || names.back() != name))
+    if (available(row, target) && row.counted.holds(instruction.form, qualities) &&
+        (names.empty() || names.back() != name))
       names.push_back(name);
   }
   return names;

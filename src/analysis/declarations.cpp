@@ -17,7 +17,8 @@ class RegisterCheck {
 
   void check() {
     // Such a kernel starts with a few VGPRs, and asks for more as it goes.
-    if (std::ranges::none_of(flow_.steps, [](const Step& step) { return step.is(Kind::resizes_vgprs); })) check_vgprs();
+    if (std::ranges::none_of(flow_.steps, [](const Step& step) { return step.is(Trait::resizes_vgprs); }))
+      check_vgprs();
     check_sgprs();
   }
 
@@ -102,10 +103,10 @@ void check_wave_size(const Flow& flow, Reporter& reporter) {
   const Step* wide = nullptr;
   bool names_high_half = false;
   for (const Step& step : flow.steps) {
-    if (!step.is(Trait::salu) || step.is(Trait::branch) || step.is(Kind::message)) continue;
+    if (!step.is(Trait::salu) || step.is(Trait::branch) || step.is(Trait::message)) continue;
     for (const Use& use : flow.uses_of(step)) {
       if (use.code != exec_code && use.code != exec_code + 1) continue;
-      if (step.is(Kind::saves_exec) && use.dwords * 32U != lanes) {
+      if (step.is(Trait::saves_exec) && use.dwords * 32U != lanes) {
         reporter.at(step.offset, Severity::error, "wave-size",
                     format("{} is for wave{}, but the descriptor asks for wave{}", step.mnemonic(), 96 - lanes, lanes));
         return;
@@ -136,7 +137,7 @@ void check_argument_loads(const Flow& flow, unsigned pointer_code, std::uint64_t
       const Instruction instruction = flow.instruction(step);
       const Slot* slot = find_slot(pattern_of(step.form), SlotName::offset);
       const std::int64_t offset =
-          slot == nullptr ? 0 : read_number(instruction, *slot) * (step.is(Kind::dword_offset) ? 4 : 1);
+          slot == nullptr ? 0 : read_number(instruction, *slot) * (step.is(Trait::dword_offset) ? 4 : 1);
       if (offset >= std::int64_t(size)) {
         reporter.at(step.offset, Severity::warning, "kernarg",
                     format("this loads from byte {} of a kernarg segment of {} bytes", offset, size));

@@ -55,7 +55,7 @@ class Addresses {
   [[nodiscard]] Number result_of(const Step& step, const Instruction& instruction, const Target& target) const {
     if (step.is(Trait::gets_pc)) return {step.offset + step.size, true, true};
     const bool adds = step.is(Trait::adds);
-    if (!adds && !step.is(Kind::subtracts) && !step.is(Trait::copies) && !step.is(Trait::magnitude)) return {};
+    if (!adds && !step.is(Trait::subtracts) && !step.is(Trait::copies) && !step.is(Trait::magnitude)) return {};
     const Number a = operand(instruction, SlotName::src0, target);
     if (step.is(Trait::copies)) return a;
     if (step.is(Trait::magnitude))
@@ -161,20 +161,20 @@ void Tracer::trace(Start start) {
           {fits_other ? DeadEnd::Why::other_wave_size : DeadEnd::Why::no_instruction, from, offset});
     }
     const Profile& profile = model_.profile(instruction.form);
-    if (is_kind(profile.facts, Kind::end_marker))
+    if (has_trait(instruction.form, Trait::end_marker))
       return flow_.dead_ends.push_back({DeadEnd::Why::runs_off, from, offset});
     seen_[offset / 4] = true;
     const Accesses accesses = accesses_of(instruction, target);
     const auto first_use = std::uint32_t(flow_.uses.size());
-    add_uses(flow_.uses, instruction, profile.facts, accesses, banks);
+    add_uses(flow_.uses, instruction, accesses, banks);
     Step& step = flow_.steps.emplace_back(&profile, offset, load<std::uint32_t>(instruction.bytes.data()), first_use, 0,
-                                          instruction.form, qualities_of(instruction, profile.facts, accesses, target),
+                                          instruction.form, qualities_of(instruction, accesses, target),
                                           instruction.size, flow_.uses.size() - first_use, Exit::next);
-    if (step.is(Kind::sets_banks)) banks = std::uint8_t(step.word);
+    if (step.is(Trait::sets_banks)) banks = std::uint8_t(step.word);
     if (!addresses && (step.is(Trait::gets_pc) || step.is(Trait::adds_to_pc))) addresses.emplace();
     if (addresses) addresses->relocated = relocated_field(section, step);
 
-    if (step.is(Trait::ends_program) || step.is(Kind::trap_return)) {
+    if (step.is(Trait::ends_program) || step.is(Trait::trap_return)) {
       step.exit = Exit::end;
     } else if (step.is(Trait::indirect)) {
       auto where = addresses ? addresses->operand(instruction, SlotName::src0, target) : Addresses::Number{};

@@ -37,10 +37,9 @@ struct Step {
   std::uint8_t use_count;
   Exit exit;
 
-  [[nodiscard]] bool is(Kind kind) const { return is_kind(profile->facts, kind); }
   [[nodiscard]] bool is(Trait trait) const { return has_trait(form, trait); }
   [[nodiscard]] bool is(Quality quality) const { return (qualities & mask_of(quality)) != 0; }
-  [[nodiscard]] bool meets(const Condition& condition) const { return condition.holds(profile->facts, qualities); }
+  [[nodiscard]] bool meets(const Condition& condition) const { return condition.holds(form, qualities); }
   [[nodiscard]] std::string_view mnemonic() const { return view(form_table[form].spelling); }
 };
 

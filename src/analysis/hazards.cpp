@@ -1,7 +1,6 @@
 // Missing wait states. From each instruction that can be a hazard's second, a search runs backwards along every path
 // until the rule's distance has been covered.
 #include <algorithm>
-#include <bit>
 #include <tuple>
 
 #include "analysis/check.hpp"
@@ -32,7 +31,7 @@ std::pair<unsigned, unsigned> codes_of(RegisterFile file, const Target& target) 
 }
 
 unsigned passes_index(const Step& step) {
-  const unsigned index = step.is(Kind::passes16) ? 3 : step.is(Kind::passes8) ? 2 : step.is(Kind::passes4) ? 1 : 0;
+  const unsigned index = step.is(Trait::passes16) ? 3 : step.is(Trait::passes8) ? 2 : step.is(Trait::passes4) ? 1 : 0;
   return std::min(index + (step.is(Quality::byte_format) ? 1 : 0), 3U);
 }
 
@@ -69,8 +68,7 @@ class Search {
     for (std::size_t i = 0; i < model.hazards().size(); ++i) {
       Hazard& rule = rules_[i];
       rule.row = model.hazards()[i];
-      rule.bit = std::uint64_t{1} << i;
-      if ((possible_ & rule.bit) == 0) continue;
+      if (!possible_[i]) continue;
       std::tie(rule.first, rule.end) = codes_of(rule.row->file, flow.target());
       for (const Separation& distance : rule.row->distances) {
         if (const unsigned most = std::ranges::max(distance.by_passes); most != 0) rule.reach[rule.distances++] = most;
@@ -84,8 +82,9 @@ class Search {
       for (std::uint32_t index = flow_.blocks[block].first; index < flow_.blocks[block].end; ++index) {
         second_ = &flow_.steps[index];
         worst_ = {};
-        for (std::uint64_t rules = second_->profile->second_of & possible_; rules != 0; rules &= rules - 1)
-          try_rule(rules_[std::countr_zero(rules)], block, index);
+        for (const unsigned rule : second_->profile->second_of) {
+          if (possible_[rule]) try_rule(rules_[rule], block, index);
+        }
         if (worst_.row != nullptr) report(reporter);
       }
     }
@@ -99,7 +98,6 @@ class Search {
     unsigned first = 0, end = 0;  // the codes of its register file
     unsigned distances = 0;
     Covered reach{};
-    std::uint64_t bit = 0;                    // in Profile::first_of
     std::bitset<tracked_code_count> touched;  // by any first instruction; it spares most long searches
   };
 
@@ -114,7 +112,7 @@ class Search {
 
   void find_touched(Hazard& rule) const {
     for (const Step& step : flow_.steps) {
-      if ((step.profile->first_of & rule.bit) == 0) continue;
+      if (!rule.row->first.admits(step.form)) continue;
       for (const Use& use : flow_.uses_of(step)) {
         if ((use.roles & rule.row->first_roles) == 0) continue;
         for (unsigned code = use.code; code < use.end(); ++code) rule.touched[code] = true;
@@ -134,7 +132,7 @@ class Search {
       return (other.roles & rule.row->first_roles) != 0 && other.overlaps(use);
     };
     return std::any_of(&flow_.steps[index - rule.reach[0]], &flow_.steps[index], [&](const Step& step) {
-      return (step.profile->first_of & rule.bit) != 0 && std::ranges::any_of(flow_.uses_of(step), conflicts);
+      return rule.row->first.admits(step.form) && std::ranges::any_of(flow_.uses_of(step), conflicts);
     });
   }
 
@@ -177,7 +175,7 @@ class Search {
     if (step.meets(row.first)) compare(rule, use, step, path);
     for (unsigned i = 0; i < rule.distances; ++i) {
       const Separation& distance = row.distances[i];
-      unsigned length = step.is(Kind::nop) ? (step.word & nop_mask_) + 1 : 1;
+      unsigned length = step.is(Trait::nop) ? (step.word & nop_mask_) + 1 : 1;
       if (!distance.in_wait_states) length = step.meets(distance.counted) ? 1 : 0;
       if (path.covered[i] + length >= rule.reach[i]) return false;
       path.covered[i] = std::uint8_t(path.covered[i] + length);
@@ -251,7 +249,7 @@ class Search {
 
   const Flow& flow_;
   unsigned nop_mask_;
-  std::uint64_t possible_ = 0;  // the rules whose first instruction occurs
+  HazardSet possible_;  // the rules whose first instruction occurs
   std::vector<Hazard> rules_;
   std::vector<Path> paths_;
   const Step* second_ = nullptr;

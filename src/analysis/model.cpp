@@ -4,7 +4,7 @@
 
 namespace wavesmith::core {
 
-Model::Model(const Target& target) : target_(target), profiles_(class_count) {
+Model::Model(const Target& target) : target_(target), profiles_(traits_table_size) {
   for (const HazardRow& row : hazard_rows) {
     if (available(row, target)) hazards_.push_back(&row);
   }
@@ -19,16 +19,16 @@ Model::Model(const Target& target) : target_(target), profiles_(class_count) {
 }
 
 const Profile& Model::add_profile(unsigned form) {
-  Profile& profile = *(profiles_[class_of_form[form]] = std::make_unique<Profile>(facts_of(form, target_)));
+  Profile& profile = *(profiles_[form_table[form].traits] = std::make_unique<Profile>());
   for (std::size_t i = 0; i < hazards_.size(); ++i) {
-    profile.first_of |= std::uint64_t{profile.facts[hazards_[i]->first.fact]} << i;
-    profile.second_of |= std::uint64_t{profile.facts[hazards_[i]->second.fact]} << i;
+    profile.first_of[i] = hazards_[i]->first.admits(form);
+    if (hazards_[i]->second.admits(form)) profile.second_of.push_back(std::uint16_t(i));
   }
   for (const CountRow& row : count_rows) {
-    if (available(row, target_) && profile.facts[row.counted.fact]) profile.counts.push_back(&row);
+    if (available(row, target_) && row.counted.admits(form)) profile.counts.push_back(&row);
   }
   for (const WaitRow& row : wait_rows) {
-    if (available(row, target_) && profile.facts[row.waiter.fact]) profile.waits.push_back(&row);
+    if (available(row, target_) && row.waiter.admits(form)) profile.waits.push_back(&row);
   }
   return profile;
 }

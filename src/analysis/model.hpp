@@ -1,6 +1,7 @@
 // The rules of isa/counters.isa and isa/hazards.isa for one processor, sorted by the instructions that they concern.
 #pragma once
 
+#include <bitset>
 #include <memory>
 #include <vector>
 
@@ -8,10 +9,13 @@
 
 namespace wavesmith::core {
 
-/// What all instructions of one class have in common. Their qualities may still rule out a row.
+/// One bit for each of Model::hazards.
+using HazardSet = std::bitset<hazard_row_count>;
+
+/// What all instructions with the same traits have in common. Their qualities may still rule out a row.
 struct Profile {
-  Facts facts;
-  std::uint64_t first_of = 0, second_of = 0;  // masks of Model::hazards
+  HazardSet first_of;
+  std::vector<std::uint16_t> second_of;  // in Model::hazards
   std::vector<const CountRow*> counts;
   std::vector<const WaitRow*> waits;
 };
@@ -28,7 +32,7 @@ class Model {
   explicit Model(const Target& target);
 
   const Profile& profile(unsigned form) {
-    const std::unique_ptr<Profile>& known = profiles_[class_of_form[form]];
+    const std::unique_ptr<Profile>& known = profiles_[form_table[form].traits];
     return known ? *known : add_profile(form);
   }
 

@@ -28,7 +28,7 @@ Reach::Summary Reach::summarize(const Flow& flow, const Routine& routine) const 
       note(files.sgprs, peaks.sgprs);
       peaks.uses_vcc |= use.code == vcc_code;
     }
-    peaks.resizes_vgprs |= step.is(Kind::resizes_vgprs);
+    peaks.resizes_vgprs |= step.is(Trait::resizes_vgprs);
     if (step.exit != Exit::call && step.exit != Exit::tail_call) continue;
     const Site entry{routine.entry.section, step.target};
     const auto callee = std::ranges::lower_bound(program_.routines, entry, {}, &Routine::entry);

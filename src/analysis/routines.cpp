@@ -87,7 +87,7 @@ bool starts_with_wait(const ObjectCode& program, const Routine& routine) {
   Instruction first;
   return routine.origin == Routine::Origin::function &&
          decode(program.sections[routine.entry.section].bytes.subspan(routine.entry.offset), routine.target, first) &&
-         facts_of(first.form, routine.target)[unsigned(Kind::stall)];
+         has_trait(first.form, Trait::stall);
 }
 
 }  // namespace

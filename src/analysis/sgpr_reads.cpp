@@ -74,13 +74,13 @@ void hand_over(const Flow& flow, const Step& step, State& state, Reporter* repor
 }
 
 void execute(const Flow& flow, const Step& step, State& state, Reporter* reporter) {
-  if (step.is(Kind::alu_wait)) {
+  if (step.is(Trait::alu_wait)) {
     for (unsigned i = 0; i < writer_count; ++i) {
       if (drains(step.word, counter_names[i], flow.target())) state.unsettled[i].reset();
     }
   }
   // An instruction that takes a base or a descriptor from SGPRs waits for all of them.
-  if (step.is(Trait::smem) || step.is(Trait::buffer) || step.is(Trait::image) || step.is(Kind::idle_wait))
+  if (step.is(Trait::smem) || step.is(Trait::buffer) || step.is(Trait::image) || step.is(Trait::idle_wait))
     state.unsettled = {};
   if (!step.is(Trait::salu) && !step.is(Trait::valu)) return;
   for (const Use& use : flow.uses_of(step)) {

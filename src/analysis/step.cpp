@@ -48,7 +48,7 @@ bool has_wide_data(const Instruction& instruction, const Accesses& accesses) {
   return wide;
 }
 
-bool shifts_result(const Instruction& instruction, const Facts& facts) {
+bool shifts_result(const Instruction& instruction) {
   constexpr unsigned whole_dword = 6;
   constexpr std::uint8_t result_select_bit = 14, byte_select_bit = 13;
   const Pattern& pattern = pattern_of(instruction.form);
@@ -56,11 +56,11 @@ bool shifts_result(const Instruction& instruction, const Facts& facts) {
     const Slot* select = find_slot(pattern, SlotName::dst_sel);
     return select != nullptr && read_number(instruction, *select) != whole_dword;
   }
-  if (is_kind(facts, Kind::writes_high_half)) return true;
+  if (has_trait(instruction.form, Trait::writes_high_half)) return true;
   return pattern.suffix == Suffix::e64 && find_slot(pattern, SlotName::op_sel) != nullptr &&
          find_slot(pattern, SlotName::op_sel_hi) == nullptr &&
          (read_bit(instruction, result_select_bit) ||
-          (is_kind(facts, Kind::picks_byte) && read_bit(instruction, byte_select_bit)));
+          (has_trait(instruction.form, Trait::picks_byte) && read_bit(instruction, byte_select_bit)));
 }
 
 bool has_byte_format(const Instruction& instruction) {
@@ -70,18 +70,18 @@ bool has_byte_format(const Instruction& instruction) {
                   read_modifier(instruction, mfma ? SlotName::blgp : SlotName::matrix_b_fmt)) < first_narrow_format;
 }
 
-unsigned roles_of(const Access& access, const Instruction& instruction, const Facts& facts) {
+unsigned roles_of(const Access& access, const Instruction& instruction) {
   unsigned roles = (access.read ? mask_of(Role::read) : 0) | (access.written ? mask_of(Role::written) : 0) |
                    (access.partial ? mask_of(Role::kept) : 0);
   if (access.slot == nullptr || !access.read) return roles;
   const SlotName name = access.slot->name;
   roles |= mask_of(Role::named);
-  if (name != SlotName::src2 || !is_kind(facts, Kind::carries_in)) roles |= mask_of(Role::constant);
+  if (name != SlotName::src2 || !has_trait(instruction.form, Trait::carries_in)) roles |= mask_of(Role::constant);
   if (name == SlotName::src0) roles |= mask_of(Role::src0);
   if (name == SlotName::src1) roles |= mask_of(Role::src1);
   if (is_data(access)) roles |= mask_of(Role::data);
   if (has_trait(instruction.form, Trait::matrix) || has_trait(instruction.form, Trait::dot)) {
-    const bool adds = name == SlotName::dst || (name == SlotName::src2 && !is_kind(facts, Kind::sparse));
+    const bool adds = name == SlotName::dst || (name == SlotName::src2 && !has_trait(instruction.form, Trait::sparse));
     roles |= mask_of(adds ? Role::addend : Role::factor);
   }
   return roles;
@@ -105,34 +105,32 @@ bool drains(unsigned word, std::string_view counter, const Target& target) {
   return (word & find_name(names_of(NameTable::dependency_counters), counter, target)->value) == 0;
 }
 
-unsigned qualities_of(const Instruction& instruction, const Facts& facts, const Accesses& accesses,
-                      const Target& target) {
+unsigned qualities_of(const Instruction& instruction, const Accesses& accesses, const Target& target) {
   const auto is = [&](Trait trait) { return has_trait(instruction.form, trait); };
   const auto any = [&](auto test) { return std::any_of(accesses.begin(), accesses.end(), test); };
   unsigned qualities = 0;
   const auto add = [&](Quality quality, bool holds) { qualities |= holds ? mask_of(quality) : 0; };
   if (is(Trait::valu)) {
-    add(Quality::shifts_result, shifts_result(instruction, facts));
+    add(Quality::shifts_result, shifts_result(instruction));
     add(Quality::lds_direct, any([](const Access& access) { return access.code == lds_direct_code; }));
-    add(Quality::byte_format, is_kind(facts, Kind::mixed_formats) && has_byte_format(instruction));
-  } else if (is_kind(facts, Kind::memory)) {
+    add(Quality::byte_format, has_trait(instruction.form, Trait::mixed_formats) && has_byte_format(instruction));
+  } else if (has_trait(instruction.form, Trait::memory)) {
     add(Quality::returns,
         (is(Trait::load) && !is(Trait::store)) || any([](const Access& access) { return access.written; }));
     add(Quality::gds, is(Trait::lds) && read_modifier(instruction, SlotName::gds) != 0);
     add(Quality::wide_data, has_wide_data(instruction, accesses));
-  } else if (is_kind(facts, Kind::register_get) || is_kind(facts, Kind::register_set)) {
+  } else if (has_trait(instruction.form, Trait::register_get) || has_trait(instruction.form, Trait::register_set)) {
     return hardware_qualities(instruction, target);
   } else {
     add(Quality::drains_valu,
-        is_kind(facts, Kind::alu_wait) && drains(immediate_of(instruction), "depctr_va_vdst", target));
+        has_trait(instruction.form, Trait::alu_wait) && drains(immediate_of(instruction), "depctr_va_vdst", target));
   }
   return qualities;
 }
 
-void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Facts& facts, const Accesses& accesses,
-              unsigned banks) {
+void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Accesses& accesses, unsigned banks) {
   for (const Access& access : accesses) {
-    Use use{access.code, std::uint16_t(roles_of(access, instruction, facts)), access.dwords};
+    Use use{access.code, std::uint16_t(roles_of(access, instruction)), access.dwords};
     if (access.code == scc_code) {
       use.code = tracked_scc_code;
     } else if (access.code == vccz_code || access.code == execz_code) {
@@ -143,16 +141,17 @@ void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Fact
     } else if (is_vector(access.code)) {
       if (access.half != Half::whole) use.halves = access.half == Half::low ? low_half : high_half;
       if (access.partial && has_trait(instruction.form, Trait::load))
-        use.halves = is_kind(facts, Kind::loads_high_half) ? high_half : low_half;
+        use.halves = has_trait(instruction.form, Trait::loads_high_half) ? high_half : low_half;
       if (const auto field = banks == 0 ? std::nullopt : bank_field(access.slot->name, instruction))
         use.code = std::uint16_t(use.code + registers_per_file * (banks >> 2 * *field & 3));
     }
     use.dwords = std::uint8_t(std::min<unsigned>(use.dwords, tracked_code_count - use.code));
     uses.push_back(use);
   }
-  if (is_kind(facts, Kind::register_get) || is_kind(facts, Kind::register_set)) {
-    uses.push_back({std::uint16_t(first_hwreg_code + hardware_field(instruction).id),
-                    std::uint16_t(mask_of(is_kind(facts, Kind::register_get) ? Role::read : Role::written))});
+  if (has_trait(instruction.form, Trait::register_get) || has_trait(instruction.form, Trait::register_set)) {
+    uses.push_back(
+        {std::uint16_t(first_hwreg_code + hardware_field(instruction).id),
+         std::uint16_t(mask_of(has_trait(instruction.form, Trait::register_get) ? Role::read : Role::written))});
   }
 }
 

@@ -1,4 +1,4 @@
-// One instruction as the analyses see it: what kind it is, and what it does with which registers.
+// One instruction as the analyses see it: its qualities, and what it does with which registers.
 #pragma once
 
 #include <vector>
@@ -29,18 +29,14 @@ struct Use {
   [[nodiscard]] bool overlaps(const Use& other) const { return code < other.end() && other.code < end(); }
 };
 
-inline bool is_kind(const Facts& facts, Kind kind) { return facts[unsigned(kind)]; }
-
 /// The low 16 bits of the first word, which is where scalar instructions have their immediate.
 inline unsigned immediate_of(const Instruction& instruction) { return load<std::uint16_t>(instruction.bytes.data()); }
 
 /// A mask of Quality.
-unsigned qualities_of(const Instruction& instruction, const Facts& facts, const Accesses& accesses,
-                      const Target& target);
+unsigned qualities_of(const Instruction& instruction, const Accesses& accesses, const Target& target);
 
 /// `banks` is what `s_set_vgpr_msb` last said.
-void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Facts& facts, const Accesses& accesses,
-              unsigned banks);
+void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Accesses& accesses, unsigned banks);
 
 /// Whether `s_waitcnt_depctr` or `s_wait_alu` waits for a counter such as `depctr_va_vdst` to reach 0.
 bool drains(unsigned word, std::string_view counter, const Target& target);

@@ -148,7 +148,7 @@ class Waits {
       for (const WaitRow* row : step->profile->waits) {
         if ((step->word & model_.mask_of_wait(*row)) == 0) owed[unsigned(row->counter)] = no_wait;
       }
-      if (step->is(Kind::idle_wait)) owed = no_waits();
+      if (step->is(Trait::idle_wait)) owed = no_waits();
     }
     keeps_convention_ = owed != shared_ || flow_.routine->among_waiting_functions;
     if (owed == no_waits()) return;
@@ -168,7 +168,7 @@ class Waits {
       apply_waits(step);
       find_rows(step);
       if (!busy_.empty() && touches_busy(step)) troubled |= settle(step, reporter);
-      if (step.exit == Exit::call || step.is(Kind::idle_wait)) retire([](const Busy&) { return true; });
+      if (step.exit == Exit::call || step.is(Trait::idle_wait)) retire([](const Busy&) { return true; });
       for (const CountRow* row : rows_) issue(step, index, *row);
     }
     return troubled;
@@ -229,14 +229,14 @@ class Waits {
       if ((use.roles & row.busy) == 0 || (step.is(Trait::exports) && use.code == m0_code(flow_.target()))) continue;
       for (unsigned code = use.code; code < use.end(); ++code) occupy(code, use.halves);
     }
-    if (step.is(Kind::data_share) && step.is(Trait::store) && !step.is(Quality::gds) && row.writes != 0)
+    if (step.is(Trait::data_share) && step.is(Trait::store) && !step.is(Quality::gds) && row.writes != 0)
       occupy(lds_contents_code, both_halves);
     if (keeps_convention_ && step.is(Trait::store) && shared_[unsigned(row.counter)] == 0 && row.queue != 0)
       occupy(stored_code, both_halves);
   }
 
   [[nodiscard]] bool touches_busy(const Step& step) const {
-    if (step.exit == Exit::leave || (step.is(Kind::barrier) && entries_[lds_contents_code] != 0)) return true;
+    if (step.exit == Exit::leave || (step.is(Trait::barrier) && entries_[lds_contents_code] != 0)) return true;
     for (const Use& use : flow_.uses_of(step)) {
       for (unsigned code = use.code; code < use.end(); ++code) {
         if (entries_[code] != 0) return true;
@@ -272,7 +272,7 @@ class Waits {
     auto& [plain, replay, barrier, convention] = needs;
     for (const Busy& busy : busy_) {
       if (busy.code == lds_contents_code) {
-        if (step.is(Kind::barrier)) note(barrier, busy, Severity::warning, false);
+        if (step.is(Trait::barrier)) note(barrier, busy, Severity::warning, false);
         continue;
       }
       if (step.exit == Exit::leave && busy.code == stored_code) {

@@ -18,11 +18,11 @@ std::string_view unit_of(const Step& step) {
   if (step.is(Trait::transcendental)) return "transcendental";
   if (step.is(Trait::valu)) return "valu";
   if (step.is(Trait::smem)) return "smem";
-  if (step.is(Kind::vector_memory)) return "vmem";
-  if (step.is(Kind::data_share)) return "lds";
+  if (step.is(Trait::vector_memory)) return "vmem";
+  if (step.is(Trait::data_share)) return "lds";
   if (step.is(Trait::exports)) return "export";
-  if (step.is(Kind::nop)) return "nop";
-  if (step.is(Kind::stall)) return "wait";
+  if (step.is(Trait::nop)) return "nop";
+  if (step.is(Trait::stall)) return "wait";
   return step.exit == Exit::next ? "salu" : "branch";
 }
 

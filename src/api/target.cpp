@@ -68,14 +68,15 @@ unsigned Target::code_object_version() const { return to_core(*this).code_object
 
 std::vector<std::string_view> Target::features() const {
   std::vector<std::string_view> names;
-  for (unsigned i = 0; i < core::feature_count; ++i) {
-    if (core::has(to_core(*this), core::Feature(i))) names.emplace_back(core::feature_names[i]);
+  for (unsigned i = 0; i < core::public_feature_count; ++i) {
+    if (core::has(to_core(*this), core::Feature(i))) names.emplace_back(core::public_feature_names[i]);
   }
   return names;
 }
 
 bool Target::has(std::string_view feature) const {
-  const std::vector<std::string_view> names(std::begin(core::feature_names), std::end(core::feature_names));
+  const std::vector<std::string_view> names(std::begin(core::public_feature_names),
+                                            std::end(core::public_feature_names));
   const auto found = std::find(names.begin(), names.end(), feature);
   if (found == names.end()) core::throw_error("unknown feature '{}'{}", feature, core::suggestion(feature, names));
   return core::has(to_core(*this), core::Feature(found - names.begin()));

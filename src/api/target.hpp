@@ -14,20 +14,23 @@ inline core::Target with_halves(core::Target target) {
 }
 
 struct TargetAccess {
-  static_assert(sizeof(core::Target) < sizeof(Target::state_));
+  // The engine's target, and after it the number of its instruction set.
+  static constexpr std::size_t set_offset = sizeof(core::Target);
+  static_assert(set_offset + sizeof(std::uint16_t) <= sizeof(Target::state_));
 
   static core::Target unpack(const Target& target) { return core::load<core::Target>(target.state_.data()); }
 
   static Target pack(const core::Target& target) {
     Target packed;
     core::store(packed.state_.data(), target);
-    packed.state_.back() = std::uint8_t(&instruction_set(with_halves(target)) - core::instruction_sets);
+    core::store(&packed.state_[set_offset],
+                std::uint16_t(&instruction_set(with_halves(target)) - core::instruction_sets));
     return packed;
   }
 
   /// The one that decoding uses, looked up in advance.
   static const core::InstructionSet& reading_set(const Target& target) {
-    return core::instruction_sets[target.state_.back()];
+    return core::instruction_sets[core::load<std::uint16_t>(&target.state_[set_offset])];
   }
 };
 

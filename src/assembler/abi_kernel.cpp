@@ -101,10 +101,10 @@ std::vector<std::string> late_texts(Assembler& as, const std::vector<LateValue>&
 }
 
 [[noreturn]] void refuse_for_target(Assembler& as, std::string_view name, KernelField field) {
-  std::uint64_t processors = 0;
+  ProcessorSet processors;
   for (unsigned i = 0; i < processor_count; ++i) {
     const bool real = processor_table[i].elf_machine != 0 || has_field(default_target(0), field);
-    if (real && has_field(default_target(i), field)) processors |= std::uint64_t(1) << i;
+    if (real && has_field(default_target(i), field)) processors.insert(i);
   }
   std::string_view advice;
   if (field == KernelField::system_sgpr_private_segment_wavefront_offset)

@@ -7,7 +7,6 @@
 #include "assembler/listing.hpp"
 #include "assembler/preprocessor.hpp"
 #include "base/spelling.hpp"
-#include "isa/dependencies.hpp"
 #include "isa/tables.hpp"
 #include "syntax/tokens.hpp"
 
@@ -263,7 +262,7 @@ class Loop final : ExpressionReader {
     }
     announce(registers, mnemonic);
     if (has_banks_ && has_trait(parsed.instruction.form, Trait::salu))
-      as_.sets_vgpr_banks |= facts_of(parsed.instruction.form, as_.target)[unsigned(Kind::sets_banks)];
+      as_.sets_vgpr_banks |= has_trait(parsed.instruction.form, Trait::sets_banks);
     if (watched_) [[unlikely]] {
       show(parsed, mnemonic);
     } else {

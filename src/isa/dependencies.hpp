@@ -1,32 +1,24 @@
-// The tables that tools/isagen makes from isa/kinds.isa, isa/counters.isa and isa/hazards.isa.
+// The tables that tools/isagen makes from isa/counters.isa and isa/hazards.isa.
 //
-// The generator judges every condition of those files for every form. Each condition is a numbered fact, the kinds
-// first, and forms with the same facts share a class.
+// The generator makes a nameless trait of each condition that those files put on an instruction, so testing one is
+// testing a bit of the form.
 #pragma once
 
-#include <bitset>
-#include <span>
-
+#include "isa/counters.hpp"
 #include "isa/dependency_words.hpp"
-#include "isa/kinds.hpp"
-#include "isa/target.hpp"
+#include "isa/tables.hpp"
 
 namespace wavesmith::core {
 
-using Facts = std::bitset<fact_count>;
-
-struct ClassFact {
-  std::uint64_t processors;
-  std::uint16_t fact;
-};
-
 /// Selects instructions.
 struct Condition {
-  std::uint16_t fact;
+  std::uint16_t trait;
   std::uint16_t with, without;  // of Quality
 
-  [[nodiscard]] bool holds(const Facts& facts, unsigned qualities) const {
-    return facts[fact] && (qualities & (with | without)) == with;
+  /// Whether it holds for some instructions of a form.
+  [[nodiscard]] bool admits(unsigned form) const { return has_trait_bit(form, trait); }
+  [[nodiscard]] bool holds(unsigned form, unsigned qualities) const {
+    return admits(form) && (qualities & (with | without)) == with;
   }
 };
 
@@ -36,7 +28,7 @@ struct CounterRow {
 };
 
 struct WaitRow {
-  std::uint64_t processors;
+  ProcessorSet processors;
   Counter counter;
   Condition waiter;
   Condition awaited;
@@ -45,7 +37,7 @@ struct WaitRow {
 };
 
 struct CountRow {
-  std::uint64_t processors;
+  ProcessorSet processors;
   Counter counter;
   Condition counted;
   std::uint8_t queue;   // 0 if its members finish in any order
@@ -62,7 +54,7 @@ struct Separation {
 };
 
 struct HazardRow {
-  std::uint64_t processors;
+  ProcessorSet processors;
   char rule[24];
   Condition first, second;
   std::uint16_t first_roles, second_roles;
@@ -72,14 +64,9 @@ struct HazardRow {
   std::array<Separation, 6> distances;  // any one is enough
 };
 
-extern const std::uint16_t class_of_form[];
-extern const std::uint32_t class_starts[class_count + 1];  // in class_facts
-extern const ClassFact class_facts[];
 extern const CounterRow counter_rows[counter_count];
 extern const WaitRow wait_rows[wait_row_count];
 extern const CountRow count_rows[count_row_count];
 extern const HazardRow hazard_rows[hazard_row_count];
-
-Facts facts_of(unsigned form, const Target& target);
 
 }  // namespace wavesmith::core

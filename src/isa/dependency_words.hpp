@@ -1,4 +1,5 @@
-// The words of isa/counters.isa and isa/hazards.isa that the C++ code gives their meaning. docs/check.md explains each.
+// The words of isa/counters.isa and isa/hazards.isa that the C++ code gives their meaning. docs/isa-format.md explains
+// each.
 #pragma once
 
 #include "isa/slot.hpp"
@@ -18,7 +19,7 @@ namespace wavesmith::core {
 /// What an instruction does with an operand.
 WAVESMITH_VOCABULARY(Role, role_words, WAVESMITH_ROLES);
 WAVESMITH_VOCABULARY(RegisterFile, register_file_words, WAVESMITH_REGISTER_FILES);
-/// What depends on an instruction's operands and modifiers, where a Kind follows from its mnemonic.
+/// What depends on an instruction's operands and modifiers, where a Trait follows from its form.
 WAVESMITH_VOCABULARY(Quality, quality_words, WAVESMITH_QUALITIES);
 /// How the two instructions of a hazard stand to one another.
 WAVESMITH_VOCABULARY(Relation, relation_words, WAVESMITH_RELATIONS);

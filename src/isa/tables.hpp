@@ -56,13 +56,14 @@ struct Form {
   std::uint16_t traits;
 };
 
-using Traits = std::array<std::uint64_t, 2>;
+/// One bit for each Trait, then one for each condition that counters and hazards put on instructions.
+using Traits = std::array<std::uint64_t, trait_words>;
 
 /// A name for a number. A table of them ends with an empty name.
 struct NamedValue {
   Text name;
   std::uint32_t value;
-  std::uint64_t processors;
+  ProcessorSet processors;
 };
 
 /// A named field of a layout, for diagrams. A layout's list starts with its own name and ends with an empty one.
@@ -76,7 +77,7 @@ struct SpecialRegister {
   std::uint8_t code;
   std::uint8_t dwords;  // 0 if it serves as one or two
   ValueClass value_class;
-  std::uint64_t processors;
+  ProcessorSet processors;
 };
 
 /// Which bits index the forms of the encodings that share their first nine bits.
@@ -112,6 +113,7 @@ extern const QuickPattern quick_patterns[];
 extern const std::uint8_t verdict_tables[];
 extern const Form form_table[];
 extern const Traits traits_table[];
+extern const std::uint16_t traits_table_size;
 extern const NamedValue named_values[];
 extern const LayoutField layout_fields[];
 extern const SpecialRegister special_registers[];  // between two empty entries
@@ -122,7 +124,7 @@ extern const std::uint16_t form_index[];
 extern const OpcodeEntry opcode_entries[];
 extern const std::uint16_t form_lists[];  // each ends with 0
 extern const InstructionSet instruction_sets[];
-extern const std::uint8_t instruction_set_of[processor_count][2][2];  // by wave32, then true16
+extern const std::uint16_t instruction_set_of[processor_count][2][2];  // by wave32, then true16
 extern const Text slot_names[];
 extern const Text trait_names[];
 extern const std::uint16_t name_tables[];  // by NameTable, in named_values
@@ -150,9 +152,10 @@ inline const Slot* find_slot(const Pattern& pattern, SlotName name) {
 
 inline bool has_rule(const Pattern& pattern, Rule rule) { return (pattern.rules & mask_of(rule)) != 0; }
 
-inline bool has_trait(unsigned form, Trait trait) {
-  return (traits_table[form_table[form].traits][unsigned(trait) / 64] >> unsigned(trait) % 64 & 1) != 0;
+inline bool has_trait_bit(unsigned form, unsigned bit) {
+  return (traits_table[form_table[form].traits][bit / 64] >> bit % 64 & 1) != 0;
 }
+inline bool has_trait(unsigned form, Trait trait) { return has_trait_bit(form, unsigned(trait)); }
 
 /// The forms that a mnemonic has in an instruction set, in the order to try them. The list ends with 0.
 inline const std::uint16_t* forms_of(const InstructionSet& set, unsigned mnemonic) {
@@ -161,7 +164,7 @@ inline const std::uint16_t* forms_of(const InstructionSet& set, unsigned mnemoni
 
 template <typename Entry>
 bool available(const Entry& entry, const Target& target) {
-  return (entry.processors >> target.processor & 1) != 0;
+  return entry.processors.contains(target.processor);
 }
 
 inline const NamedValue* names_of(const Slot& slot) { return named_values + slot.table; }

@@ -53,7 +53,7 @@ std::vector<std::string_view> other_names(const Processor& processor) {
 }
 
 Target default_target(unsigned processor) {
-  Target target{.processor = std::uint8_t(processor)};
+  Target target{.processor = std::uint16_t(processor)};
   target.wave32 = has(target, Feature::wave32);
   target.true16 = has(target, Feature::true16_default);
   if (has(target, Feature::xnack)) target.xnack = Setting::any;
@@ -156,12 +156,12 @@ void apply_attributes(Target& target, std::string_view attributes) {
   }
 }
 
-std::string describe_processors(std::uint64_t set) {
+std::string describe_processors(const ProcessorSet& set) {
   std::vector<std::string> parts;
   for (unsigned first = 0; first < processor_count; ++first) {
-    if ((set >> first & 1) == 0) continue;
+    if (!set.contains(first)) continue;
     unsigned end = first + 1;
-    while (end < processor_count && (set >> end & 1) != 0) ++end;
+    while (end < processor_count && set.contains(end)) ++end;
     const Processor& from = processor_table[first];
     const Processor& to = processor_table[end - 1];
     const bool whole = starts_generation(first) && starts_generation(end);

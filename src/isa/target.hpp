@@ -8,14 +8,14 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/features.hpp"
+#include "isa/processor_set.hpp"
 
 namespace wavesmith::core {
 
 /// A row of isa/processors.isa. It holds no pointers, so the table needs no relocations.
 struct Processor {
-  char name[16];
-  char generation[8];
+  char name[longest_processor_name + 1];
+  char generation[16];
   char other_names[32];  // each followed by a space
   std::uint8_t elf_machine;
   std::uint8_t major, minor, stepping;
@@ -24,7 +24,7 @@ struct Processor {
 };
 
 extern const Processor processor_table[processor_count];
-extern const char feature_names[feature_count][48];
+extern const char public_feature_names[public_feature_count][48];  // of the first features
 
 /// A part of a target ID, numbered as in the ELF header.
 enum class Setting : std::uint8_t { unsupported, any, off, on };
@@ -32,7 +32,7 @@ enum class Setting : std::uint8_t { unsupported, any, off, on };
 enum class Os : std::uint8_t { none, amdhsa, amdpal, mesa3d };
 
 struct Target {
-  std::uint8_t processor = 0;  // index into processor_table
+  std::uint16_t processor = 0;  // index into processor_table
   bool wave32 = false;
   bool true16 = false;  // 16-bit operands are spelled v1.l and v1.h
   bool cumode = false;
@@ -72,7 +72,7 @@ std::string_view triple_name(Os os);
 /// Applies a list in the style of `-mattr`, such as `+wavefrontsize64,-xnack`. Throws for an unknown name.
 void apply_attributes(Target& target, std::string_view attributes);
 
-/// Names a set of processors (one bit for each index) briefly: "gfx8, gfx900 to gfx906 and gfx10".
-std::string describe_processors(std::uint64_t set);
+/// Names a set of processors briefly: "gfx8, gfx900 to gfx906 and gfx10".
+std::string describe_processors(const ProcessorSet& set);
 
 }  // namespace wavesmith::core

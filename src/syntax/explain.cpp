@@ -60,15 +60,15 @@ std::string explain_mnemonic(std::string_view word, const Target& target) {
   const std::string_view processor = processor_name(target);
   if (mnemonic.index == 0) return format("unknown instruction '{}'{}", word, suggest_mnemonic(word, target));
   if (has_mnemonic(target, mnemonic)) return format("'{}' can only be the second half of a dual instruction", word);
-  const std::uint64_t others = processors_with(mnemonic);
-  if ((others >> target.processor & 1) != 0) {
+  const ProcessorSet others = processors_with(mnemonic);
+  if (others.contains(target.processor)) {
     Target other = target;
     other.wave32 = !target.wave32;
     if (has_mnemonic(other, mnemonic))
       return format("{} has '{}' only in wave{} mode", processor, word, other.wave32 ? 32 : 64);
     return format("{} has '{}' only with -mattr={}real-true16", processor, word, target.true16 ? '-' : '+');
   }
-  const std::string owners = others == 0 ? "" : format("; it exists on {}", describe_processors(others));
+  const std::string owners = others.empty() ? "" : format("; it exists on {}", describe_processors(others));
   if (has_mnemonic(target, {mnemonic.index})) {
     return format("'{}' has no _{} form on {}{}", view(mnemonic_table[mnemonic.index]),
                   suffix_words[unsigned(mnemonic.suffix)], processor, owners);
@@ -174,12 +174,12 @@ std::string explain_misfit(const Failure& failure, std::string_view text, const 
 std::string explain_name(const Failure& failure, std::string_view word, const Target& target) {
   if (word.empty()) return format("expected a {}", failure.message);
   std::vector<std::string_view> names;
-  std::uint64_t owners = 0;
+  ProcessorSet owners;
   for (const NamedValue* entry = failure.names; entry->name.size != 0; ++entry) {
     if (available(*entry, target)) names.push_back(view(entry->name));
-    if (view(entry->name) == word) owners |= entry->processors;
+    if (view(entry->name) == word) owners.insert(entry->processors);
   }
-  if (owners != 0 && (owners >> target.processor & 1) == 0) {
+  if (!owners.empty() && !owners.contains(target.processor)) {
     return format("{} has no {} '{}'; it exists on {}", processor_name(target), failure.message, word,
                   describe_processors(owners));
   }
@@ -190,9 +190,9 @@ std::string explain_register(const Failure& failure, std::string_view word, cons
   if (failure.highest != 0)
     return format("{} has no '{}': the last of these registers is number {}", processor_name(target), word,
                   failure.highest);
-  std::uint64_t owners = 0;
+  ProcessorSet owners;
   for (const SpecialRegister* each = special_registers + 1; each->name.size != 0; ++each) {
-    if (view(each->name) == word) owners |= each->processors;
+    if (view(each->name) == word) owners.insert(each->processors);
   }
   return format("{} has no register '{}'; it exists on {}", processor_name(target), word, describe_processors(owners));
 }
@@ -280,12 +280,12 @@ std::string explain_elsewhere(const Scanner& scanner, Mnemonic mnemonic, const c
     if (mode.wave32 != own.wave32) return format("; the line is valid in wave{} mode", mode.wave32 ? 32 : 64);
     return format("; the line is valid with -mattr={}real-true16", mode.true16 ? '+' : '-');
   }
-  std::uint64_t others = 0;
+  ProcessorSet others;
   for (unsigned processor = 0; processor < processor_count; ++processor) {
     const std::vector<Target> modes = modes_of(processor, own);
-    if (std::any_of(modes.begin(), modes.end(), accepts)) others |= std::uint64_t{1} << processor;
+    if (std::any_of(modes.begin(), modes.end(), accepts)) others.insert(processor);
   }
-  return others == 0
+  return others.empty()
              ? ""
              : format("; the line is valid on {}, but not on {}", describe_processors(others), processor_name(own));
 }
@@ -331,11 +331,11 @@ std::string describe_misfit(Misfit misfit, const Slot& slot, unsigned dwords, co
   return explain_misfit({.misfit = misfit, .slot = &slot, .highest = dwords}, text, target);
 }
 
-std::uint64_t processors_with(Mnemonic mnemonic) {
-  std::uint64_t set = 0;
+ProcessorSet processors_with(Mnemonic mnemonic) {
+  ProcessorSet set;
   for (unsigned processor = 0; processor < processor_count; ++processor) {
     for (const Target& mode : modes_of(processor, {})) {
-      if (has_mnemonic(mode, mnemonic)) set |= std::uint64_t{1} << processor;
+      if (has_mnemonic(mode, mnemonic)) set.insert(processor);
     }
   }
   return set;

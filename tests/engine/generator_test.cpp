@@ -7,34 +7,78 @@
 namespace wavesmith::test {
 namespace {
 
+using testing::HasSubstr;
+
+// Runs the generator on the project's description and one more file.
+Outcome generate(const Scratch& scratch, const std::string& text) {
+  scratch.write("small.isa", text);
+  return scratch.run("cp -r $PROJECT/isa . && mv small.isa isa/z.isa && '" WAVESMITH_ISAGEN "' isa out");
+}
+
+// A description of its own, which is quick to refuse. The rows start at line 17.
 std::string complaint(const std::string& rows) {
   const Scratch scratch;
   scratch.write("small.isa",
+                "features\n"
+                "  wave64 code\n"
+                "properties\n"
+                "  sgprs\n"
+                "  trap_registers\n"
+                "generation old\n"
+                "  +wave64 sgprs=104 trap_registers=12\n"
+                "  chip 1 1.0.0\n"
                 "layout word 32  src0=0:7 op=8:15 16:31=1\n"
                 "syntax plain\n"
                 "  operands src0:sgpr\n"
                 "family small\n"
                 "  sources src0 src1\n"
                 "  form plain word\n"
-                "table small gfx6\n"
-                "  first =b32 1\n" +
+                "table small\n"
+                "  first =b32 old:1\n" +
                     rows);
-  const Outcome outcome = scratch.run("cp $PROJECT/isa/processors.isa . && '" WAVESMITH_ISAGEN "' . out");
+  const Outcome outcome = scratch.run("'" WAVESMITH_ISAGEN "' . out");
   EXPECT_EQ(outcome.status, 1);
   return outcome.err;
 }
 
 TEST(Generator, NamesTheLineOfEachFault) {
-  using testing::HasSubstr;
-  EXPECT_THAT(complaint("  second =b32 1\n"),
-              HasSubstr("small.isa:9: error: an encoding of second overlaps one of first"));
-  EXPECT_THAT(complaint("  second =b32 256\n"), HasSubstr("small.isa:9: error: 256 does not fit in 8 bits"));
-  EXPECT_THAT(complaint("  second =b32,b32 2\n"), HasSubstr("has no place for the operand 'src1'"));
-  EXPECT_THAT(complaint("  second =b32 2 fast\n"), HasSubstr("small.isa:9: error: 'fast' is no declared tag"));
-  EXPECT_THAT(complaint("  second =b32 2 @gfx5\n"), HasSubstr("small.isa:9: error: 'gfx5' is no processor"));
-  EXPECT_THAT(complaint("layout spare 32 0:31=0\n"), HasSubstr("small.isa:9: error: nothing uses layout spare"));
-  EXPECT_THAT(complaint("layout holed 32 op=0:30\nfamily odd\n  form plain holed\ntable odd gfx6\n  third = 0\n"),
-              HasSubstr("small.isa:9: error: bit 31 is unassigned"));
+  const std::string newer = "generation new from old\n  later 2 2.0.0\n";
+  const std::pair<std::string, std::string> faults[] = {
+      {"  second =b32 old:1\n", "17: error: an encoding of second overlaps one of first"},
+      {"  second =b32 old:256\n", "17: error: 256 does not fit in 8 bits"},
+      {"  second =b32,b32 old:2\n", "has no place for the operand 'src1'"},
+      {"  second =b32 old:2 fast\n", "17: error: 'fast' is no declared tag"},
+      {"  second =b32\n", "17: error: this row needs an opcode"},
+      {"  second old:2\n", "17: error: this row needs a signature"},
+      {"  second =b32 old:2 @older\n", "17: error: 'older' is no feature"},
+      {"  second =b32 old:2 @chip\n", "17: error: 'chip' is one chip"},
+      {"  second =b32 old:2 @old..chip\n", "17: error: 'chip' is one chip"},
+      {"  second =b32 chip:2\n", "17: error: 'chip' is one chip"},
+      {"  second =b32 old:2 new:2\n" + newer, "17: error: 'new:2' repeats what the row inherits"},
+      {"  second =b32 new:2 old:3\n" + newer, "17: error: 'old:3' is out of the order"},
+      {"generation new from old\n  +wave64\n", "18: error: '+wave64' changes nothing"},
+      {"generation new from old\n  other 1 2.0.0\n", "18: error: chip has this ELF number"},
+      {"generation new\n  later 2 2.0.0\n", "18: error: later has no value for sgprs"},
+      {"features\n  idle\n", "18: error: nothing tests the feature 'idle'"},
+      {"counter lost\n  wait third 1\n", "18: error: no instruction is named 'third'"},
+      {"layout spare 32 0:31=0\n", "17: error: nothing uses layout spare"},
+      {"layout holed 32 op=0:30\nfamily odd\n  form plain holed\ntable odd\n  third = old:0\n",
+       "17: error: bit 31 is unassigned"},
+  };
+  for (const auto& [rows, message] : faults) EXPECT_THAT(complaint(rows), HasSubstr(message)) << rows;
+}
+
+// The blocks of the manual that are marked as whole statements, and far more chips than one word has bits.
+TEST(Generator, TakesTheManualsExamplesAndAnyNumberOfChips) {
+  const Scratch scratch;
+  std::string text = scratch.run("sed -n '/^```isa/,/^```/{/^```/!p}' $PROJECT/docs/isa-format.md").out;
+  text += "series many from gfx20\n";
+  for (int i = 0; i < 300; ++i) text += "  many" + std::to_string(i) + " 0 20.1.0\n";
+  const Outcome outcome = generate(scratch, text);
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(scratch.read("out/processors.inc"), HasSubstr(R"({"many299","gfx20")"));
+  EXPECT_EQ(scratch.run("tr -d '\"\\n' <out/tables.inc | grep -o 'v_hypot_f32_e64_dpp\\|s_sense_b64' | sort -u").out,
+            "s_sense_b64\nv_hypot_f32_e64_dpp\n");
 }
 
 }  // namespace

@@ -14,10 +14,10 @@ struct Reader {
     return true;
   }
 
-  ProcessorSet term() {
-    if (take('!')) return ~term();
+  bool term() {
+    if (take('!')) return !term();
     if (take('(')) {
-      const ProcessorSet inner = any();
+      const bool inner = any();
       if (!take(')')) throw Error(line, "a condition lacks its ')'");
       return inner;
     }
@@ -27,14 +27,14 @@ struct Reader {
     return lookup(name);
   }
 
-  ProcessorSet all() {
-    ProcessorSet result = term();
+  bool all() {
+    bool result = term();
     while (take('&')) result &= term();
     return result;
   }
 
-  ProcessorSet any() {
-    ProcessorSet result = all();
+  bool any() {
+    bool result = all();
     while (take('|')) result |= all();
     return result;
   }
@@ -42,10 +42,10 @@ struct Reader {
 
 }  // namespace
 
-ProcessorSet evaluate(const Line& line, std::string_view condition, const NameLookup& lookup) {
-  if (condition.empty()) return everywhere;
+bool evaluate(const Line& line, std::string_view condition, const NameLookup& lookup) {
+  if (condition.empty()) return true;
   Reader reader{line, condition, lookup};
-  const ProcessorSet result = reader.any();
+  const bool result = reader.any();
   if (!reader.rest.empty()) throw Error(line, "stray '" + std::string(reader.rest) + "' in a condition");
   return result;
 }

@@ -1,15 +1,16 @@
-// The statements `kind`, `counter` and `hazard`. docs/check.md is their manual.
+// The statements `counter` and `hazard`.
 #pragma once
 
-#include "instructions.hpp"
+#include "description.hpp"
 
 namespace isagen {
 
 struct DependencyFiles {
-  std::string kinds;   // enumerations of kinds and counters
-  std::string tables;  // what src/isa/dependencies.hpp declares
+  std::string counters;  // their enumeration, and the tables' sizes
+  std::string tables;    // what src/isa/dependencies.hpp declares
 };
 
-DependencyFiles generate_dependencies(const Description& description, const std::vector<FormSummary>& forms);
+/// Adds a trait to the description for each condition on instructions, so this comes before the forms are made.
+DependencyFiles generate_dependencies(Description& description);
 
 }  // namespace isagen

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "traits.hpp"
 #include "types.hpp"
 
 namespace isagen {
@@ -9,33 +10,27 @@ namespace {
 
 constexpr std::array definition_keywords = {"layout", "syntax", "family", "item", "class", "names"};
 constexpr std::array instruction_keywords = {"table", "aliases", "registers", "traits", "tags"};
-constexpr std::array processor_keywords = {"generation", "group", "feature", "property"};
-constexpr std::array dependency_keywords = {"kind", "counter", "hazard"};
+constexpr std::array processor_keywords = {"generation", "series", "features", "properties"};
+constexpr std::array dependency_keywords = {"counter", "hazard"};
 
 template <typename List>
 bool among(const List& list, const std::string& word) {
   return std::find(list.begin(), list.end(), word) != list.end();
 }
 
-void declare_tags(Description& description, const Statement& statement) {
-  for (const Line& line : statement.body) {
-    for (const std::string& tag : line.words) {
-      if (!description.tags.insert(tag).second) throw Error(line, "'" + tag + "' is declared twice");
-      if (statement.words[0] == "traits") description.traits.push_back(tag);
+// The features that a statement mentions.
+void collect_features(const Processors& processors, const Statement& statement, std::set<std::string>& features) {
+  const auto collect = [&](const Line& line) {
+    for (std::string word : line.words) {
+      std::ranges::replace_if(
+          word, [](char c) { return std::string_view("@!&|()").find(c) != std::string::npos; }, ' ');
+      for (const std::string& name : split(word, ' ')) {
+        if (std::ranges::count(processors.features, name, &Feature::name) != 0) features.insert(name);
+      }
     }
-  }
-  if (description.traits.size() > 128) throw Error(statement, "there is room for 128 traits");
-}
-
-// Every set of processors that a word's conditions name.
-void collect_sets(const Processors& processors, const Line& line, std::set<ProcessorSet>& sets) {
-  for (std::string word : line.words) {
-    std::replace_if(
-        word.begin(), word.end(), [](char c) { return std::string_view("@!&|()").find(c) != std::string::npos; }, ' ');
-    for (const std::string& name : split(word, ' ')) {
-      if (const auto set = find_set(processors, name)) sets.insert(*set);
-    }
-  }
+  };
+  collect(statement);
+  std::ranges::for_each(statement.body, collect);
 }
 
 // `src0.neg` is declared as `$.neg`.
@@ -63,9 +58,7 @@ bool name_holds(const Scope& scope, const Line& line, const std::string& name) {
   const Description& description = scope.description;
   if (name == "in_wave32") return scope.variant.wave32;
   if (name == "in_true16") return scope.variant.true16;
-  auto [known, fresh] = description.known_sets.try_emplace(name);
-  if (fresh) known->second = find_set(description.processors, name);
-  if (const auto& set = known->second) return (*set >> scope.variant.processor & 1) != 0;
+  if (const auto holds = scope.processor_is(name)) return *holds;
 
   const auto [operand, quality] = cut(name, ".");
   if (operand == "any") {
@@ -77,7 +70,7 @@ bool name_holds(const Scope& scope, const Line& line, const std::string& name) {
     return operand_is(scope, line, operand, quality);
   }
   if (!description.tags.contains(declared_name(name)))
-    throw Error(line, "'" + name + "' is no processor, feature or tag");
+    refuse_name(description.processors, line, name, "feature, generation or tag");
   return scope.has_tag(name);
 }
 
@@ -107,7 +100,7 @@ Description read_description(const std::filesystem::path& folder) {
         throw Error(statement, "'" + statement.words[1] + "' is defined twice");
       }
     } else if (keyword == "traits" || keyword == "tags") {
-      declare_tags(description, statement);
+      declare_traits(description, statement);
     } else if (!among(instruction_keywords, keyword) && !among(processor_keywords, keyword) &&
                !among(dependency_keywords, keyword)) {
       throw Error(statement, "'" + keyword + "' starts no statement");
@@ -127,37 +120,41 @@ void refuse_unused(const Description& description) {
       complain(*statement, "nothing uses " + name);
     }
   }
+  for (const auto& [tag, line] : description.tags) {
+    if (!description.used_tags.contains(tag))
+      complain(*line, tag[0] == '\'' ? "no instruction is named " + tag : "nothing has the tag '" + tag + "'");
+  }
+  std::set<std::string> tested;
   for (const Statement& statement : description.statements) {
-    if (statement.words[0] != "traits" && statement.words[0] != "tags") continue;
-    for (const Line& line : statement.body) {
-      for (const std::string& tag : line.words) {
-        if (!description.used_tags.contains(tag)) complain(line, "nothing has the tag '" + tag + "'");
-      }
-    }
+    if (!among(processor_keywords, statement.words[0])) collect_features(description.processors, statement, tested);
+  }
+  for (const Feature& feature : description.processors.features) {
+    if (!feature.in_code && !tested.contains(feature.name))
+      complain(*feature.line, "nothing tests the feature '" + feature.name + "'");
   }
   if (!report.empty()) throw std::runtime_error(report);
 }
 
 std::vector<Variant> find_variants(const Description& description, std::vector<unsigned>& index) {
   const Processors& processors = description.processors;
-  std::set<ProcessorSet> sets;
+  std::set<std::string> tested;
   for (const Statement& statement : description.statements) {
     const std::string& keyword = statement.words[0];
     if (keyword == "names" || !(among(definition_keywords, keyword) || among(instruction_keywords, keyword))) continue;
-    collect_sets(processors, statement, sets);
-    for (const Line& line : statement.body) collect_sets(processors, line, sets);
+    collect_features(processors, statement, tested);
   }
-  const auto has = [&](unsigned processor, const char* feature) {
-    return (processors.sets.at(feature) >> processor & 1) != 0;
-  };
+  // The generator reads these by itself, to lay out registers and constants.
+  tested.insert({"aligned_vgprs", "high_vgprs", "inverse_two_pi", "wide_literals"});
   std::vector<Variant> variants;
-  std::map<std::vector<bool>, unsigned> seen;
+  std::map<std::string, unsigned> seen;
   for (unsigned processor = 0; processor < processors.list.size(); ++processor) {
+    const auto& [features, properties] = processors.list[processor].abilities;
     for (unsigned mode = 0; mode < 4; ++mode) {
-      const bool wave32 = (mode >= 2 && has(processor, "wave32")) || !has(processor, "wave64");
-      const bool true16 = mode % 2 == 1 && has(processor, "true16");
-      std::vector<bool> key{wave32, true16};
-      for (const ProcessorSet set : sets) key.push_back((set >> processor & 1) != 0);
+      const bool wave32 = (mode >= 2 && features.contains("wave32")) || !features.contains("wave64");
+      const bool true16 = mode % 2 == 1 && features.contains("true16");
+      std::string key = braces(processors.list[processor].generation, wave32, true16, properties.at("sgprs"),
+                               properties.at("trap_registers"));
+      for (const std::string& feature : tested) key += features.contains(feature) ? '1' : '0';
       const auto [entry, fresh] = seen.emplace(key, variants.size());
       if (fresh) variants.push_back({processor, wave32, true16});
       index.push_back(entry->second);
@@ -171,9 +168,15 @@ bool Scope::has_tag(const std::string& tag) const {
   return found != tags.end() && found->second;
 }
 
+std::optional<bool> Scope::processor_is(const std::string& name) const {
+  auto [known, fresh] = description.known_sets.try_emplace(name);
+  if (fresh) known->second = find_set(description.processors, name);
+  const std::optional<ProcessorSet>& set = known->second;
+  return set ? std::optional<bool>((*set)[variant.processor]) : std::nullopt;
+}
+
 bool Scope::holds(const Line& line, std::string_view condition) const {
-  return evaluate(line, condition,
-                  [&](const std::string& name) { return name_holds(*this, line, name) ? everywhere : 0; }) != 0;
+  return evaluate(line, condition, [&](const std::string& name) { return name_holds(*this, line, name); });
 }
 
 Words Scope::active(const Line& line, std::size_t first) const {

@@ -18,12 +18,19 @@ struct Variant {
   const struct ScalarCodes* codes = nullptr;
 };
 
+struct Trait {
+  std::string name;
+  const Line* line = nullptr;
+  std::optional<std::string> condition;  // if it is derived from others
+};
+
 struct Description {
   std::vector<Statement> statements;
   Processors processors;
   std::map<std::string, const Statement*> definitions;  // by "keyword name"
-  Words traits;
-  std::set<std::string> tags;  // traits too
+  std::vector<Trait> traits;                            // those with names, then those that counters and hazards test
+  std::size_t named_traits = 0;
+  std::map<std::string, const Line*> tags;  // what a row can say, traits too
   mutable std::set<const Statement*> used;
   mutable std::set<std::string> used_tags;
   mutable std::unordered_map<std::string, std::optional<ProcessorSet>> known_sets;
@@ -34,7 +41,7 @@ struct Description {
 
 Description read_description(const std::filesystem::path& folder);
 
-/// Throws for a definition that no instruction has used.
+/// Throws for a definition that nothing has used.
 void refuse_unused(const Description& description);
 
 /// The distinct variants. `index` gets the one for each processor, wave size and 16-bit spelling.
@@ -54,6 +61,8 @@ struct Scope {
   std::map<std::string, bool> tags;  // a tag that is absent does not hold
 
   [[nodiscard]] bool has_tag(const std::string& tag) const;
+  /// Nothing if the name is no feature, generation, series or range.
+  [[nodiscard]] std::optional<bool> processor_is(const std::string& name) const;
   [[nodiscard]] bool holds(const Line& line, std::string_view condition) const;
 
   /// A line's words from `first` on, without their `@condition`s, and without those whose condition fails.

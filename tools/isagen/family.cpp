@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "quick.hpp"
+#include "traits.hpp"
 
 namespace isagen {
 namespace {
@@ -14,7 +15,7 @@ using wavesmith::core::suffix_words;
 using wavesmith::core::Width;
 
 // A statement's lines, with those of the statements that it is `like` in their place.
-std::vector<const Line*> lines_of(const Description& description, const Statement& statement) {
+std::vector<const Line*> lines_of(const Description& description, const Statement& statement, unsigned depth = 0) {
   std::vector<const Line*> lines;
   for (const Line& line : statement.body) {
     if (line.words[0] != "like") {
@@ -22,8 +23,8 @@ std::vector<const Line*> lines_of(const Description& description, const Statemen
       continue;
     }
     const Statement& other = description.get(line, statement.words[0], line.words.back());
-    if (&other >= &statement) throw Error(line, "'like' needs a definition that stands before it");
-    for (const Line* inherited : lines_of(description, other)) lines.push_back(inherited);
+    if (depth > description.definitions.size()) throw Error(line, "this 'like' leads back to itself");
+    for (const Line* inherited : lines_of(description, other, depth + 1)) lines.push_back(inherited);
   }
   return lines;
 }
@@ -159,9 +160,7 @@ struct PatternBuilder {
     shape.second_half = scope.has_tag("second_half");
     shape.assembles = !scope.has_tag("decoder_only");
     shape.decodes = !scope.has_tag("assembler_only");
-    const Words& traits = scope.description.traits;
-    for (std::size_t i = 0; i < traits.size(); ++i) shape.trait_bits[i] = scope.has_tag(traits[i]);
-    shape.traits = pools.traits.add(low_words(Bits(shape.trait_bits.to_string())));
+    shape.traits = add_traits(scope, pools);
     const unsigned pairing = shape.second_half ? 2 : unsigned(scope.has_tag("first_half"));
     if (pairing == 0) shape.quick = add_quick_pattern(shape, layout.size / 8, slots, *scope.variant.codes, pools);
     shape.pattern = pools.patterns.add(
@@ -247,6 +246,8 @@ std::vector<Shape> build_shapes(Scope scope, const Statement& family, const Line
     const std::string& keyword = line->words[0];
     if (keyword == "default" || keyword == "force") {
       derive_tag(scope, *line);
+    } else if (keyword == "drop" && line->words.size() == 3) {
+      if (scope.holds(*line, line->words[2])) scope.operands.erase(line->words[1]);
     } else if (keyword != "form" && keyword != "results" && keyword != "sources") {
       throw Error(*line, "'" + keyword + "' has no meaning in a family");
     }

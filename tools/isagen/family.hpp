@@ -10,7 +10,6 @@ struct Shape {
   unsigned pattern = 0;
   unsigned quick = 0;
   unsigned traits = 0;
-  std::bitset<128> trait_bits;
   Bits care;
   Bits bits;
   Bits used;

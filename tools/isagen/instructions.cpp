@@ -22,14 +22,19 @@ void write_strings(std::ostream& out, const std::string& text) {
   out << '"' << std::string(64, ' ') << "\";  // so that any text can be read in blocks\n";
 }
 
+Words trait_names(const Description& description) {
+  Words names;
+  for (std::size_t i = 0; i < description.named_traits; ++i) names.push_back(description.traits[i].name);
+  return names;
+}
+
 std::string vocabulary(const Description& description, const Words& slot_names, const Words& name_tables) {
   std::ostringstream out;
-  out << "// Generated from isa/.\n#pragma once\n\n#include <cstdint>\n\nnamespace wavesmith::core {\n\n";
-  write_enum(out, "Trait", "trait_count", description.traits);
+  write_enum(out, "Trait", "trait_count", trait_names(description));
+  out << "inline constexpr unsigned trait_words = " << (description.traits.size() + 63) / 64 << ";\n\n";
   write_enum(out, "SlotName", "slot_name_count", slot_names);
   write_enum(out, "NameTable", "name_table_count", name_tables);
-  out << "}\n";
-  return out.str();
+  return generated_header(out.str());
 }
 
 }  // namespace
@@ -73,6 +78,7 @@ InstructionFiles generate_instructions(const Description& description) {
   pools.verdicts.write(out, "std::uint8_t verdict_tables[]");
   pools.forms.write(out, "Form form_table[]");
   pools.traits.write(out, "Traits traits_table[]");
+  out << "constinit const std::uint16_t traits_table_size = " << pools.traits.rows.size() << ";\n";
   pools.named_values.write(out, "NamedValue named_values[]");
   pools.layout_fields.write(out, "LayoutField layout_fields[]");
   register_table(registers, pools).write(out, "SpecialRegister special_registers[]");
@@ -83,12 +89,12 @@ InstructionFiles generate_instructions(const Description& description) {
   indexes.opcode_entries.write(out, "OpcodeEntry opcode_entries[]");
   indexes.form_lists.write(out, "std::uint16_t form_lists[]");
   indexes.sets.write(out, "InstructionSet instruction_sets[]");
-  set_of.write(out, "std::uint8_t instruction_set_of[][2][2]");
+  set_of.write(out, "std::uint16_t instruction_set_of[][2][2]");
   texts(pools.slot_names.rows, pools).write(out, "Text slot_names[]");
-  texts(description.traits, pools).write(out, "Text trait_names[]");
+  texts(trait_names(description), pools).write(out, "Text trait_names[]");
   table_starts.write(out, "std::uint16_t name_tables[]");
   write_strings(out, pools.strings.text);
-  return {vocabulary(description, pools.slot_names.rows, name_tables), out.str(), std::move(pools.form_summaries)};
+  return {vocabulary(description, pools.slot_names.rows, name_tables), out.str()};
 }
 
 }  // namespace isagen

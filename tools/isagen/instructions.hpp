@@ -9,7 +9,6 @@ namespace isagen {
 struct InstructionFiles {
   std::string vocabulary;  // enumerations of traits, slots and tables of names
   std::string tables;      // what src/isa/tables.hpp declares
-  std::vector<FormSummary> forms;
 };
 
 InstructionFiles generate_instructions(const Description& description);

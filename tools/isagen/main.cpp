@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "dependencies.hpp"
+#include "instructions.hpp"
 
 int main(int argc, char** argv) {
   if (argc != 3) {
@@ -10,14 +11,14 @@ int main(int argc, char** argv) {
   }
   try {
     const std::filesystem::path output = argv[2];
-    const auto description = isagen::read_description(argv[1]);
+    auto description = isagen::read_description(argv[1]);
+    const auto dependencies = isagen::generate_dependencies(description);
     const auto instructions = isagen::generate_instructions(description);
     isagen::write_if_changed(output / "features.hpp", isagen::features_header(description.processors));
     isagen::write_if_changed(output / "processors.inc", isagen::processor_table(description.processors));
     isagen::write_if_changed(output / "vocabulary.hpp", instructions.vocabulary);
     isagen::write_if_changed(output / "tables.inc", instructions.tables);
-    const auto dependencies = isagen::generate_dependencies(description, instructions.forms);
-    isagen::write_if_changed(output / "kinds.hpp", dependencies.kinds);
+    isagen::write_if_changed(output / "counters.hpp", dependencies.counters);
     isagen::write_if_changed(output / "dependencies.inc", dependencies.tables);
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -8,24 +8,17 @@ namespace {
 using wavesmith::core::mask_of;
 using wavesmith::core::ValueClass;
 
-ProcessorSet line_condition(const Processors& processors, const Line& line) {
-  ProcessorSet set = processors.all();
-  for (const std::string& word : line.words) {
-    if (word[0] == '@') set &= processors_where(processors, line, word.substr(1));
-  }
-  return set;
-}
-
 // NAME=VALUE, or NAME for one more than the value before.
 void read_name_line(const Processors& processors, const Line& line, std::size_t first, long long& value, Words& rows,
                     Pools& pools) {
+  const ProcessorSet of_line = processors_of_line(processors, line);
   for (std::size_t i = first; i < line.words.size(); ++i) {
     const auto [word, condition] = cut(line.words[i], "@");
     if (word.empty()) continue;
     const auto [name, given] = cut(word, "=");
     value = given.empty() ? value + 1 : number(line, given);
-    rows.push_back(braces(pools.strings.add(name), value,
-                          line_condition(processors, line) & processors_where(processors, line, condition)));
+    rows.push_back(
+        braces(pools.strings.add(name), value, initialiser(processors_where(processors, line, condition, of_line))));
   }
 }
 
@@ -60,7 +53,7 @@ std::vector<SpecialRegister> read_registers(const Description& description) {
     for (const Line& line : statement->body) {
       const Words& words = line.words;
       if (words.size() < 4) throw Error(line, "a register needs a name, a code, a size and a class");
-      const ProcessorSet processors = line_condition(description.processors, line);
+      const ProcessorSet processors = processors_of_line(description.processors, line);
       const auto [last, condition] = cut(words.back(), "@");
       registers.push_back({words[0], unsigned(number(line, words[1])) & 0xff,
                            words[2] == "1,2" ? 0 : unsigned(number(line, words[2])),
@@ -75,7 +68,7 @@ Table register_table(const std::vector<SpecialRegister>& registers, Pools& pools
   Table table{{"{}"}};
   for (const SpecialRegister& each : registers) {
     table.rows.push_back(braces(pools.strings.add(each.name), each.code, each.dwords,
-                                "ValueClass" + braces(each.value_class), each.processors));
+                                "ValueClass" + braces(each.value_class), initialiser(each.processors)));
   }
   table.rows.emplace_back("{}");
   return table;
@@ -83,12 +76,9 @@ Table register_table(const std::vector<SpecialRegister>& registers, Pools& pools
 
 ScalarCodes scalar_codes(const Description& description, Variant variant,
                          const std::vector<SpecialRegister>& registers) {
-  const Processors& processors = description.processors;
-  const auto property = [&](const char* name) {
-    return unsigned(
-        processors.list[variant.processor].properties.at(word_index({"isa"}, processors.properties, name, "property")));
-  };
-  const auto has = [&](const char* feature) { return (processors.sets.at(feature) >> variant.processor & 1) != 0; };
+  const Abilities& abilities = description.processors.list[variant.processor].abilities;
+  const auto property = [&](const char* name) { return unsigned(abilities.properties.at(name)); };
+  const auto has = [&](const char* feature) { return abilities.features.contains(feature); };
   std::array<unsigned, 256> classes{};
   const auto fill = [&](unsigned first, unsigned count, ValueClass kind) {
     std::fill_n(classes.begin() + first, count, mask_of(kind));
@@ -103,7 +93,7 @@ ScalarCodes scalar_codes(const Description& description, Variant variant,
   std::array<std::array<unsigned, 256>, 2> special{};
   for (auto i = unsigned(registers.size()); i-- > 0;) {  // backwards, so that a register's first name is printed
     const SpecialRegister& each = registers[i];
-    if ((each.decoded >> variant.processor & 1) == 0) continue;
+    if (!each.decoded[variant.processor]) continue;
     if (each.dwords != 2) special[0][each.code] = i + 1;
     if (each.dwords != 1) special[1][each.code] = i + 1;
     classes[each.code] = 1U << each.value_class;

@@ -16,8 +16,8 @@ struct SpecialRegister {
   unsigned code = 0;
   unsigned dwords = 0;
   unsigned value_class = 0;
-  ProcessorSet processors = 0;  // that take the name
-  ProcessorSet decoded = 0;     // that print it
+  ProcessorSet processors;  // that take the name
+  ProcessorSet decoded;     // that print it
 };
 
 std::vector<SpecialRegister> read_registers(const Description& description);

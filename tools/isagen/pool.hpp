@@ -1,7 +1,6 @@
 // Tables under construction. A row is the text of its initialiser, so equal rows are shared by comparing text.
 #pragma once
 
-#include <bitset>
 #include <map>
 #include <sstream>
 #include <string>
@@ -60,12 +59,6 @@ struct StringPool {
   }
 };
 
-/// What the rules about dependencies can ask of a form.
-struct FormSummary {
-  std::string mnemonic;
-  std::bitset<128> traits;
-};
-
 /// A table of verdicts for a field. One that is the same for all bits has a field of no length.
 struct QuickCheck {
   unsigned verdicts = 0;  // the first table passes everything
@@ -79,7 +72,7 @@ struct Pools {
       layout_fields;
   std::map<std::pair<const void*, unsigned>, QuickCheck> quick_checks;  // by scalar codes and slot
   std::unordered_map<std::string, unsigned> name_tables;                // in named_values
-  std::vector<FormSummary> form_summaries{1};                           // one for each form
+  std::unordered_map<std::string, unsigned> known_traits;               // by processor and declared traits
 };
 
 }  // namespace isagen

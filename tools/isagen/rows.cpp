@@ -1,5 +1,8 @@
 #include "rows.hpp"
 
+#include "history.hpp"
+#include "traits.hpp"
+
 namespace isagen {
 namespace {
 
@@ -22,22 +25,14 @@ struct Expander {
   std::vector<std::pair<std::string, std::string>> old_names;
   std::map<unsigned, std::string> suffixes;  // by form
 
-  // table FAMILY COLUMN... [: TAG...]. A column holds from its first processor until the next column's.
-  [[nodiscard]] int column_of(const Statement& table, std::size_t count) const {
-    int column = -1;
-    for (std::size_t i = 0; i < count; ++i) {
-      if (plain.holds(table, table.words[2 + i] + "..")) column = int(i);
-    }
-    return column;
-  }
-
-  const std::vector<Shape>& shapes_of(const Statement& family, const Line& row, const Words& tags) {
-    std::string key = family.words[1] + ' ' + row.words[1];
+  const std::vector<Shape>& shapes_of(const Statement& family, const Line& row, const std::string& signature,
+                                      const Words& tags) {
+    std::string key = family.words[1] + ' ' + signature;
     for (const std::string& tag : tags) key += ' ' + tag;
     const auto [entry, fresh] = known_shapes.try_emplace(key);
     if (fresh) {
       Scope scope = plain;
-      read_signature(scope, family, row, row.words[1]);
+      read_signature(scope, family, row, signature);
       for (const std::string& tag : tags) scope.set_tag(row, tag);
       entry->second = build_shapes(scope, family, row, layouts, pools);
     }
@@ -52,7 +47,6 @@ struct Expander {
       const unsigned form = pools.forms.add(
           braces(low_words(bits), pools.strings.add(printed + shape.suffix), shape.pattern, shape.traits));
       if (form > 0xffff) throw Error(row, "there is room for 65535 forms");
-      if (form == pools.form_summaries.size()) pools.form_summaries.push_back({printed, shape.trait_bits});
       if (shape.assembles) expansion.forms_by_mnemonic[name].push_back(form);
       suffixes[form] = shape.suffix;
       if (shape.decodes)
@@ -61,37 +55,42 @@ struct Expander {
     }
   }
 
-  // NAME SIGNATURE OPCODE... [TAG]... [becomes=NAME] [printed=NAME] [@CONDITION]
-  void add_row(const Statement& family, const Line& row, std::size_t columns, int column, Words tags) {
-    if (row.words.size() < 2 + columns) throw Error(row, "this row needs " + std::to_string(columns) + " opcodes");
-    const std::string& cell = row.words[2 + column];
-    if (cell == "-" || !plain.applies(row)) return;
-    std::vector<Words> names{expand_name(row.words[0])};
+  // NAME SIGNATURE [SIGNATURE@CONDITION]... GENERATION:CHANGE... [TAG]... [printed=NAME] [@CONDITION]
+  void add_row(const Statement& family, const Line& row, Words tags) {
+    const Processors& processors = plain.description.processors;
+    const Identity identity = identity_in(processors, row, processors.list[plain.variant.processor].generation);
+    if (!plain.applies(row) || !identity.opcode) return;
+    std::string signature;
     std::string printed;
-    for (const std::string& word : plain.active(row, 2 + columns)) {
+    for (const std::string& word : plain.active(row, 1)) {
       if (word.starts_with("printed=")) {
         printed = cut(word, "=").second;
-      } else if (word.starts_with("becomes=")) {
-        names.push_back(expand_name(cut(word, "=").second));
-        if (names.back().size() != names[0].size()) throw Error(row, "the new names are not as many as the old");
-      } else {
+      } else if (word.find('=') != std::string::npos) {
+        signature = word;
+      } else if (!is_history(word)) {
         tags.push_back(word);
       }
     }
-    const std::vector<Shape>& shapes = shapes_of(family, row, tags);
-    for (std::size_t i = 0; i < names[0].size(); ++i) {
-      const std::string& name = names.back()[i];
-      add_forms(row, name, printed.empty() ? name : printed, number(row, cell) + static_cast<long long>(i), shapes);
-      for (std::size_t old = 0; old + 1 < names.size(); ++old) old_names.emplace_back(names[old][i], name);
+    if (signature.empty()) throw Error(row, "this row needs a signature, such as f32=f32,f32");
+    const Words names = expand_name(identity.names.back());
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      Words own = tags;
+      if (plain.description.tags.contains(mnemonic_tag(names[i]))) own.push_back(mnemonic_tag(names[i]));
+      add_forms(row, names[i], printed.empty() ? names[i] : printed, *identity.opcode + static_cast<long long>(i),
+                shapes_of(family, row, signature, own));
+    }
+    for (std::size_t age = 0; age + 1 < identity.names.size(); ++age) {
+      const Words old = expand_name(identity.names[age]);
+      if (old.size() != names.size()) throw Error(row, "the new names are not as many as the old");
+      for (std::size_t i = 0; i < names.size(); ++i) old_names.emplace_back(old[i], names[i]);
     }
   }
 
+  // table FAMILY [TAG]... [@CONDITION]
   void add_table(const Statement& table) {
     const Statement& family = plain.description.get(table, "family", table.words[1]);
-    const auto colon = std::size_t(std::find(table.words.begin(), table.words.end(), ":") - table.words.begin());
-    const int column = column_of(table, colon - 2);
-    if (column < 0 || !plain.applies(table)) return;
-    for (const Line& row : table.body) add_row(family, row, colon - 2, column, plain.active(table, colon + 1));
+    if (!plain.applies(table)) return;
+    for (const Line& row : table.body) add_row(family, row, plain.active(table, 2));
   }
 
   void add_alias(const std::string& name, const std::string& meaning, const std::string& suffix = "") {
@@ -130,7 +129,7 @@ struct Expander {
 
 Expansion expand_rows(const Description& description, Variant variant, Pools& pools) {
   Expander expander{{description, variant}, pools};
-  for (const Statement* table : statements_named(description.statements, "table", 3)) expander.add_table(*table);
+  for (const Statement* table : statements_named(description.statements, "table", 2)) expander.add_table(*table);
   for (const auto& [name, meaning] : expander.old_names) expander.add_alias(name, meaning);
   for (const Statement* aliases : statements_named(description.statements, "aliases", 1))
     expander.add_aliases(*aliases);

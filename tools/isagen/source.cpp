@@ -40,7 +40,7 @@ void read_file(const std::filesystem::path& path, std::vector<Statement>& statem
 
 std::vector<Statement> read_statements(const std::filesystem::path& folder) {
   std::set<std::filesystem::path> paths;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.path().extension() == ".isa") paths.insert(entry.path());
   }
   std::vector<Statement> statements;
@@ -77,6 +77,25 @@ long long number(const Line& line, const std::string& word) {
   const long long value = std::strtoll(word.c_str(), &end, word.find("0x") == std::string::npos ? 10 : 16);
   if (word.empty() || *end != '\0') throw Error(line, "'" + word + "' is not a number");
   return value;
+}
+
+std::string bit_words(const std::vector<bool>& bits) {
+  std::vector<std::uint64_t> words((bits.size() + 63) / 64);
+  for (std::size_t i = 0; i < bits.size(); ++i) words[i / 64] |= std::uint64_t{bits[i]} << i % 64;
+  std::string text = "{";
+  for (const std::uint64_t word : words) text += std::to_string(word) + "U,";
+  return text + "}";
+}
+
+void write_enum(std::ostream& out, const std::string& type, const std::string& count, const Words& names) {
+  out << "enum class " << type << " : std::uint" << (names.size() <= 0x100 ? 8 : 16) << "_t {\n";
+  for (const std::string& name : names) out << "  " << name << ",\n";
+  out << "};\ninline constexpr unsigned " << count << " = " << names.size() << ";\n\n";
+}
+
+std::string generated_header(const std::string& declarations) {
+  return "// Generated from isa/.\n#pragma once\n\n#include <cstdint>\n\nnamespace wavesmith::core {\n\n" +
+         declarations + "}\n";
 }
 
 void write_if_changed(const std::filesystem::path& path, const std::string& text) {

@@ -24,7 +24,7 @@ struct Error : std::runtime_error {
   Error(const Line& line, const std::string& message) : std::runtime_error(line.place + ": error: " + message) {}
 };
 
-/// Every statement of a folder's `.isa` files, with the files in alphabetical order.
+/// Every statement of the `.isa` files in and below a folder, with their paths in alphabetical order.
 std::vector<Statement> read_statements(const std::filesystem::path& folder);
 
 /// The statements that start with `keyword`. Each must have `least` words or more.
@@ -37,6 +37,12 @@ Words split(std::string_view text, char separator);
 std::pair<std::string, std::string> cut(std::string_view text, std::string_view separator);
 
 long long number(const Line& line, const std::string& word);
+
+/// Truth values as the initialiser of an array of 64-bit words.
+std::string bit_words(const std::vector<bool>& bits);
+
+void write_enum(std::ostream& out, const std::string& type, const std::string& count, const Words& names);
+std::string generated_header(const std::string& declarations);
 
 /// Leaves an unchanged file alone, so that what includes it is not built again.
 void write_if_changed(const std::filesystem::path& path, const std::string& text);
