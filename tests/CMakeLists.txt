@@ -29,6 +29,9 @@ set(differ ${PROJECT_SOURCE_DIR}/tools/differ/differ.py --build ${PROJECT_BINARY
 add_test(NAME forms_against_llvm COMMAND ${differ} forms --need 100)
 add_test(NAME mnemonics_against_llvm COMMAND ${differ} mnemonics --need 100)
 add_test(NAME mutants_against_llvm COMMAND ${differ} mutants --lines 4000 --need 99.7)
+foreach(job mnemonics aliases words)
+  add_test(NAME spelled_${job}_against_llvm COMMAND ${PROJECT_SOURCE_DIR}/tools/differ/spellings.py --build ${PROJECT_BINARY_DIR} ${job})
+endforeach()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Llvm.cmake)
 target_link_libraries(facts_test PRIVATE wavesmith_llvm)

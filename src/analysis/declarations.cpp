@@ -94,8 +94,8 @@ void check_wave_size(const Flow& flow, Reporter& reporter) {
   if (flow.routine->assembled_wave32 == !flow.target().wave32) {
     reporter
         .at(flow.routine->entry.offset, Severity::error, "wave-size",
-            format("'{}' was assembled for wave{}, but its descriptor asks for wave{}", flow.routine->name, 96 - lanes,
-                   lanes))
+            format("'{}' was assembled for wave{}, but its {} asks for wave{}", flow.routine->name, 96 - lanes,
+                   flow.routine->has_stage ? "stage" : "descriptor", lanes))
         .about = Problem::About::descriptor;
     return;
   }
@@ -213,6 +213,7 @@ class MetadataCheck {
 
 void check_declarations(const Flow& flow, Reporter& reporter) {
   const Routine& routine = *flow.routine;
+  if (routine.has_stage && routine.assembled_wave32 == !flow.target().wave32) check_wave_size(flow, reporter);
   if (!routine.allocation) return;
   const Allocation& allocation = *routine.allocation;
   RegisterCheck(flow, allocation, reporter).check();

@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "codec/constants.hpp"
 #include "codec/decode.hpp"
+#include "syntax/high_vgprs.hpp"
 #include "syntax/print.hpp"
 
 namespace wavesmith::core {
@@ -100,7 +101,9 @@ std::string Flow::text(const Step& step) const {
   const bool direct = has_target(step.exit) && !step.is(Trait::indirect);
   const std::string address = direct ? format("{:#x}", section->address + step.target) : "";
   std::array<char, 2 * max_instruction_text> buffer{};
-  return {buffer.data(), print_natively(buffer.data(), instruction(step), target(), address)};
+  const Instruction code = instruction(step);
+  char* end = print_natively(buffer.data(), code, target(), address);
+  return {buffer.data(), name_high_vgprs(buffer.data(), end, code, {step.banks}, target())};
 }
 
 Tracer::Tracer(const ObjectCode& program, Model& model) : program_(program), model_(model), budget_(1 << 20) {
@@ -170,7 +173,8 @@ void Tracer::trace(Start start) {
     Step& step = flow_.steps.emplace_back(&profile, offset, load<std::uint32_t>(instruction.bytes.data()), first_use, 0,
                                           instruction.form, qualities_of(instruction, accesses, target),
                                           instruction.size, flow_.uses.size() - first_use, Exit::next);
-    if (step.is(Trait::sets_banks)) banks = std::uint8_t(step.word);
+    step.banks = banks;
+    if (step.is(Trait::writes_mode)) banks = banks_after(instruction, {banks}, target).bits;
     if (!addresses && (step.is(Trait::gets_pc) || step.is(Trait::adds_to_pc))) addresses.emplace();
     if (addresses) addresses->relocated = relocated_field(section, step);
 

@@ -36,6 +36,7 @@ struct Step {
   std::uint8_t size;
   std::uint8_t use_count;
   Exit exit;
+  std::uint8_t banks = 0;  // of VGPRs
 
   [[nodiscard]] bool is(Trait trait) const { return has_trait(form, trait); }
   [[nodiscard]] bool is(Quality quality) const { return (qualities & mask_of(quality)) != 0; }

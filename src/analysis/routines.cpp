@@ -55,8 +55,9 @@ void add_kernels(ObjectCode& program, const Target& target) {
     if (!kernel.descriptor.empty()) {
       routine.allocation = read_allocation(kernel, target);
       routine.target.wave32 = routine.allocation->wave32;
-    } else if (routine.metadata != nullptr && routine.metadata->wavefront_size != 0 && has(target, Feature::wave32)) {
-      routine.target.wave32 = routine.metadata->wavefront_size == 32;
+    } else if (kernel.wave_size != 0 && has(target, Feature::wave32) && has(target, Feature::wave64)) {
+      routine.target.wave32 = kernel.wave_size == 32;
+      routine.has_stage = true;
     }
     routine.has_header = kernel.kind == KernelSymbol::Kind::kernel_code;
     if (routine.has_header)

@@ -50,6 +50,7 @@ struct Routine {
   // Only a source says exactly how many registers it wants, and which wave size its text was read for.
   std::optional<unsigned> declared_vgprs, declared_sgprs;
   std::optional<bool> assembled_wave32;
+  bool has_stage = false;  // of a PAL pipeline, which gives its wave size
 };
 
 /// A field that a linker has yet to fill.

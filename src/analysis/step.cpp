@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "codec/banks.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -87,18 +88,6 @@ unsigned roles_of(const Access& access, const Instruction& instruction) {
   return roles;
 }
 
-// Which two bits of `s_set_vgpr_msb` extend an operand, or none.
-std::optional<unsigned> bank_field(SlotName name, const Instruction& instruction) {
-  using enum SlotName;
-  if (name == src0 || name == address) return 0;
-  if (name == src1) return find_slot(pattern_of(instruction.form), km) != nullptr ? 2 : 1;
-  if (name == data) return has_trait(instruction.form, Trait::buffer) ? 3 : 1;
-  if (name == data0) return 1;
-  if (name == src2 || name == data1) return 2;
-  if (name == dst || name == lds_address) return 3;
-  return std::nullopt;
-}
-
 }  // namespace
 
 bool drains(unsigned word, std::string_view counter, const Target& target) {
@@ -142,8 +131,7 @@ void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Acce
       if (access.half != Half::whole) use.halves = access.half == Half::low ? low_half : high_half;
       if (access.partial && has_trait(instruction.form, Trait::load))
         use.halves = has_trait(instruction.form, Trait::loads_high_half) ? high_half : low_half;
-      if (const auto field = banks == 0 ? std::nullopt : bank_field(access.slot->name, instruction))
-        use.code = std::uint16_t(use.code + registers_per_file * (banks >> 2 * *field & 3));
+      if (banks != 0) use.code += registers_per_file * bank_of(instruction, *access.slot, {std::uint8_t(banks)}).bits;
     }
     use.dwords = std::uint8_t(std::min<unsigned>(use.dwords, tracked_code_count - use.code));
     uses.push_back(use);

@@ -113,6 +113,7 @@ std::vector<Kernel> describe(const CodeObject::State& object, std::span<const Ke
     } else if (symbol.kind == KernelSymbol::Kind::kernel_code) {
       take_kernel_code(kernel, symbol.descriptor);
     }
+    if (symbol.wave_size != 0) kernel.wave_size = symbol.wave_size;
     if (symbol.kind == KernelSymbol::Kind::descriptor) {
       kernel.wave_size = core::descriptor_is_wave32(object.target, symbol.descriptor) ? 32 : 64;
     }

@@ -76,7 +76,7 @@ void SourceMap::attach(const ElfFile& file, ObjectCode& program) {
     const Line* first = line_at(routine.entry);
     if (first == nullptr || first->place.offset != routine.entry.offset) continue;
     routine.assembled_wave32 = first->wave32;
-    if (!routine.allocation) routine.target.wave32 = first->wave32;
+    if (!routine.allocation && !routine.has_stage) routine.target.wave32 = first->wave32;
   }
 }
 

@@ -13,6 +13,7 @@
 #include "codec/quick_decode.hpp"
 #include "codec/reading.hpp"
 #include "isa/mnemonics.hpp"
+#include "syntax/high_vgprs.hpp"
 #include "syntax/print.hpp"
 #include "syntax/printer.hpp"
 #include "syntax/spare_bits.hpp"
@@ -125,6 +126,7 @@ Operand operand_at(const InstructionState& state, const OperandPlace& place) {
   Operand operand;
   if (slot.kind == SlotKind::value) {
     operand = value_operand(code, slot, target);
+    if (operand.kind == OperandKind::reg) operand.reg = in_bank(operand.reg, &slot, state);
   } else if (slot.kind == SlotKind::literal) {
     operand = literal_operand(code, slot);
   } else if (slot.kind == SlotKind::addresses) {
@@ -226,9 +228,12 @@ std::string Instruction::text() const {
   if (!valid()) return size() == 0 ? "" : data_text(bytes());
   const core::Target halves = with_halves(state.target);
   std::array<char, core::max_instruction_text + core::text_padding> room{};
-  if (char* end = print_exactly(room.data(), state.code, halves)) return {room.data(), end};
-  if (char* end = print_with_spare_bits(room.data(), state.code, halves)) return {room.data(), end};
-  return data_text(bytes()) + " // " + std::string(room.data(), print_natively(room.data(), state.code, halves));
+  const auto finished = [&](char* end) {
+    return std::string(room.data(), name_high_vgprs(room.data(), end, state.code, state.banks, halves));
+  };
+  if (char* end = print_exactly(room.data(), state.code, halves)) return finished(end);
+  if (char* end = print_with_spare_bits(room.data(), state.code, halves)) return finished(end);
+  return data_text(bytes()) + " // " + finished(print_natively(room.data(), state.code, halves));
 }
 
 std::vector<Operand> Instruction::operands() const {
@@ -255,9 +260,9 @@ std::string Instruction::operand_text(std::size_t index) const {
   if (place.slot->kind == SlotKind::addresses) return operand_at(state, place).reg.name();
   const core::Target halves = with_halves(state.target);
   std::array<char, core::max_instruction_text> room;
-  return {room.data(),
-          put_slot(room.data(), *place.slot,
-                   {{state.code, halves, operand_at(state, place).as_inline}, instruction_set(halves), {}, true})};
+  char* end = put_slot(room.data(), *place.slot,
+                       {{state.code, halves, operand_at(state, place).as_inline}, instruction_set(halves), {}, true});
+  return {room.data(), name_high_vgprs(room.data(), end, state.code, state.banks, halves, place.slot)};
 }
 
 std::vector<Modifier> Instruction::modifiers() const {

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "api/target.hpp"
+#include "codec/banks.hpp"
 #include "codec/values.hpp"
 #include "wavesmith/instruction.hpp"
 
@@ -13,6 +14,7 @@ struct InstructionState {
   core::Instruction code;  // without a form, its bytes are data
   core::Target target;     // as the caller gave it
   std::uint64_t address;
+  core::Banks banks{};  // which only a listing knows
 };
 
 struct InstructionAccess {
@@ -51,6 +53,8 @@ std::vector<Trait> traits_of(unsigned form, unsigned second = 0);
 
 /// `value` may also be one of the registers that codec/facts.hpp numbers.
 Register to_register(core::Value value, const core::Target& target);
+/// The register that an operand is, where that is past v255.
+Register in_bank(Register reg, const core::Slot* slot, const InstructionState& state);
 /// Throws if the target has no such register, or no operand can name it.
 core::Value to_value(const Register& reg, const core::Target& target);
 

@@ -129,6 +129,12 @@ std::vector<Trait> Instruction::traits() const {
   return traits_of(state_of(*this).code.form, state_of(*this).code.second);
 }
 
+Register in_bank(Register reg, const core::Slot* slot, const InstructionState& state) {
+  if (state.banks.any() && reg.file == RegisterFile::vgpr)
+    reg.first += core::registers_per_file * bank_of(state.code, *slot, state.banks).bits;
+  return reg;
+}
+
 std::vector<RegisterAccess> Instruction::accesses() const {
   std::vector<RegisterAccess> all;
   if (!valid()) return all;
@@ -136,10 +142,10 @@ std::vector<RegisterAccess> Instruction::accesses() const {
   const core::Accesses found = accesses_of(state_of(*this).code, halves);
   all.reserve(found.count);
   for (const core::Access& each : found) {
+    const Register reg = to_register({each.code, each.dwords, each.half}, halves);
     const bool vector_result = each.written && core::is_vector(each.code) && each.slot != nullptr;
-    all.push_back({behind_status(to_register({each.code, each.dwords, each.half}, halves), halves), each.read,
-                   each.written, each.partial || (vector_result && skips_lanes(state_of(*this).code)),
-                   each.slot == nullptr});
+    all.push_back({behind_status(in_bank(reg, each.slot, state_of(*this)), halves), each.read, each.written,
+                   each.partial || (vector_result && skips_lanes(state_of(*this).code)), each.slot == nullptr});
   }
   return all;
 }

@@ -3,13 +3,30 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/instruction.hpp"
 #include "cli/instruction_json.hpp"
+#include "disassembler/bank_flow.hpp"
 
 namespace wavesmith::cli {
 namespace {
 
+using BankChanges = std::vector<core::BankChange>;
+
+// By address in memory, which tells sections apart. A kernel goes on through the runs that follow it without a gap.
+BankChanges trace_banks(const std::vector<Function>& list) {
+  BankChanges changes;
+  for (auto first = list.begin(), next = first; first != list.end(); first = next) {
+    std::span<const std::uint8_t> code = first->code;
+    for (++next; next != list.end() && !next->is_kernel && next->code.data() == code.data() + code.size(); ++next)
+      code = {code.data(), code.size() + next->code.size()};
+    core::trace_banks(code, std::uintptr_t(code.data()), to_core(first->target), changes);
+  }
+  std::ranges::stable_sort(changes, {}, &core::BankChange::offset);
+  return changes;
+}
+
 // It streams, for a library's JSON runs to gigabytes.
-void add_function(Json& json, const Function& function, const TextOutput& output) {
+void add_function(Json& json, const Function& function, const BankChanges& banks, const TextOutput& output) {
   constexpr std::size_t chunk = 1 << 16;
   json.untrusted("name", function.name);
   json.member("kernel", function.is_kernel);
@@ -17,7 +34,8 @@ void add_function(Json& json, const Function& function, const TextOutput& output
   json.member("wave_size", function.target.wave_size());
   json.array("instructions", [&] {
     for (std::size_t at = 0; at < function.code.size();) {
-      const Instruction instruction = decode(function.code.subspan(at), function.target, function.address + at);
+      Instruction instruction = decode(function.code.subspan(at), function.target, function.address + at);
+      state_of(instruction).banks = core::banks_at(banks, std::uintptr_t(&function.code[at]));
       json.object([&] {
         json.member("address", instruction.address());
         add_instruction(json, instruction);
@@ -30,10 +48,11 @@ void add_function(Json& json, const Function& function, const TextOutput& output
 
 void add_object(Json& json, const std::string& name, const Target& target, const std::vector<Function>& list,
                 const TextOutput& output) {
+  const BankChanges banks = trace_banks(list);
   json.object([&] {
     json.untrusted("name", name);
     json.member("target", target.id());
-    json.objects("functions", list, [&](const Function& each) { add_function(json, each, output); });
+    json.objects("functions", list, [&](const Function& each) { add_function(json, each, banks, output); });
   });
 }
 

@@ -10,8 +10,10 @@
 #include "disassembler/line_table.hpp"
 #include "disassembler/objdump.hpp"
 #include "disassembler/objdump_lines.hpp"
+#include "isa/dependencies.hpp"
 #include "object/descriptor.hpp"
 #include "object/kernel_code.hpp"
+#include "syntax/high_vgprs.hpp"
 #include "syntax/print.hpp"
 
 namespace wavesmith::core {
@@ -48,6 +50,7 @@ struct Piece {
   bool first = true;
   std::size_t begin = 0, end = 0;  // offsets
   std::size_t limit = 0;           // where the last part ends
+  Banks banks;                     // at its start
 };
 
 void sort_labels(std::vector<Label>& labels) {
@@ -86,6 +89,16 @@ const Label* nearest_label(const Dump& dump, const Code& code, std::uint64_t add
 
 std::size_t undecoded_size(Bytes rest) { return std::min<std::size_t>(rest.size(), 4); }
 
+// llvm-objdump reads straight down, and takes the first banks to hold after whatever ends one of the compiler's blocks.
+Banks listed_banks_after(const Instruction& instruction, Banks banks, const Target& target) {
+  if (!banks.any() && !has_trait(instruction.form, Trait::writes_mode)) return banks;
+  if (!has_trait(instruction.form, Trait::salu)) return banks;
+  if (has_trait(instruction.form, Trait::sets_banks)) return banks_after(instruction, banks, target);
+  const bool ends_block = (has_trait(instruction.form, Trait::branch) && !has_trait(instruction.form, Trait::trap_return)) ||
+                          has_trait(instruction.form, Trait::ends_program) || has_trait(instruction.form, Trait::end_marker);
+  return ends_block ? Banks{} : banks;
+}
+
 class PiecePrinter {
  public:
   PiecePrinter(TextBuffer& out, const Dump& dump, const Code& code)
@@ -104,9 +117,10 @@ class PiecePrinter {
     function_ = piece.first ? piece.label : nullptr;
     line_ = piece.first ? nullptr : lines_.find(piece.begin - 1);
     seek_relocation(piece.begin);
+    banks_ = piece.banks;
     const bool annotated = !code_.relocations.empty() || !dump_.lines.rows.empty();
     for (std::size_t at = piece.begin; at < piece.end;) {
-      if (!annotated)
+      if (!annotated && !banks_.any())
         at += print_plain_lines(out_, data_.subspan(at), piece.end - at, base_ + at, dump_.subject->target, cache);
       if (at >= piece.end) break;
       if (const std::size_t zeros = zeros_at(at, piece.limit); zeros != 0) [[unlikely]] {
@@ -122,14 +136,18 @@ class PiecePrinter {
     }
   }
 
-  /// Where the first line at or after `wanted` starts.
-  std::size_t line_start(std::size_t at, std::size_t wanted, std::size_t limit) {
+  /// Where the first line at or after `wanted` starts. It brings `banks` there too.
+  std::size_t line_start(std::size_t at, std::size_t wanted, std::size_t limit, Banks& banks) {
+    const Target& target = dump_.subject->target;
+    const bool banked = has(target, Feature::high_vgprs);
     for (Instruction instruction; at < wanted;) {
       if (const std::size_t zeros = zeros_at(at, limit); zeros != 0) {
         at += zeros;
       } else {
         const Bytes rest = data_.subspan(at);
-        at += decode(rest, dump_.subject->target, instruction) ? instruction.size : undecoded_size(rest);
+        const bool known = decode(rest, target, instruction);
+        at += known ? instruction.size : undecoded_size(rest);
+        if (banked) banks = known ? listed_banks_after(instruction, banks, target) : Banks{};
       }
       seek_relocation(at);
     }
@@ -222,6 +240,7 @@ class PiecePrinter {
 
   std::size_t print_undecoded(std::size_t at) {
     const Bytes bytes = data_.subspan(at, undecoded_size(data_.subspan(at)));
+    banks_ = {};
     char* line = out_.reserve(longest_objdump_line);
     char* out = put(line, bytes.size() == 4 ? "\t.long 0x" : "\t.byte 0x");
     if (bytes.size() == 4) {
@@ -263,7 +282,7 @@ class PiecePrinter {
     char* out = put(line, '\t');
     std::size_t size = 0;
     std::optional<std::int32_t> distance;
-    if (const TextCache::Entry* known = cache.reader().find(rest)) [[likely]] {
+    if (const TextCache::Entry* known = banks_.any() ? nullptr : cache.reader().find(rest)) [[likely]] {
       size = known->size;
       out = cache.reader().put_text(out, *known);
       if (known->is_branch) distance = TextCache::distance_of(*known);
@@ -274,6 +293,8 @@ class PiecePrinter {
       out = print_instruction(out, instruction, dump_.subject->target);
       distance = branch_distance(instruction);
       cache.remember(rest, instruction, {line + 1, out});
+      out = name_high_vgprs(line + 1, out, instruction, banks_, dump_.subject->target);
+      banks_ = listed_banks_after(instruction, banks_, dump_.subject->target);
     }
     if (distance) [[unlikely]] {
       finish_branch(piece, line, out, at, base_ + at + *distance);
@@ -293,6 +314,7 @@ class PiecePrinter {
   const Label* function_ = nullptr;  // until it has been named above a source line
   LineFinder lines_{dump_.lines, SectionIndex(&code_ - dump_.codes.data())};
   const LineRow* line_ = nullptr;
+  Banks banks_;
 };
 
 void gather_labels(Dump& dump) {
@@ -393,7 +415,8 @@ Piece split_off(Piece& piece, const Dump& dump, const Code& code) {
   Piece part = piece;
   const std::size_t begin = piece.begin + (piece.first ? printer.header_size(piece) : 0);
   const bool data = PiecePrinter::is_data(*piece.label, dump.options);
-  part.end = piece.begin = data ? begin + job_size : printer.line_start(begin, begin + job_size, piece.limit);
+  part.end = piece.begin =
+      data ? begin + job_size : printer.line_start(begin, begin + job_size, piece.limit, piece.banks);
   piece.first = false;
   return part;
 }

@@ -70,7 +70,9 @@ std::size_t print_plain_lines(TextBuffer& out, Bytes code, std::size_t size, std
         taken = known->size;
         length = texts.put_text(text, *known) - text;
       } else {
-        if (!decode_quickly(rest, printer.set, instruction) || branch_distance(instruction)) break;
+        if (!decode_quickly(rest, printer.set, instruction) || branch_distance(instruction) ||
+            has_trait(instruction.form, Trait::writes_mode))
+          break;
         const Form& form = form_table[instruction.form];
         taken = instruction.size;
         length = (is_plain(instruction, pattern_table[form.pattern]) ? put_plain_half(text, form, printer)

@@ -14,7 +14,8 @@ inline constexpr std::size_t longest_objdump_line = max_instruction_text + 128;
 char* put_address_comment(char* out, std::size_t length, std::uint64_t address);
 
 /// Prints the start of `code`, up to `size` bytes or the end of the instruction there, and returns how much that was.
-/// It stops sooner at whatever needs more thought: a branch, zeros, or an encoding that the tables alone cannot judge.
+/// It stops sooner at whatever needs more thought: a branch, a change of mode, zeros, or an encoding that the tables
+/// alone cannot judge.
 std::size_t print_plain_lines(TextBuffer& out, Bytes code, std::size_t size, std::uint64_t address,
                               const Target& target, TextCache& cache);
 

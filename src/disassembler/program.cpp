@@ -123,7 +123,8 @@ bool is_wave32(const Program& program, const KernelSymbol& kernel) {
   if (program.subject->wave_size_given || !has(target, Feature::wave32) || !has(target, Feature::wave64))
     return target.wave32;
   if (kernel.kind == KernelSymbol::Kind::descriptor) return descriptor_is_wave32(target, kernel.descriptor);
-  if (kernel.kind == KernelSymbol::Kind::function) return target.wave32;
+  if (kernel.kind == KernelSymbol::Kind::function)
+    return kernel.wave_size == 0 ? target.wave32 : kernel.wave_size == 32;
   return get_field(read_kernel_code(kernel.descriptor), "enable_wavefront_size32") != 0;
 }
 
@@ -270,6 +271,25 @@ class SpanCutter {
   std::uint64_t owner_end_ = 0;
 };
 
+// A function goes on past labels of any binding, up to the next function or data.
+void find_banks(Program& program) {
+  if (!has(program.target, Feature::high_vgprs)) return;
+  for (Part& part : program.parts) {
+    const auto goes_on = [&](const Span& span) {
+      const ProgramSymbol* owner = span.owner == no_symbol ? nullptr : &program.symbols[span.owner];
+      return span.kind == Kind::code && (owner == nullptr || owner->value != span.begin ||
+                                         (owner->type != STT_FUNC && owner->kernel == no_kernel));
+    };
+    for (auto span = part.spans.begin(), next = span; span != part.spans.end(); span = next) {
+      next = span + 1;
+      if (span->kind != Kind::code) continue;
+      next = std::find_if_not(next, part.spans.end(), goes_on);
+      trace_banks(part.section.data.subspan(span->begin, next[-1].end - span->begin), span->begin, program.target,
+                  part.banks);
+    }
+  }
+}
+
 std::string note_bytes(const ElfNote& note) {
   const std::array<std::uint32_t, 3> header = {std::uint32_t(note.name.size() + 1), std::uint32_t(note.data.size()),
                                                note.type};
@@ -405,6 +425,7 @@ Program read_program(std::shared_ptr<const Subject> subject, Style style, Pipeli
       if (part.kept) SpanCutter(program, part).cut();
       if (part.kept && part.section.type == SHT_NOTE) cut_notes(program, part, notes, pipeline);
     }
+    find_banks(program);
     find_references(program, pipeline, warn_of_loss);
   } catch (...) {
     if (!pipeline.has_failed()) pipeline.finish_errands();  // they use the program
@@ -420,6 +441,7 @@ Program read_bare_code(Bytes code, const Target& target, Style style, Pipeline& 
   const ElfSection section{
       .name = ".text", .type = SHT_PROGBITS, .flags = SHF_ALLOC | SHF_EXECINSTR, .size = code.size(), .data = code};
   SpanCutter(program, program.parts.emplace_back(Part{section, true})).cut();
+  find_banks(program);
   find_references(program, pipeline, style == Style::source ? warn : [](const std::string&) {});
   return program;
 }

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "disassembler/bank_flow.hpp"
 #include "disassembler/line_table.hpp"
 #include "disassembler/pipeline.hpp"
 #include "disassembler/subject.hpp"
@@ -91,6 +92,7 @@ struct Part {
   std::vector<Span> spans;
   std::vector<Mark> marks;
   std::vector<Reference> references;
+  std::vector<BankChange> banks;
 
   [[nodiscard]] bool is_code() const { return (section.flags & SHF_EXECINSTR) != 0 && section.type != SHT_NOBITS; }
 };

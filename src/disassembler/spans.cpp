@@ -9,6 +9,7 @@
 #include "disassembler/columns.hpp"
 #include "object/descriptor.hpp"
 #include "object/kernel_code.hpp"
+#include "syntax/high_vgprs.hpp"
 #include "syntax/print.hpp"
 #include "syntax/spare_bits.hpp"
 
@@ -250,12 +251,15 @@ class SpanPrinter {
     const bool has_lines = !program_.lines.rows.empty();
     const bool starts = span.owner != no_symbol && program_.symbols[span.owner].value == span.begin;
     if (has_lines) line_ = starts ? nullptr : lines_.find(span.begin - 1);
+    const bool banked = !part_.banks.empty();
     cache_.start(target_, part_.section.size);
     Instruction instruction;
     for (std::uint64_t at = span.begin, size = 0; at < span.end; at += size) {
       const Bytes rest = code.subspan(at);
+      if (banked) [[unlikely]]
+        banks_ = banks_at(part_.banks, at);
       const TextCache::Entry* cached =
-          next_reference() < at + max_instruction_size ? nullptr : cache_.reader().find(rest);
+          next_reference() < at + max_instruction_size || banks_.any() ? nullptr : cache_.reader().find(rest);
       const bool known = cached != nullptr || decode(rest, target_, instruction);
       size = cached != nullptr ? cached->size
              : known           ? instruction.size
@@ -293,6 +297,10 @@ class SpanPrinter {
     return end != nullptr ? end : print_with_spare_bits(out, instruction, target_);
   }
 
+  char* name_registers(char* text, char* end, const Instruction& instruction) const {
+    return banks_.any() ? name_high_vgprs(text, end, instruction, banks_, target_) : end;
+  }
+
   void print_cached(const TextCache::Entry& entry, std::uint64_t at) {
     char* line = out_.reserve(longest_line);
     char* out = cache_.reader().put_text(put(line, "  "), entry);
@@ -305,6 +313,7 @@ class SpanPrinter {
     char* out = spell_exactly(put(line, "  "), instruction);
     if (out == nullptr) return print_unspelled(&instruction, at, instruction.size);
     cache_.remember(rest, instruction, {line + 2, out});
+    out = name_registers(line, out, instruction);
     const auto distance = branch_distance(instruction);
     distance ? finish_branch(line, out, at, at + *distance) : finish_line(line, out, at, instruction.size);
   }
@@ -359,13 +368,16 @@ class SpanPrinter {
     }
     char* line = out_.reserve(longest_line + 2 * operand.size());
     char* out = spell_exactly(put(line, "  "), *instruction, operand);
-    out != nullptr ? finish_line(line, out, at, size) : print_unspelled(instruction, at, size);
+    out != nullptr ? finish_line(line, name_registers(line, out, *instruction), at, size)
+                   : print_unspelled(instruction, at, size);
     return size;
   }
 
   void print_reading(const Instruction& instruction) {
     std::array<char, longest_line> text;
-    print_line(comment_colour, "  // ", {text.data(), print_natively(text.data(), instruction, target_)});
+    print_line(
+        comment_colour, "  // ",
+        {text.data(), name_registers(text.data(), print_natively(text.data(), instruction, target_), instruction)});
   }
 
   // Pads the line and starts its comment, which in a listing has the address and the encoding.
@@ -390,7 +402,9 @@ class SpanPrinter {
     }
     if (instruction == nullptr && style_ != Style::listing) return out_.commit(put(out, '\n'));
     out = put_comment(line, out, at);
-    end_comment(instruction == nullptr ? out : print_natively(put(out, ' '), *instruction, target_));
+    end_comment(instruction == nullptr
+                    ? out
+                    : name_registers(out, print_natively(put(out, ' '), *instruction, target_), *instruction));
   }
 
   static char* colour_mnemonic(char* text, char* end, std::string_view colour) {
@@ -424,6 +438,7 @@ class SpanPrinter {
   LineFinder lines_{program_.lines, SectionIndex(&part_ - program_.parts.data())};
   const LineRow* line_ = nullptr;
   bool after_alignment_ = false;
+  Banks banks_;
 };
 
 }  // namespace

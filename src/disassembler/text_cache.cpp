@@ -47,7 +47,8 @@ void TextCache::start(const Target& target, std::size_t code_size) {
 void TextCache::remember(Bytes code, const Instruction& instruction, std::string_view text) {
   const auto distance = branch_distance(instruction);
   if (code.size() < max_instruction_size || !has_room_for(instruction.size, text.size()) ||
-      (distance && instruction.size != 4) || !stands_alone(instruction, target_)) {
+      (distance && instruction.size != 4) || has_trait(instruction.form, Trait::writes_mode) ||
+      !stands_alone(instruction, target_)) {
     return;
   }
   std::array<char, longest_text + 1> padded;

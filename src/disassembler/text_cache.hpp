@@ -58,7 +58,8 @@ class TextCache {
   void start(const Target& target, std::size_t code_size);
   [[nodiscard]] Reader reader() const { return {entries_.get(), texts_.get(), 64 - index_bits_}; }
 
-  /// `code` is what the instruction was decoded from. Not every instruction can be remembered.
+  /// `code` is what the instruction was decoded from. Not every instruction can be remembered: one that writes
+  /// the mode may change how the next is printed.
   void remember(Bytes code, const Instruction& instruction, std::string_view text);
 
   static bool has_room_for(std::size_t size, std::size_t length) { return size <= 12 && length <= longest_text; }

@@ -6,6 +6,7 @@
 
 #include "object/descriptor.hpp"
 #include "object/kernel_code.hpp"
+#include "object/pal_stages.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -96,6 +97,7 @@ std::vector<KernelSymbol> find_kernels(const ElfFile& file, std::span<const Symb
     return std::tie(a->section, a->value, b->size) < std::tie(b->section, b->value, a->size);
   });
   for (KernelSymbol& kernel : kernels) kernel.size = size_of(file, kernel, functions);
+  if (file.identity().osabi == osabi_amdpal) find_pal_wave_sizes(file, kernels);
   std::sort(kernels.begin(), kernels.end(), [](const KernelSymbol& a, const KernelSymbol& b) {
     return std::tie(a.section, a.entry, a.name) < std::tie(b.section, b.entry, b.name);
   });

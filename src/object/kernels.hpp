@@ -25,6 +25,7 @@ struct KernelSymbol {
   SectionIndex section = undefined_section;  // of the code; undefined if this object lacks it
   std::uint64_t entry = 0;                   // an address, or in a relocatable object an offset in the section
   std::uint64_t size = 0;                    // as its symbol says, or else up to the next function
+  unsigned wave_size = 0;                    // of a PAL shader, if its metadata says
 };
 
 /// In the order of their code. `symbols` are the file's.

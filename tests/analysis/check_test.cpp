@@ -285,6 +285,30 @@ TEST(Analyze, NamesWhatLimitsOccupancy) {
   EXPECT_EQ(occupancy("gfx1100", 128, 8, ".amdhsa_wavefront_size32 0"), "5 vgprs");
 }
 
+TEST(Analyze, CountsLdsInBlocks) {
+  const auto waves = [](const std::string& mcpu, unsigned bytes) {
+    const std::string fields =
+        format(".amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n.amdhsa_group_segment_fixed_size {}\n{}", bytes,
+               mcpu == "gfx950" ? ".amdhsa_accum_offset 4" : "");
+    const std::string source = format(
+        "k: s_endpgm\n.rodata\n.amdhsa_kernel k\n{}\n.end_amdhsa_kernel\n.amdgpu_metadata\n"
+        "amdhsa.version: [1, 2]\namdhsa.kernels: [{{.name: k, .symbol: k.kd, .max_flat_workgroup_size: 128, "
+        ".kernarg_segment_size: 0,"
+        " .kernarg_segment_align: 4, .group_segment_fixed_size: {}, .private_segment_fixed_size: 0, .wavefront_size: "
+        "64,"
+        " .sgpr_count: 8, .vgpr_count: 8}}]\n.end_amdgpu_metadata\n",
+        fields, bytes);
+    return analyze({"a.s", source}, {{.target = {.mcpu = mcpu}}}).kernels.at(0).occupancy;
+  };
+  // One byte more takes another block, and then fewer workgroups fit, though their bytes would.
+  const std::pair<const char*, unsigned> edges[] = {{"gfx600", 10752},  {"gfx900", 21504},  {"gfx950", 32000},
+                                                    {"gfx1030", 43008}, {"gfx1200", 25600}, {"gfx1250", 108544}};
+  for (const auto& [mcpu, bytes] : edges) {
+    EXPECT_EQ(waves(mcpu, bytes - 200), waves(mcpu, bytes)) << mcpu;
+    EXPECT_GT(waves(mcpu, bytes), waves(mcpu, bytes + 1)) << mcpu;
+  }
+}
+
 TEST(Analyze, DrawsNamesAsText) {
   KernelAnalysis kernel = looping_kernel();
   kernel.name = "</text>\"];\x1b";

@@ -3,12 +3,13 @@
 //   differ_seeds processors                 each one's name and generation
 //   differ_seeds mnemonics                  every mnemonic of every processor
 //   differ_seeds forms SEED MCPU [MATTR]    a random line of each form, with its bytes
+//   differ_seeds aliases SEED MCPU          a random line of each form with each other mnemonic, and with its own
 #include <iostream>
 #include <span>
 
 #include "base/format.hpp"
 #include "engine/samples.hpp"
-#include "isa/tables.hpp"
+#include "isa/mnemonics.hpp"
 
 namespace core = wavesmith::core;
 
@@ -25,6 +26,20 @@ void print_forms(unsigned seed, const core::Target& target) {
   }
 }
 
+void print_aliases(unsigned seed, const core::Target& target) {
+  std::mt19937 random(seed);
+  for (unsigned index = 1; index < core::mnemonic_count; ++index) {
+    for (const std::uint16_t* form = forms_of(instruction_set(target), index); *form != 0; ++form) {
+      const unsigned own = core::find_mnemonic(view(core::form_table[*form].spelling)).index;
+      if (own == index) continue;
+      const auto sample = core::sample_form(*form, target, random);
+      if (!sample) core::throw_error("no line of the form {} assembles", view(core::form_table[*form].spelling));
+      const std::size_t stem = core::mnemonic_table[own].size;
+      std::cout << view(core::mnemonic_table[index]) << sample->text.substr(stem) << '\t' << sample->text << '\n';
+    }
+  }
+}
+
 int run(const std::vector<std::string>& words) {
   if (words.size() == 1 && words[0] == "processors") {
     for (const core::Processor& processor : core::processor_table)
@@ -35,8 +50,10 @@ int run(const std::vector<std::string>& words) {
     core::Target target = core::parse_target_id(words[2]);
     if (words.size() > 3) core::apply_attributes(target, words[3]);
     print_forms(unsigned(std::stoul(words[1])), target);
+  } else if (words.size() == 3 && words[0] == "aliases") {
+    print_aliases(unsigned(std::stoul(words[1])), core::parse_target_id(words[2]));
   } else {
-    std::cerr << "usage: differ_seeds processors | mnemonics | forms SEED MCPU [MATTR]\n";
+    std::cerr << "usage: differ_seeds processors | mnemonics | forms SEED MCPU [MATTR] | aliases SEED MCPU\n";
     return 2;
   }
   return 0;
