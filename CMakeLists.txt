@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(wavesmith VERSION 0.1.0 LANGUAGES C CXX
+project(wavesmith VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Assembler, linker, disassembler and checker for AMD GPU machine code")
 
 option(WAVESMITH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

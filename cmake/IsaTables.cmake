@@ -1,9 +1,9 @@
 # Builds the generator and runs it on isa/. It rewrites only the files whose text changes.
-file(GLOB isagen_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/isagen/*.cpp)
+file(GLOB_RECURSE isagen_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/isagen/*.cpp)
 file(GLOB_RECURSE isa_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/isa/*.isa)
 add_executable(isagen EXCLUDE_FROM_ALL ${isagen_sources})
 target_compile_options(isagen PRIVATE -O1)
-target_include_directories(isagen PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(isagen PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tools/isagen)
 set(WAVESMITH_ISAGEN $<TARGET_FILE:isagen> CACHE STRING "The generator, which may come from another build")
 
 set(WAVESMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)

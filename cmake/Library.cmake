@@ -36,17 +36,13 @@ target_include_directories(wavesmith_core SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 find_package(tsl-robin-map REQUIRED)
 set(WAVESMITH_DEPENDENCIES ${YAML_LDFLAGS} ${MD_LDFLAGS} xxhash z zstd iberty)
 target_link_libraries(wavesmith_core PUBLIC tsl::robin_map ${WAVESMITH_DEPENDENCIES})
-set_source_files_properties(src/api/version.cpp PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/api/cpp/version.cpp PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
 
 # Code that runs once for a file or a message is compiled for size, as the command line is.
-string(JOIN "|" cold_names
-  "api/(analyze.*|assemble.*|binary.*|check|database|disassemble|examined|instruction_build|register|target)"
-  "analysis/(declarations|routines)" "assembler/(dwarf_frames|listing|preprocessor)"
-  "base/(characters|diagnostic|file_ledger|files|format)"
-  "disassembler/(diff|expressions|objdump|objdump_descriptor|references|source)" "isa/target"
-  "object/(kernel_code|read_object|stripped)" "syntax/explain")
-set(cold_sources ${library_sources})
-list(FILTER cold_sources INCLUDE REGEX "/(${cold_names})[.]cpp$")
+foreach(folder api/c base/io disassembler/diff object/container report)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
+  list(APPEND cold_sources ${sources})
+endforeach()
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 # What users link: wavesmith::wavesmith is the shared library, and wavesmith::static the archive.

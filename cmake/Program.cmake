@@ -8,7 +8,7 @@ if(NOT WAVESMITH_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 option(WAVESMITH_STATIC_PROGRAM "Link the program statically" ${static_by_default})
 
-file(GLOB program_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/*.cpp)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/*.cpp)
 add_executable(wavesmith_program ${program_sources})
 add_executable(wavesmith::program ALIAS wavesmith_program)
 set_target_properties(wavesmith_program PROPERTIES OUTPUT_NAME wavesmith EXPORT_NAME program)

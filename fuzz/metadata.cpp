@@ -1,5 +1,5 @@
 // Metadata, read both as YAML and as MessagePack, then a byte for its kind.
-#include "object/metadata.hpp"
+#include "object/metadata/metadata.hpp"
 
 #include "fuzz.hpp"
 

@@ -1,5 +1,9 @@
-# One test program for each folder of *_test.cpp files.
+# The folders mirror src/. Each becomes one test program.
 find_package(GTest REQUIRED)
+
+add_library(test_support STATIC support/samples.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC wavesmith_core)
 
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
@@ -8,8 +12,7 @@ foreach(folder ${folders})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
   target_compile_options(${folder}_test PRIVATE -O0)
-  target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${folder}_test PRIVATE wavesmith_core GTest::gmock GTest::gtest_main)
+  target_link_libraries(${folder}_test PRIVATE test_support GTest::gmock GTest::gtest_main)
   target_compile_definitions(${folder}_test PRIVATE WAVESMITH_BUILD_DIR="${PROJECT_BINARY_DIR}")
   add_dependencies(${folder}_test wavesmith_program)
   add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -19,12 +22,11 @@ endforeach()
 target_link_libraries(object_test PRIVATE amd_comgr)
 target_compile_definitions(object_test PRIVATE WAVESMITH_PROGRAM="$<TARGET_FILE:wavesmith_program>")
 
-set_source_files_properties(engine/generator_test.cpp PROPERTIES COMPILE_DEFINITIONS WAVESMITH_ISAGEN="${WAVESMITH_ISAGEN}")
+set_source_files_properties(isa/generator_test.cpp PROPERTIES COMPILE_DEFINITIONS WAVESMITH_ISAGEN="${WAVESMITH_ISAGEN}")
 
 # The differential tester, in a quick run.
-add_executable(differ_seeds ${PROJECT_SOURCE_DIR}/tools/differ/seeds.cpp engine/samples.cpp)
-target_include_directories(differ_seeds PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(differ_seeds PRIVATE wavesmith_core)
+add_executable(differ_seeds ${PROJECT_SOURCE_DIR}/tools/differ/seeds.cpp)
+target_link_libraries(differ_seeds PRIVATE test_support)
 set(differ ${PROJECT_SOURCE_DIR}/tools/differ/differ.py --build ${PROJECT_BINARY_DIR})
 add_test(NAME forms_against_llvm COMMAND ${differ} forms --need 100)
 add_test(NAME mnemonics_against_llvm COMMAND ${differ} mnemonics --need 100)
@@ -34,6 +36,4 @@ foreach(job mnemonics aliases words)
 endforeach()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Llvm.cmake)
-target_link_libraries(facts_test PRIVATE wavesmith_llvm)
-target_sources(facts_test PRIVATE engine/samples.cpp)
-target_sources(library_test PRIVATE engine/samples.cpp)
+target_link_libraries(codec_test PRIVATE wavesmith_llvm)

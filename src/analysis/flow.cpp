@@ -6,7 +6,7 @@
 #include "base/format.hpp"
 #include "codec/constants.hpp"
 #include "codec/decode.hpp"
-#include "syntax/high_vgprs.hpp"
+#include "syntax/operands/high_vgprs.hpp"
 #include "syntax/print.hpp"
 
 namespace wavesmith::core {

@@ -11,8 +11,8 @@
 #include "analysis/sweep.hpp"
 #include "base/format.hpp"
 #include "object/bounds.hpp"
-#include "object/kernel_code.hpp"
-#include "object/symbol_tables.hpp"
+#include "object/elf/symbol_tables.hpp"
+#include "object/kernel/kernel_code.hpp"
 
 namespace wavesmith::core {
 namespace {

@@ -7,8 +7,8 @@
 #include "base/format.hpp"
 #include "codec/decode.hpp"
 #include "isa/dependencies.hpp"
-#include "object/descriptor.hpp"
-#include "object/kernel_code.hpp"
+#include "object/kernel/descriptor.hpp"
+#include "object/kernel/kernel_code.hpp"
 
 namespace wavesmith::core {
 namespace {

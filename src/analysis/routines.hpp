@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "object/kernels.hpp"
-#include "object/metadata.hpp"
+#include "object/kernel/kernels.hpp"
+#include "object/metadata/metadata.hpp"
 
 namespace wavesmith::core {
 

@@ -27,8 +27,7 @@ const RegisterSweep::Known* RegisterSweep::look_up(Bytes code, const Target& tar
   Instruction instruction;
   if (!decode(code, target, instruction) || has_trait(instruction, Trait::indirect)) return nullptr;
   const bool scalar = has_trait(instruction, Trait::salu);
-  if (scalar && has(target, Feature::high_vgprs) && has_trait(instruction.form, Trait::sets_banks))
-    return nullptr;
+  if (scalar && has(target, Feature::high_vgprs) && has_trait(instruction.form, Trait::sets_banks)) return nullptr;
   Known& known = instruction.size == 4 ? single : longer;
   known = {.first_words = instruction.size == 4 ? std::uint32_t(words) : words,
            .third_word = third,

@@ -16,7 +16,7 @@ void reserve_tables(Assembler& as, std::size_t source_size) {
   const std::size_t guess = 64 + source_size / 128;
   as.symbols.reserve(guess);
   as.nodes.reserve(guess);
-  as.patches.reserve(guess / 2);
+  as.fixups.reserve(guess / 2);
   // This one is cleared, so it starts no larger than a megabyte.
   as.symbol_names = NameIndex(std::bit_ceil(std::clamp<std::size_t>(source_size / 256, 256, 1 << 17)));
   as.sections.reserve(8);

@@ -30,7 +30,7 @@ Unit seek_target(const std::string& name, std::string_view text, AssemblerOption
 /// Reads statements until the main file ends.
 void run_statements(Assembler& as);
 
-/// After layout: fills in the patches, and makes relocations of those that only a linker can fill.
+/// After layout: fills in the fixups, and makes relocations of those that only a linker can fill.
 Object build_object(Assembler& as);
 
 }  // namespace wavesmith::core

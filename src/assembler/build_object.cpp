@@ -1,4 +1,4 @@
-// From the assembler's tables to an Object: patches become bytes or relocations, and symbols get their final values.
+// From the assembler's tables to an Object: fixups become bytes or relocations, and symbols get their final values.
 #include <algorithm>
 
 #include "assembler/assembler.hpp"
@@ -19,7 +19,7 @@ bool is_local(const SourceSymbol& symbol) { return !symbol.binding_set || symbol
 bool is_written(const SourceSymbol& symbol) { return symbol.relocated || (symbol.listed && !symbol.temporary); }
 bool is_high_half(Specifier specifier) { return specifier == Specifier::rel32_hi || specifier == Specifier::abs32_hi; }
 
-// The compiler's names for the halves of the scratch buffer's address, which a driver patches.
+// The compiler's names for the halves of the scratch buffer's address, which a driver fixups.
 bool is_scratch_resource(std::string_view name) {
   return name == "SCRATCH_RSRC_DWORD0" || name == "SCRATCH_RSRC_DWORD1";
 }
@@ -38,14 +38,14 @@ class Builder {
     add_sections();
     check_definitions();
     if (as_.error_count != 0) return {};
-    for (const Patch& patch : as_.patches) resolve(patch);
+    for (const Fixup& fixup : as_.fixups) resolve(fixup);
     add_symbols();
     return std::move(object_);
   }
 
  private:
-  void complain(const Patch& patch, std::string message) {
-    report(as_, Severity::error, patch.position, std::move(message));
+  void complain(const Fixup& fixup, std::string message) {
+    report(as_, Severity::error, fixup.position, std::move(message));
   }
 
   void add_sections() {
@@ -96,47 +96,48 @@ class Builder {
     }
   }
 
-  void resolve(const Patch& patch) {
-    const SectionId section = whole_section(as_, patch.place.section);
-    const std::uint64_t offset = offset_of(as_, patch.place);
-    auto value = evaluate(as_, patch.node);
-    if (!value) return complain(patch, obstacle(as_, patch.node));
+  void resolve(const Fixup& fixup) {
+    const SectionId section = whole_section(as_, fixup.place.section);
+    const std::uint64_t offset = offset_of(as_, fixup.place);
+    auto value = evaluate(as_, fixup.node);
+    if (!value) return complain(fixup, obstacle(as_, fixup.node));
     bool relative =
-        patch.kind == Patch::Kind::branch ||
-        (patch.kind != Patch::Kind::data && patch.kind != Patch::Kind::relocation && is_pc_relative(as_, patch.node));
+        fixup.kind == Fixup::Kind::branch ||
+        (fixup.kind != Fixup::Kind::data && fixup.kind != Fixup::Kind::relocation && is_pc_relative(as_, fixup.node));
     if (value->minus != 0) {
       const SourceSymbol& base = as_.symbols[value->minus];
       if (base.kind != Kind::label || base.section != section || relative)
-        return complain(patch, obstacle(as_, patch.node));
+        return complain(fixup, obstacle(as_, fixup.node));
       value->constant = apply(Operator::add, value->constant, std::int64_t(offset) - base.value);
       relative = true;
-    } else if (patch.kind != Patch::Kind::relocation) {
-      if (const auto number = final_value(patch, *value, section, offset, relative))
-        return write(patch, section, offset,
-                     value->specifier == Specifier::none ? literal_for(patch, *number) : *number);
+    } else if (fixup.kind != Fixup::Kind::relocation) {
+      if (const auto number = final_value(fixup, *value, section, offset, relative))
+        return write(fixup, section, offset,
+                     value->specifier == Specifier::none ? literal_for(fixup, *number) : *number);
     }
     const bool needs_its_sign =
-        patch.widening == Fixup::Widening::zeros || patch.widening == Fixup::Widening::high_half;
-    if (needs_its_sign && patch.size == 4 && value->specifier == Specifier::none) {
-      return complain(patch,
+        fixup.widening == OperandFixup::Widening::zeros || fixup.widening == OperandFixup::Widening::high_half;
+    if (needs_its_sign && fixup.size == 4 && value->specifier == Specifier::none) {
+      return complain(fixup,
                       "this 64-bit operand has a 32-bit literal, and would misread what the linker puts there; "
                       "name the bits that are meant, as with @rel32@lo");
     }
-    relocate(patch, *value, section, offset, relative);
+    relocate(fixup, *value, section, offset, relative);
   }
 
   // A value that comes late means what it would have meant at once, but it can no longer become an inline constant.
-  std::int64_t literal_for(const Patch& patch, std::int64_t number) {
-    if (patch.widening == Fixup::Widening::none || !fits_either(number, 32)) return number;
+  std::int64_t literal_for(const Fixup& fixup, std::int64_t number) {
+    if (fixup.widening == OperandFixup::Widening::none || !fits_either(number, 32)) return number;
     std::int64_t read = number;
-    if (patch.widening == Fixup::Widening::high_half) {
+    if (fixup.widening == OperandFixup::Widening::high_half) {
       read = std::int64_t(std::uint64_t(number) << 32);
-      if (!is_inline_integer(number)) return patch.size == 8 ? read : number;
-    } else if (patch.size == 4) {
-      read = patch.widening == Fixup::Widening::sign ? std::int64_t{std::int32_t(number)} : std::uint32_t(number);
+      if (!is_inline_integer(number)) return fixup.size == 8 ? read : number;
+    } else if (fixup.size == 4) {
+      read =
+          fixup.widening == OperandFixup::Widening::sign ? std::int64_t{std::int32_t(number)} : std::uint32_t(number);
     }
     if (read != number) {
-      complain(patch, format("this 64-bit operand would read {:#x} from a literal, not {:#x}; define the value "
+      complain(fixup, format("this 64-bit operand would read {:#x} from a literal, not {:#x}; define the value "
                              "before this line, or build it in a register pair",
                              std::uint64_t(read), std::uint64_t(number)));
     }
@@ -144,14 +145,14 @@ class Builder {
   }
 
   // What to write, unless that is for the linker to say.
-  std::optional<std::int64_t> final_value(const Patch& patch, const Relocatable& value, SectionId section,
+  std::optional<std::int64_t> final_value(const Fixup& fixup, const Relocatable& value, SectionId section,
                                           std::uint64_t offset, bool relative) {
     // LLVM makes a symbol that becomes a constant later PC-relative, which no one can have meant.
-    if (value.plus == 0) return patch.kind != Patch::Kind::branch ? std::optional(value.constant) : std::nullopt;
+    if (value.plus == 0) return fixup.kind != Fixup::Kind::branch ? std::optional(value.constant) : std::nullopt;
     const SourceSymbol& symbol = as_.symbols[value.plus];
     const unsigned shift = is_high_half(value.specifier) ? 32 : 0;
     const auto half = [&](std::int64_t whole) {
-      return value.specifier == Specifier::none || patch.size == 8 ? whole : std::int32_t(whole >> shift);
+      return value.specifier == Specifier::none || fixup.size == 8 ? whole : std::int32_t(whole >> shift);
     };
     if (symbol.kind == Kind::constant && value.specifier >= Specifier::abs32_lo &&
         (is_local(symbol) || as_.options.raw)) {
@@ -166,56 +167,56 @@ class Builder {
     return half(apply(Operator::add, value.constant, symbol.value - std::int64_t(offset)));
   }
 
-  void write(const Patch& patch, SectionId section, std::uint64_t offset, std::int64_t number) {
-    if (patch.kind == Patch::Kind::branch) {
-      if (number % 4 != 0) complain(patch, "the target of this branch is not a multiple of 4 bytes away");
+  void write(const Fixup& fixup, SectionId section, std::uint64_t offset, std::int64_t number) {
+    if (fixup.kind == Fixup::Kind::branch) {
+      if (number % 4 != 0) complain(fixup, "the target of this branch is not a multiple of 4 bytes away");
       number = branch_words(number);
       if (!fits_signed(number, 16))
-        complain(patch, format("the target is {} words away, but a branch reaches from -32768 to 32767", number));
-    } else if (patch.size < 8 && !fits_either(number, 8U * patch.size)) {
-      complain(patch, describe_overflow(number, 8U * patch.size));
+        complain(fixup, format("the target is {} words away, but a branch reaches from -32768 to 32767", number));
+    } else if (fixup.size < 8 && !fits_either(number, 8U * fixup.size)) {
+      complain(fixup, describe_overflow(number, 8U * fixup.size));
     }
-    std::memcpy(as_.sections[section].bytes.data() + offset, &number, patch.size);
+    std::memcpy(as_.sections[section].bytes.data() + offset, &number, fixup.size);
   }
 
-  [[nodiscard]] std::optional<RelocationType> relocation_type(const Patch& patch, const Relocatable& value,
+  [[nodiscard]] std::optional<RelocationType> relocation_type(const Fixup& fixup, const Relocatable& value,
                                                               bool relative) const {
-    if (patch.kind == Patch::Kind::relocation) return RelocationType(patch.size);
+    if (fixup.kind == Fixup::Kind::relocation) return RelocationType(fixup.size);
     if (is_scratch_resource(as_.symbols[value.plus].name)) return RelocationType::abs32_lo;
     if (value.specifier != Specifier::none) return specifier_relocations[std::size_t(value.specifier)];
-    if (patch.kind == Patch::Kind::branch) return value.plus != 0 ? std::optional(RelocationType::rel16) : std::nullopt;
-    if (patch.size == 4) return relative ? RelocationType::rel32 : RelocationType::abs32;
-    if (patch.size == 8) return relative ? RelocationType::rel64 : RelocationType::abs64;
+    if (fixup.kind == Fixup::Kind::branch) return value.plus != 0 ? std::optional(RelocationType::rel16) : std::nullopt;
+    if (fixup.size == 4) return relative ? RelocationType::rel32 : RelocationType::abs32;
+    if (fixup.size == 8) return relative ? RelocationType::rel64 : RelocationType::abs64;
     return std::nullopt;
   }
 
   // An undefined symbol that nothing declares is natively taken for a slip.
-  [[nodiscard]] bool must_be_defined(const Patch& patch, const Relocatable& value) const {
+  [[nodiscard]] bool must_be_defined(const Fixup& fixup, const Relocatable& value) const {
     const SourceSymbol& symbol = as_.symbols[value.plus];
-    if (symbol.temporary || patch.kind == Patch::Kind::branch || as_.options.raw) return true;
+    if (symbol.temporary || fixup.kind == Fixup::Kind::branch || as_.options.raw) return true;
     return as_.options.native && value.specifier == Specifier::none && is_local(symbol) && symbol.listed &&
-           patch.kind != Patch::Kind::relocation && !is_scratch_resource(symbol.name);
+           fixup.kind != Fixup::Kind::relocation && !is_scratch_resource(symbol.name);
   }
 
-  void relocate(const Patch& patch, Relocatable value, SectionId section, std::uint64_t offset, bool relative) {
-    if (value.plus != 0 && is_undefined(as_.symbols[value.plus]) && must_be_defined(patch, value)) {
-      return complain(patch, describe_undefined(as_, value.plus));
+  void relocate(const Fixup& fixup, Relocatable value, SectionId section, std::uint64_t offset, bool relative) {
+    if (value.plus != 0 && is_undefined(as_.symbols[value.plus]) && must_be_defined(fixup, value)) {
+      return complain(fixup, describe_undefined(as_, value.plus));
     }
-    const auto type = relocation_type(patch, value, relative);
-    if (!type && patch.kind == Patch::Kind::branch)
-      return complain(patch, "a branch needs a label, or a number that is defined before it");
-    if (!type) return complain(patch, format("an address does not fit in {} bits", 8 * patch.size));
-    if (patch.kind != Patch::Kind::relocation && relocation_size(*type) > patch.size) {
-      return complain(patch, format("{} fills {} bits, but this field has {}", relocation_name(*type),
-                                    8 * relocation_size(*type), 8 * patch.size));
+    const auto type = relocation_type(fixup, value, relative);
+    if (!type && fixup.kind == Fixup::Kind::branch)
+      return complain(fixup, "a branch needs a label, or a number that is defined before it");
+    if (!type) return complain(fixup, format("an address does not fit in {} bits", 8 * fixup.size));
+    if (fixup.kind != Fixup::Kind::relocation && relocation_size(*type) > fixup.size) {
+      return complain(fixup, format("{} fills {} bits, but this field has {}", relocation_name(*type),
+                                    8 * relocation_size(*type), 8 * fixup.size));
     }
-    if (as_.options.raw) return complain(patch, "only a linker could fill this in, and raw code is not linked");
-    if (offset > as_.sections[section].size()) return complain(patch, "the relocation lies outside its section");
-    if (patch.kind != Patch::Kind::relocation || as_.symbols[value.plus].temporary) choose_symbol(value);
+    if (as_.options.raw) return complain(fixup, "only a linker could fill this in, and raw code is not linked");
+    if (offset > as_.sections[section].size()) return complain(fixup, "the relocation lies outside its section");
+    if (fixup.kind != Fixup::Kind::relocation || as_.symbols[value.plus].temporary) choose_symbol(value);
     as_.symbols[value.plus].relocated = true;
     object_.sections[indices_[section]].relocations.push_back({offset, *type, value.plus, value.constant});
     const std::int64_t in_place = has_explicit_addends(as_.target) ? 0 : value.constant;
-    if (patch.kind != Patch::Kind::relocation) write(patch, section, offset, in_place);
+    if (fixup.kind != Fixup::Kind::relocation) write(fixup, section, offset, in_place);
   }
 
   // A local label is named by its section, unless the linker needs to know which label it was.

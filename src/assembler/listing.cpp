@@ -63,7 +63,7 @@ void list_section(Assembler& as) {
 }
 
 void append_instruction(TextBuffer& out, const Instruction& instruction, const Target& target,
-                        const Instruction* encoded, std::string_view symbolic, const Fixup& fixup) {
+                        const Instruction* encoded, std::string_view symbolic, const OperandFixup& fixup) {
   constexpr std::size_t longest_comment = comment_column + 16 + std::size_t{5} * max_instruction_size;
   char* const start = put(out.reserve(max_instruction_text + 2 * symbolic.size() + longest_comment), '\t');
   char* at = print_instruction(start, instruction, target, symbolic);
@@ -82,14 +82,14 @@ void append_instruction(TextBuffer& out, const Instruction& instruction, const T
 }
 
 void list_instruction(Assembler& as, const ParsedInstruction& parsed) {
-  const Fixup& fixup = parsed.fixup;
+  const OperandFixup& fixup = parsed.fixup;
   const std::string symbolic = fixup.deferred != 0 ? expression_text(as, {.deferred = fixup.deferred}) : "";
   const bool shown = as.options.show_encoding;
   append_instruction(*as.listing, parsed.instruction, as.target, shown ? &parsed.instruction : nullptr, symbolic,
                      fixup);
   if (!shown || fixup.deferred == 0) return;
   const std::string kind =
-      fixup.kind == Fixup::Kind::branch
+      fixup.kind == OperandFixup::Kind::branch
           ? "fixup_si_sopp_br"
           : format("FK_{}_{}", is_pc_relative(as, fixup.deferred) ? "PCRel" : "Data", size_of(fixup));
   list(as, "{:{}};   fixup A - offset: {}, value: {}, kind: {}", "", comment_column, fixup.offset, symbolic, kind);

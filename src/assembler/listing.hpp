@@ -21,9 +21,9 @@ void list_instruction(Assembler& as, const ParsedInstruction& parsed);
 
 /// An indented line. With `encoded`, its bytes follow in a comment, where those of a `fixup` are the letter A.
 void append_instruction(TextBuffer& out, const Instruction& instruction, const Target& target,
-                        const Instruction* encoded, std::string_view symbolic = {}, const Fixup& fixup = {});
+                        const Instruction* encoded, std::string_view symbolic = {}, const OperandFixup& fixup = {});
 
-inline unsigned size_of(const Fixup& fixup) { return 2U << unsigned(fixup.kind); }
+inline unsigned size_of(const OperandFixup& fixup) { return 2U << unsigned(fixup.kind); }
 
 /// The letters of `.section`'s flags, and the names of its types.
 struct Spelling {

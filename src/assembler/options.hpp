@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "assembler/input.hpp"
+#include "assembler/input/input.hpp"
 #include "assembler/symbols.hpp"
 #include "codec/instruction.hpp"
 #include "isa/target.hpp"

@@ -39,10 +39,10 @@ void RegisterBounds::follow_references() {
       stretches_.push_back({id, std::exchange(start, as_.symbols[ended.next_function].value), ended.registers});
     stretches_.push_back({id, start, as_.sections[id].registers});
   }
-  for (const Patch& patch : as_.patches) {
-    if (!is_code(as_.sections[patch.place.section])) continue;
-    const std::uint32_t from = stretch_at(patch.place.section, offset_of(as_, patch.place));
-    const SourceSymbol& symbol = as_.symbols[evaluate(as_, patch.node).value_or(Relocatable()).plus];
+  for (const Fixup& fixup : as_.fixups) {
+    if (!is_code(as_.sections[fixup.place.section])) continue;
+    const std::uint32_t from = stretch_at(fixup.place.section, offset_of(as_, fixup.place));
+    const SourceSymbol& symbol = as_.symbols[evaluate(as_, fixup.node).value_or(Relocatable()).plus];
     const bool is_label = symbol.kind == SourceSymbol::Kind::label;
     if (!alone_ && symbol.listed && (is_undefined(symbol) || symbol.binding == STB_WEAK)) {
       stretches_[from].ends = any_registers;

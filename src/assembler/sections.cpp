@@ -118,7 +118,7 @@ void switch_section(Assembler& as, SectionId id) { as.section = as.is_laid_out ?
 
 Place here(Assembler& as) {
   const OpenSection& section = current(as);
-  return {as.section, as.is_laid_out ? laid_out : section.fragments, section.size()};
+  return {as.section, as.is_laid_out ? laid_out : section.fragment_count, section.size()};
 }
 
 void charge_output(Assembler& as, std::uint64_t size, Position position) {
@@ -187,52 +187,54 @@ void emit_value(Assembler& as, Expression value, unsigned size, Position positio
   store(room(as, size), std::uint64_t{0});
   current(as).registers = any_registers;
   mark_used(as, value);
-  as.patches.add({place, position, value.deferred, Patch::Kind::data, std::uint8_t(size)});
+  as.fixups.add({place, position, value.deferred, Fixup::Kind::data, std::uint8_t(size)});
 }
 
-std::uint64_t padding_at(const Gap& gap, std::uint64_t offset) {
-  const std::uint64_t padding = (0 - offset) & (std::uint64_t(gap.amount.constant) - 1);
-  return gap.most != 0 && padding > gap.most ? 0 : padding;
+std::uint64_t padding_at(const Fragment& fragment, std::uint64_t offset) {
+  const std::uint64_t padding = (0 - offset) & (std::uint64_t(fragment.amount.constant) - 1);
+  return fragment.most != 0 && padding > fragment.most ? 0 : padding;
 }
 
-void fill_gap(Assembler& as, const Gap& gap, std::int64_t amount, std::uint8_t* out) {
-  if (gap.kind == Gap::Kind::uleb128 || gap.kind == Gap::Kind::sleb128) {
-    put_leb128(out, amount, gap.kind == Gap::Kind::sleb128, gap.size);
-  } else if (gap.code) {
-    repeat(out, gap.size, std::uint64_t(value_of(as.target, Property::nop_upper_half)) << 16, 4);
-  } else if (gap.size % gap.unit == 0) {
-    repeat(out, gap.size, gap.pattern, gap.unit);
+void fill_fragment(Assembler& as, const Fragment& fragment, std::int64_t amount, std::uint8_t* out) {
+  if (fragment.kind == Fragment::Kind::uleb128 || fragment.kind == Fragment::Kind::sleb128) {
+    put_leb128(out, amount, fragment.kind == Fragment::Kind::sleb128, fragment.size);
+  } else if (fragment.code) {
+    repeat(out, fragment.size, std::uint64_t(value_of(as.target, Property::nop_upper_half)) << 16, 4);
+  } else if (fragment.size % fragment.unit == 0) {
+    repeat(out, fragment.size, fragment.pattern, fragment.unit);
   } else {
-    report(as, Severity::error, gap.position,
-           format("{} bytes of padding cannot be made of a {}-byte pattern", gap.size, gap.unit));
+    report(as, Severity::error, fragment.position,
+           format("{} bytes of padding cannot be made of a {}-byte pattern", fragment.size, fragment.unit));
   }
 }
 
-void emit_gap(Assembler& as, Gap gap) {
+void emit_fragment(Assembler& as, Fragment fragment) {
   OpenSection& section = current(as);
-  if (section.type == SHT_NOBITS && (gap.pattern != 0 || gap.kind >= Gap::Kind::uleb128)) refuse_contents(as);
-  gap.fragment = section.fragments++;
-  gap.offset = section.size();
-  if (gap.kind == Gap::Kind::align) {
+  if (section.type == SHT_NOBITS && (fragment.pattern != 0 || fragment.kind >= Fragment::Kind::uleb128))
+    refuse_contents(as);
+  fragment.index = section.fragment_count++;
+  fragment.offset = section.size();
+  if (fragment.kind == Fragment::Kind::align) {
     std::uint64_t& alignment = as.sections[whole_section(as, as.section)].alignment;
-    alignment = std::max(alignment, std::uint64_t(gap.amount.constant));
+    alignment = std::max(alignment, std::uint64_t(fragment.amount.constant));
   }
-  if (gap.kind != Gap::Kind::align || (!as.is_laid_out && (!section.gaps.empty() || section.parent != 0))) {
-    mark_used(as, gap.amount);
-    charge_output(as, sizeof gap / 2);
-    section.gaps.push_back(gap);
+  if (fragment.kind != Fragment::Kind::align ||
+      (!as.is_laid_out && (!section.fragments.empty() || section.parent != 0))) {
+    mark_used(as, fragment.amount);
+    charge_output(as, sizeof fragment / 2);
+    section.fragments.push_back(fragment);
     return;
   }
-  gap.size = padding_at(gap, gap.offset);
+  fragment.size = padding_at(fragment, fragment.offset);
   if (section.type == SHT_NOBITS) {
-    emit_zeros(as, gap.size);
-  } else if (gap.size != 0) {
-    fill_gap(as, gap, 0, room(as, gap.size));
+    emit_zeros(as, fragment.size);
+  } else if (fragment.size != 0) {
+    fill_fragment(as, fragment, 0, room(as, fragment.size));
   }
 }
 
 void emit_alignment(Assembler& as, std::uint64_t alignment) {
-  emit_gap(as, {.amount = constant(std::int64_t(alignment))});
+  emit_fragment(as, {.amount = constant(std::int64_t(alignment))});
 }
 
 void overwrite(Assembler& as, Place place, Bytes bytes) {

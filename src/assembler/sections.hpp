@@ -1,5 +1,5 @@
-// Sections and what goes into them. Bytes are written at once. A value that is not known yet leaves a Patch, and a
-// run of bytes whose length is not known yet leaves a Gap, which layout opens.
+// Sections and what goes into them. Bytes are written at once. A value that is not known yet leaves a Fixup, and a
+// run of bytes whose length is not known yet leaves a Fragment, which layout opens.
 #pragma once
 
 #include <algorithm>
@@ -7,36 +7,37 @@
 #include <string_view>
 #include <vector>
 
-#include "assembler/expression.hpp"
+#include "assembler/expression/expression.hpp"
 #include "base/byte_buffer.hpp"
 #include "base/bytes.hpp"
 #include "syntax/parse.hpp"
 
 namespace wavesmith::core {
 
-struct Gap {
+/// The part of a section whose size layout decides.
+struct Fragment {
   enum class Kind : std::uint8_t { align, fill, org, uleb128, sleb128, branch_padding };
   Kind kind = Kind::align;
   bool code = false;      // pad with instructions that do nothing
   std::uint8_t unit = 1;  // bytes in the pattern
-  std::uint32_t fragment = 0;
+  std::uint32_t index = 0;
   std::uint64_t offset = 0;
   Expression amount;  // the alignment, the count, the place to reach or the number
   std::uint64_t pattern = 0;
   std::uint64_t most = 0;  // the longest padding that an alignment may add, or 0
   Position position;
   std::uint64_t size = 0;
-  std::uint64_t shift = 0;  // the size of this gap and all before it
+  std::uint64_t shift = 0;  // the size of this fragment and all before it
 };
 
-struct Patch {
+struct Fixup {
   enum class Kind : std::uint8_t { data, branch, literal, relocation };
   Place place;
   Position position;
   std::uint32_t node = 0;
   Kind kind = Kind::data;
   std::uint8_t size = 0;  // or the RelocationType that `.reloc` names
-  Fixup::Widening widening{};
+  OperandFixup::Widening widening{};
 };
 
 /// One past the highest register of each file that some code names, or 0.
@@ -67,8 +68,8 @@ struct OpenSection {
   std::uint64_t alignment = 1;
   ByteBuffer bytes;
   std::uint64_t zeros = 0;  // the length of a section without contents
-  std::vector<Gap> gaps;
-  std::uint32_t fragments = 0;
+  std::vector<Fragment> fragments;
+  std::uint32_t fragment_count = 0;
   SymbolId start = 0;  // the section's own symbol
   SymbolId group = 0;
   SymbolId linked_to = 0;
@@ -130,20 +131,20 @@ void emit_alignment(Assembler& as, std::uint64_t alignment);
 /// Emits the low `unit` bytes of `pattern`, `count` times.
 void emit_fill(Assembler& as, std::uint64_t count, std::uint64_t pattern, unsigned unit);
 
-/// Emits a gap's bytes at once if their number is known, and otherwise leaves it to layout.
-void emit_gap(Assembler& as, Gap gap);
+/// Emits a fragment's bytes at once if their number is known, and otherwise leaves it to layout.
+void emit_fragment(Assembler& as, Fragment fragment);
 
 /// Counts output against the limit.
 void charge_output(Assembler& as, std::uint64_t size, Position position = {});
 
 /// The padding that an alignment needs at `offset`.
-std::uint64_t padding_at(const Gap& gap, std::uint64_t offset);
+std::uint64_t padding_at(const Fragment& fragment, std::uint64_t offset);
 
-/// Writes the `gap.size` bytes of a gap. `amount` is the value of its expression.
-void fill_gap(Assembler& as, const Gap& gap, std::int64_t amount, std::uint8_t* out);
+/// Writes the `fragment.size` bytes of a fragment. `amount` is the value of its expression.
+void fill_fragment(Assembler& as, const Fragment& fragment, std::int64_t amount, std::uint8_t* out);
 unsigned leb128_size(std::int64_t value, bool is_signed);
 
-/// Joins subsections, sizes and opens the gaps, and gives each label its final offset.
+/// Joins subsections, sizes and opens the fragments, and gives each label its final offset.
 void lay_out(Assembler& as);
 
 /// After layout: replaces bytes that were emitted earlier.

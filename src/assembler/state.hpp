@@ -8,20 +8,20 @@
 #include <string>
 #include <vector>
 
-#include "assembler/directives.hpp"
-#include "assembler/expression.hpp"
-#include "assembler/frames.hpp"
-#include "assembler/input.hpp"
+#include "assembler/directives/directives.hpp"
+#include "assembler/expression/expression.hpp"
+#include "assembler/input/frames.hpp"
+#include "assembler/input/input.hpp"
 #include "assembler/options.hpp"
 #include "assembler/sections.hpp"
 #include "assembler/statement.hpp"
 #include "assembler/symbols.hpp"
-#include "base/files.hpp"
+#include "base/io/files.hpp"
 #include "base/name_table.hpp"
 #include "base/table.hpp"
 #include "base/text_buffer.hpp"
 #include "isa/target.hpp"
-#include "object/elf.hpp"
+#include "object/elf/elf.hpp"
 #include "syntax/cursor.hpp"
 
 namespace wavesmith::core {
@@ -40,7 +40,7 @@ class Extension {
   /// At the end of the source. It may emit anything.
   virtual void before_layout(Assembler& /*as*/) {}
 
-  /// Every label has its offset. It may add sections and labels, and emit or overwrite bytes, but leave no Gap.
+  /// Every label has its offset. It may add sections and labels, and emit or overwrite bytes, but leave no Fragment.
   virtual void after_layout(Assembler& /*as*/) {}
 };
 
@@ -122,7 +122,7 @@ struct Assembler {
   Table<SourceSymbol> symbols;
   Table<Node> nodes;
   std::vector<OpenSection> sections;
-  Table<Patch> patches;
+  Table<Fixup> fixups;
   std::vector<Definition> definitions;
   SectionId section = 0;
   SectionId previous_section = 0;
@@ -151,12 +151,12 @@ struct Assembler {
 /// Only the first errors are worth a search for what was meant; nobody reads on, and a flood would take minutes.
 inline bool gives_advice(const Assembler& as) { return as.error_count < 100; }
 
-/// The first letter of the next token.
+/// The first byte of the next token.
 inline char peek(Assembler& as) { return *(as.at = skip_space(as.at)); }
 inline bool at_end(Assembler& as) { return at_statement_end(as.at = skip_space(as.at)); }
 
-inline bool accept(Assembler& as, char letter) {
-  if (peek(as) != letter) return false;
+inline bool accept(Assembler& as, char byte) {
+  if (peek(as) != byte) return false;
   ++as.at;
   return true;
 }

@@ -1,7 +1,7 @@
 #include "assembler/statement.hpp"
 
-#include "assembler/pasted_text.hpp"
-#include "assembler/preprocessor.hpp"
+#include "assembler/input/pasted_text.hpp"
+#include "assembler/input/preprocessor.hpp"
 #include "assembler/state.hpp"
 #include "base/format.hpp"
 #include "syntax/tokens.hpp"
@@ -26,7 +26,7 @@ void report(Assembler& as, Severity severity, Position position, std::string mes
 
 void report(Assembler& as, Severity severity, std::string_view where, std::string message) {
   if (where.empty() && where.data() != nullptr) where = token_at(skip_space(where.data()));
-  // A letter that the reader cannot see is the likeliest cause of whatever went wrong in its line.
+  // A character that the reader cannot see is the likeliest cause of whatever went wrong in its line.
   if (severity == Severity::error && as.statement != nullptr && where.data() >= as.statement &&
       where.data() <= statement_end(as.statement)) {
     if (const std::string_view stray = find_stray_character(as.statement); !stray.empty())
@@ -59,8 +59,8 @@ void fail_limit(Assembler& as, Position position, std::string_view what, std::st
   throw AbandonAssembly();
 }
 
-void expect(Assembler& as, char letter) {
-  if (!accept(as, letter)) fail_expected(as, format("'{}'", letter));
+void expect(Assembler& as, char byte) {
+  if (!accept(as, byte)) fail_expected(as, format("'{}'", byte));
 }
 
 void expect_end(Assembler& as) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "assembler/expression.hpp"
+#include "assembler/expression/expression.hpp"
 
 namespace wavesmith::core {
 
@@ -31,7 +31,7 @@ void report_stray(Assembler& as, std::string_view character);
 [[noreturn]] void fail_limit(Assembler& as, Position position, std::string_view what, std::string_view limit,
                              std::uint64_t value);
 
-void expect(Assembler& as, char letter);
+void expect(Assembler& as, char byte);
 
 /// Checks that the statement ends here. The statement loop does this too, after each directive.
 void expect_end(Assembler& as);

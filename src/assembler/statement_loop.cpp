@@ -2,10 +2,10 @@
 #include <elf.h>
 
 #include "assembler/assembler.hpp"
-#include "assembler/instruction_cache.hpp"
-#include "assembler/known_branches.hpp"
+#include "assembler/cache/instruction_cache.hpp"
+#include "assembler/cache/known_branches.hpp"
+#include "assembler/input/preprocessor.hpp"
 #include "assembler/listing.hpp"
-#include "assembler/preprocessor.hpp"
 #include "base/spelling.hpp"
 #include "isa/tables.hpp"
 #include "syntax/tokens.hpp"
@@ -45,7 +45,7 @@ class Loop final : ExpressionReader {
   // The hardware does not fetch ahead across pages.
   static void prefetch(const char* at) { __builtin_prefetch(at + 512, 0, 3); }
 
-  static bool may_start_mnemonic(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
+  static bool may_start_mnemonic(char character) { return (character | 0x20) >= 'a' && (character | 0x20) <= 'z'; }
 
   void statement() {
     prefetch(as_.at);
@@ -92,7 +92,7 @@ class Loop final : ExpressionReader {
   }
 
   [[gnu::cold]] void check_length(const char* statement) {
-    // Letter for letter, lists and expressions are the slowest text to read.
+    // Byte for byte, lists and expressions are the slowest text to read.
     if (as_.expansion_depth != 0 && as_.at > statement) as_.expanded_bytes += 16 * std::uint64_t(as_.at - statement);
     const std::uint64_t limit = as_.options.limits.line_length;
     if (std::uint64_t(as_.at - statement) <= limit || std::uint64_t(next_line(statement) - statement) <= limit) return;
@@ -153,7 +153,7 @@ class Loop final : ExpressionReader {
   }
 
   // The loop that most lines of a large source take, with all that it changes in local variables. It stops at a line
-  // that needs more than its bytes appended, and returns that line's first letter, or null at the end of the text.
+  // that needs more than its bytes appended, and returns that line's first character, or null at the end of the text.
   [[gnu::noinline]] const char* emit_known_lines(const char* at) {
     OpenSection& section = as_.sections[as_.section];
     const RegisterCounts counts = as_.register_counts;
@@ -229,7 +229,8 @@ class Loop final : ExpressionReader {
     const SymbolId id = symbol_named(as_, label);
     if (!is_undefined(as_.symbols[id]) && as_.symbols[id].kind != SourceSymbol::Kind::label) return false;
     as_.at = end_of(label);
-    const Fixup fixup{.deferred = reference(as_, id).deferred, .kind = Fixup::Kind::branch, .where = label};
+    const OperandFixup fixup{
+        .deferred = reference(as_, id).deferred, .kind = OperandFixup::Kind::branch, .where = label};
     announce({}, mnemonic);
     emit_with_fixup(*known, fixup);
     return true;
@@ -269,7 +270,7 @@ class Loop final : ExpressionReader {
       cache_.count_line();
     }
     if (parsed.fixup.deferred != 0) {
-      if (parsed.fixup.kind == Fixup::Kind::branch && parsed.fixup.where.data() == end_of(mnemonic) + 1 &&
+      if (parsed.fixup.kind == OperandFixup::Kind::branch && parsed.fixup.where.data() == end_of(mnemonic) + 1 &&
           end_of(parsed.fixup.where) == as_.at) {
         branches_.add(mnemonic, parsed.instruction);
       }
@@ -305,19 +306,19 @@ class Loop final : ExpressionReader {
     }
   }
 
-  [[gnu::noinline]] void emit_with_fixup(const Instruction& code, const Fixup& fixup) {
+  [[gnu::noinline]] void emit_with_fixup(const Instruction& code, const OperandFixup& fixup) {
     const Expression value{.deferred = fixup.deferred};
-    const bool branch = fixup.kind == Fixup::Kind::branch;
+    const bool branch = fixup.kind == OperandFixup::Kind::branch;
     Place place = here(as_);
     place.offset += fixup.offset;
     emit(code.bytes, code.size);
     mark_used(as_, value);
     const Position position = position_of(as_, fixup.where);
-    as_.patches.add({place, position, fixup.deferred, branch ? Patch::Kind::branch : Patch::Kind::literal,
-                     std::uint8_t(size_of(fixup)), fixup.widening});
+    as_.fixups.add({place, position, fixup.deferred, branch ? Fixup::Kind::branch : Fixup::Kind::literal,
+                    std::uint8_t(size_of(fixup)), fixup.widening});
     // Calls and loops have another format than the nop's, and are safe.
     if (branch && pads_branches_ && code.bytes[3] == value_of(as_.target, Property::nop_upper_half) >> 8) {
-      emit_gap(as_, {.kind = Gap::Kind::branch_padding, .code = true, .amount = value, .position = position});
+      emit_fragment(as_, {.kind = Fragment::Kind::branch_padding, .code = true, .amount = value, .position = position});
     }
   }
 

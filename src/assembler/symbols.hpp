@@ -17,7 +17,7 @@ using SectionId = std::uint32_t;  // index into Assembler::sections; 0 is none
 /// A point in a section. Until layout, `offset` leaves out the bytes whose number is not known yet.
 struct Place {
   SectionId section = 0;
-  std::uint32_t fragment = 0;  // how many alignments and gaps come before it
+  std::uint32_t fragment = 0;  // how many fragments come before it, counting alignments that were settled at once
   std::uint64_t offset = 0;
 };
 

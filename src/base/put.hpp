@@ -13,8 +13,8 @@ namespace wavesmith::core {
 
 inline constexpr std::size_t put_slack = 32;
 
-inline char* put(char* out, char letter) {
-  *out = letter;
+inline char* put(char* out, char byte) {
+  *out = byte;
   return out + 1;
 }
 
@@ -48,8 +48,8 @@ constexpr std::uint64_t hex_digits(std::uint32_t value, char ten) {
   nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
   nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
   nibbles = (nibbles | nibbles << 4) & 0x0f0f0f0f0f0f0f0f;
-  const std::uint64_t letters = (nibbles + 0x0606060606060606) >> 4 & 0x0101010101010101;
-  return __builtin_bswap64(nibbles + 0x3030303030303030 + letters * std::uint64_t(ten - '9' - 1));
+  const std::uint64_t bytes = (nibbles + 0x0606060606060606) >> 4 & 0x0101010101010101;
+  return __builtin_bswap64(nibbles + 0x3030303030303030 + bytes * std::uint64_t(ten - '9' - 1));
 }
 
 /// The last `count` (1 to 16) hexadecimal digits of a value. `ten` is 'a' or 'A'.

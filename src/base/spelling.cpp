@@ -7,7 +7,7 @@
 namespace wavesmith::core {
 namespace {
 
-char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? char(letter + 32) : letter; }
+char lower(char byte) { return byte >= 'A' && byte <= 'Z' ? char(byte + 32) : byte; }
 
 // Whether so many insertions, deletions, changes and swaps of neighbours turn one into the other.
 bool within_edits(std::string_view a, std::string_view b, std::size_t edits) {

@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <string_view>
 
+#include "base/io/sink.hpp"
 #include "base/put.hpp"
-#include "base/sink.hpp"
 
 namespace wavesmith::core {
 
@@ -34,7 +34,7 @@ class TextBuffer {
   void append(std::string_view text) {
     if (!text.empty()) commit(put(reserve(text.size()), text));
   }
-  void append(char letter) { commit(put(reserve(1), letter)); }
+  void append(char byte) { commit(put(reserve(1), byte)); }
 
   /// What has not gone to the sink yet.
   [[nodiscard]] std::string_view text() const { return {begin_, std::size_t(end_ - begin_)}; }

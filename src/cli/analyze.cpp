@@ -1,5 +1,5 @@
 // `wavesmith analyze`: each kernel's instruction mix, register pressure and occupancy.
-#include "base/files.hpp"
+#include "base/io/files.hpp"
 #include "cli/assembling.hpp"
 #include "cli/commands.hpp"
 #include "cli/examining.hpp"

@@ -7,7 +7,7 @@
 #include "base/format.hpp"
 #include "base/printable.hpp"
 #include "base/spelling.hpp"
-#include "cli/terminal.hpp"
+#include "cli/frame/terminal.hpp"
 
 namespace wavesmith::cli {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.hpp"
+#include "cli/frame/options.hpp"
 #include "wavesmith/assemble.hpp"
 
 namespace wavesmith::cli {

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/io/files.hpp"
 #include "base/jobs.hpp"
 #include "cli/assembling.hpp"
 

@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
-#include "cli/depfile.hpp"
-#include "cli/options.hpp"
+#include "cli/frame/depfile.hpp"
+#include "cli/frame/options.hpp"
 #include "wavesmith/assemble.hpp"
 
 namespace wavesmith::cli {

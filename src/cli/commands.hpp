@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "cli/options.hpp"
+#include "cli/frame/options.hpp"
 
 namespace wavesmith::cli {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/text_output.hpp"
+#include "cli/frame/text_output.hpp"
 
 namespace wavesmith::cli {
 namespace {

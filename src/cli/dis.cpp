@@ -1,7 +1,7 @@
 // `wavesmith dis`: machine code as a listing, or as a source.
 #include "cli/commands.hpp"
 #include "cli/dis_json.hpp"
-#include "cli/text_output.hpp"
+#include "cli/frame/text_output.hpp"
 
 namespace wavesmith::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/instruction.hpp"
+#include "api/cpp/instruction.hpp"
 #include "cli/instruction_json.hpp"
-#include "disassembler/bank_flow.hpp"
+#include "disassembler/recover/bank_flow.hpp"
 
 namespace wavesmith::cli {
 namespace {

@@ -1,7 +1,7 @@
 // What `check` and `analyze` share.
 #pragma once
 
-#include "cli/options.hpp"
+#include "cli/frame/options.hpp"
 #include "wavesmith/check.hpp"
 
 namespace wavesmith::cli {

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/files.hpp"
+#include "base/io/files.hpp"
 #include "base/printable.hpp"
 #include "cli/commands.hpp"
-#include "cli/terminal.hpp"
+#include "cli/frame/terminal.hpp"
 #include "wavesmith/binary.hpp"
 
 namespace wavesmith::cli {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "cli/commands.hpp"
+#include "cli/frame/terminal.hpp"
 #include "cli/instruction_json.hpp"
-#include "cli/terminal.hpp"
 #include "wavesmith/database.hpp"
 
 namespace wavesmith::cli {

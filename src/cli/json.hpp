@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "base/printable.hpp"
-#include "cli/terminal.hpp"
+#include "cli/frame/terminal.hpp"
 
 namespace wavesmith::cli {
 

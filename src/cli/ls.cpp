@@ -5,11 +5,11 @@
 #include <unordered_map>
 #include <utility>
 
-#include "api/binary.hpp"
+#include "api/cpp/binary.hpp"
 #include "base/printable.hpp"
 #include "cli/commands.hpp"
+#include "cli/frame/terminal.hpp"
 #include "cli/json.hpp"
-#include "cli/terminal.hpp"
 
 namespace wavesmith::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "base/format.hpp"
 #include "base/spelling.hpp"
 #include "cli/commands.hpp"
-#include "cli/help.hpp"
-#include "cli/terminal.hpp"
+#include "cli/frame/help.hpp"
+#include "cli/frame/terminal.hpp"
 
 namespace wavesmith::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "base/io/sink.hpp"
 #include "base/printable.hpp"
-#include "base/sink.hpp"
 #include "object/byte_cursor.hpp"
 
 namespace wavesmith::core {

@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "base/printable.hpp"
-#include "disassembler/names.hpp"
-#include "disassembler/spans.hpp"
+#include "disassembler/recover/names.hpp"
+#include "disassembler/recover/spans.hpp"
 #include "disassembler/text.hpp"
-#include "object/kernel_code.hpp"
+#include "object/kernel/kernel_code.hpp"
 
 namespace wavesmith::core {
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "isa/target.hpp"
-#include "object/metadata.hpp"
-#include "object/reader.hpp"
+#include "object/elf/reader.hpp"
+#include "object/metadata/metadata.hpp"
 
 namespace wavesmith::core {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "disassembler/program.hpp"
+#include "disassembler/recover/program.hpp"
 
 namespace wavesmith::core {
 

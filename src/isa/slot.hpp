@@ -151,7 +151,7 @@ inline constexpr unsigned prefix_position = 23;
 
 inline constexpr std::size_t max_mnemonic_size = 47;
 
-/// The hash that the generator and the parser share, of a mnemonic's first, middle and last eight letters.
+/// The hash that the generator and the parser share, of a mnemonic's first, middle and last eight bytes.
 inline constexpr unsigned mnemonic_hash_bits = 13;
 constexpr unsigned hash_mnemonic(std::uint64_t head, std::uint64_t middle, std::uint64_t tail, std::size_t size) {
   const std::uint64_t mixed =

@@ -5,7 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "base/format.hpp"
-#include "base/sink.hpp"
+#include "base/io/sink.hpp"
 
 namespace wavesmith::core {
 

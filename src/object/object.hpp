@@ -9,7 +9,7 @@
 
 #include "base/bytes.hpp"
 #include "isa/target.hpp"
-#include "object/elf.hpp"
+#include "object/elf/elf.hpp"
 
 namespace wavesmith::core {
 

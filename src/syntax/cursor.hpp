@@ -10,7 +10,7 @@ namespace wavesmith::core {
 
 inline constexpr std::size_t text_padding = 64;
 
-inline constexpr auto identifier_letters = [] {
+inline constexpr auto identifier_characters = [] {
   std::array<bool, 256> table{};
   for (int c = 0; c < 256; ++c) {
     table[c] = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '.' ||
@@ -20,7 +20,7 @@ inline constexpr auto identifier_letters = [] {
 }();
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-inline bool continues_identifier(char c) { return identifier_letters[std::uint8_t(c)]; }
+inline bool continues_identifier(char c) { return identifier_characters[std::uint8_t(c)]; }
 
 /// Past the `*/` of the comment that starts at `at`, or at the text's last '\n' if there is none.
 inline const char* skip_block_comment(const char* at) {

@@ -1,6 +1,7 @@
 // The slow path: from the reason why no form fits to a message.
 #pragma once
 
+#include "isa/processor_set.hpp"
 #include "syntax/matcher.hpp"
 
 namespace wavesmith::core {
@@ -16,7 +17,7 @@ std::string describe_misfit(Misfit misfit, const Slot& slot, unsigned dwords, co
                             const Target& target);
 
 /// The processors that have a mnemonic in some mode, one bit for each.
-std::uint64_t processors_with(Mnemonic mnemonic);
+ProcessorSet processors_with(Mnemonic mnemonic);
 
 /// "; did you mean ...?" for a word that is no mnemonic of the target, or nothing.
 std::string suggest_mnemonic(std::string_view word, const Target& target);

@@ -1,6 +1,6 @@
 // The second part of a statement: named modifiers, each optional, in the form's order.
 #include "syntax/matcher.hpp"
-#include "syntax/symbolic.hpp"
+#include "syntax/operands/symbolic.hpp"
 
 namespace wavesmith::core {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "codec/image.hpp"
 #include "codec/rules.hpp"
+#include "syntax/operands/symbolic.hpp"
 #include "syntax/scan.hpp"
-#include "syntax/symbolic.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -63,11 +63,11 @@ bool llvm_defers(const Slot& slot) {
          (slot.takes(ValueClass::literal64) && !slot.takes(ValueClass::vgpr));
 }
 
-Fixup::Widening widening_of(const Slot& slot) {
+OperandFixup::Widening widening_of(const Slot& slot) {
   const OperandType& type = type_of(slot);
-  if (type.constants == DataType::f64) return Fixup::Widening::high_half;
-  if (type.constants != DataType::b64) return Fixup::Widening::none;
-  return type.element == Element::i ? Fixup::Widening::sign : Fixup::Widening::zeros;
+  if (type.constants == DataType::f64) return OperandFixup::Widening::high_half;
+  if (type.constants != DataType::b64) return OperandFixup::Widening::none;
+  return type.element == Element::i ? OperandFixup::Widening::sign : OperandFixup::Widening::zeros;
 }
 
 Misfit place_deferred(Matcher& matcher, const Slot& slot, const Source& source) {
@@ -80,9 +80,9 @@ Misfit place_deferred(Matcher& matcher, const Slot& slot, const Source& source) 
   if (literal_size(parsed.instruction) != 0) return Misfit::second_literal;
   const bool wide = slot.takes(ValueClass::literal64) || (slot.kind == SlotKind::literal && is_wide(llvm_type(slot)));
   parsed.fixup = {std::uint32_t(source.constant.bits),
-                  wide ? Fixup::Kind::literal64 : Fixup::Kind::literal32,
+                  wide ? OperandFixup::Kind::literal64 : OperandFixup::Kind::literal32,
                   parsed.instruction.size,
-                  matcher.exact_constants ? widening_of(slot) : Fixup::Widening::none,
+                  matcher.exact_constants ? widening_of(slot) : OperandFixup::Widening::none,
                   {source.begin, source.end}};
   if (slot.kind == SlotKind::value)
     write_value(parsed.instruction, slot, {std::uint16_t(wide ? literal64_code : literal_code), slot.dwords});
@@ -162,7 +162,7 @@ bool match_branch(Matcher& matcher, const Slot& slot) {
     if (!scanner.native && *begin != '"' && rest.find_first_of("+-*/%&|^<>~") != std::string_view::npos) {
       return scanner.fail(begin, scanner.at, "a branch takes a label or a known offset, but no sum of them");
     }
-    matcher.parsed.fixup = {value.deferred, Fixup::Kind::branch, 0, {}, {begin, scanner.at}};
+    matcher.parsed.fixup = {value.deferred, OperandFixup::Kind::branch, 0, {}, {begin, scanner.at}};
     return true;
   }
   scanner.at = begin;

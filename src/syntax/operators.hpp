@@ -39,8 +39,8 @@ struct alignas(4) BinaryOperator {
   std::uint8_t length = 0;
 };
 
-/// By its letter. A length of 2 marks the letters whose meaning depends on the next.
-inline constexpr auto one_letter_operators = [] {
+/// By its byte. A length of 2 marks the bytes whose meaning depends on the next.
+inline constexpr auto one_byte_operators = [] {
   using enum Operator;
   std::array<BinaryOperator, 256> table{};
   table['+'] = {add, 4, 1};
@@ -48,11 +48,11 @@ inline constexpr auto one_letter_operators = [] {
   table['*'] = {multiply, 6, 1};
   table['%'] = {remainder, 6, 1};
   table['^'] = {bitwise_xor, 5, 1};
-  for (const char letter : std::string_view("/|&=!<>")) table[std::uint8_t(letter)].length = 2;
+  for (const char byte : std::string_view("/|&=!<>")) table[std::uint8_t(byte)].length = 2;
   return table;
 }();
 
-inline bool may_start_operator(char letter) { return one_letter_operators[std::uint8_t(letter)].length != 0; }
+inline bool may_start_operator(char byte) { return one_byte_operators[std::uint8_t(byte)].length != 0; }
 
 inline BinaryOperator longer_operator_at(const char* at) {
   using enum Operator;
@@ -74,7 +74,7 @@ inline BinaryOperator longer_operator_at(const char* at) {
 }
 
 [[gnu::always_inline]] inline BinaryOperator binary_operator_at(const char* at) {
-  const BinaryOperator found = one_letter_operators[std::uint8_t(*at)];
+  const BinaryOperator found = one_byte_operators[std::uint8_t(*at)];
   return found.length == 2 ? longer_operator_at(at) : found;
 }
 

@@ -1,7 +1,7 @@
 #include "syntax/parse.hpp"
 
 #include "syntax/explain.hpp"
-#include "syntax/spare_bits.hpp"
+#include "syntax/operands/spare_bits.hpp"
 
 namespace wavesmith::core {
 namespace {

@@ -32,7 +32,7 @@ class ExpressionReader {
 };
 
 /// A place in an instruction that waits for the value of an expression.
-struct Fixup {
+struct OperandFixup {
   enum class Kind : std::uint8_t {
     branch,  // 16 bits: words from the end of the instruction
     literal32,
@@ -49,7 +49,7 @@ struct Fixup {
 
 struct ParsedInstruction {
   Instruction instruction;
-  Fixup fixup;
+  OperandFixup fixup;
   /// One past the highest register of each file that the text names, or 0.
   std::uint16_t sgpr_end = 0, vgpr_end = 0, agpr_end = 0;
   /// Part of a value was dropped, as LLVM drops it.

@@ -3,8 +3,8 @@
 namespace wavesmith::core {
 namespace {
 
-constexpr void append(OperandText& text, std::string_view letters) {
-  for (const char letter : letters) text.letters[text.length++] = letter;
+constexpr void append(OperandText& text, std::string_view bytes) {
+  for (const char byte : bytes) text.bytes[text.length++] = byte;
 }
 
 constexpr void append(OperandText& text, unsigned number) {

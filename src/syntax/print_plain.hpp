@@ -7,7 +7,7 @@ namespace wavesmith::core {
 
 /// An operand's text and the ", " after it. Its length is 0 if processors read the code differently.
 struct alignas(16) OperandText {
-  std::array<char, 15> letters;
+  std::array<char, 15> bytes;
   std::uint8_t length;
 };
 

@@ -1,7 +1,7 @@
 // Printing one operand or modifier, for those who take an instruction apart.
 #pragma once
 
-#include "syntax/symbolic.hpp"
+#include "syntax/operands/symbolic.hpp"
 
 namespace wavesmith::core {
 

@@ -1,4 +1,4 @@
-// Finding the ends of words, lines and statements sixteen letters at a time, in text as cursor.hpp describes it.
+// Finding the ends of words, lines and statements sixteen bytes at a time, in text as cursor.hpp describes it.
 #pragma once
 
 #include <bit>
@@ -35,25 +35,25 @@ inline const char* word_end(const char* at) { return at + word_at(at).size(); }
 #ifdef __SSE2__
 // NOLINTBEGIN(portability-simd-intrinsics): the portable path is above
 
-inline __m128i sixteen_letters(const char* at) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(at)); }
+inline __m128i sixteen_bytes(const char* at) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(at)); }
 
 template <char... Letters>
-unsigned letters_among(__m128i text) {
+unsigned bytes_among(__m128i text) {
   return unsigned(_mm_movemask_epi8((_mm_cmpeq_epi8(text, _mm_set1_epi8(Letters)) | ...)));
 }
 
-/// The first of these letters. '\n' must be one of them.
+/// The first of these bytes. '\n' must be one of them.
 template <char... Letters>
 const char* find_first(const char* at) {
   for (;; at += 16) {
-    if (const unsigned found = letters_among<Letters...>(sixteen_letters(at))) return at + std::countr_zero(found);
+    if (const unsigned found = bytes_among<Letters...>(sixteen_bytes(at))) return at + std::countr_zero(found);
   }
 }
 
-/// Up to 64 letters away, it takes no branch that depends on the distance.
+/// Up to 64 bytes away, it takes no branch that depends on the distance.
 inline const char* find_newline(const char* at) {
   for (;; at += 64) {
-    const auto part = [&](int i) { return std::uint64_t{letters_among<'\n'>(sixteen_letters(at + i))} << i; };
+    const auto part = [&](int i) { return std::uint64_t{bytes_among<'\n'>(sixteen_bytes(at + i))} << i; };
     if (const std::uint64_t found = part(0) | part(16) | part(32) | part(48))
       return at + unsigned(std::countr_zero(found));
   }
@@ -61,7 +61,7 @@ inline const char* find_newline(const char* at) {
 
 inline const char* skip_blanks(const char* at) {
   for (;; at += 16) {
-    const unsigned others = letters_among<' ', '\t'>(sixteen_letters(at)) ^ 0xffff;
+    const unsigned others = bytes_among<' ', '\t'>(sixteen_bytes(at)) ^ 0xffff;
     if (others != 0) return at + std::countr_zero(others);
   }
 }
@@ -71,9 +71,9 @@ inline const char* word_end(const char* at) {
     return _mm_cmplt_epi8(_mm_add_epi8(text, _mm_set1_epi8(char(0x80 - low))), _mm_set1_epi8(char(0x81 + high - low)));
   };
   for (;; at += 16) {
-    const __m128i text = sixteen_letters(at);
+    const __m128i text = sixteen_bytes(at);
     const __m128i ranges = within(text | _mm_set1_epi8(0x20), 'a', 'z') | within(text, '0', '9');
-    const unsigned others = (unsigned(_mm_movemask_epi8(ranges)) | letters_among<'_', '.', '$', '?'>(text)) ^ 0xffff;
+    const unsigned others = (unsigned(_mm_movemask_epi8(ranges)) | bytes_among<'_', '.', '$', '?'>(text)) ^ 0xffff;
     if (others != 0) return at + std::countr_zero(others);
   }
 }

@@ -18,8 +18,8 @@ bool refuse(SyntaxError& error, std::string_view where, std::string message) {
 // 16 for anything that is no digit.
 unsigned digit_value(char c) {
   if (is_digit(c)) return unsigned(c - '0');
-  const auto letter = unsigned((c | 0x20) - 'a');
-  return letter < 6 ? letter + 10 : 16;
+  const auto byte = unsigned((c | 0x20) - 'a');
+  return byte < 6 ? byte + 10 : 16;
 }
 
 const char* skip_digits(const char* at, unsigned base) {

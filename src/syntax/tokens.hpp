@@ -34,7 +34,7 @@ std::string quote(std::string_view text);
 /// A symbol's name, in quotes if it needs them.
 std::string spell_name(std::string_view name);
 
-/// The word, string or single letter at `at`, for marking it. Empty at the end of a statement.
+/// The word, string or single byte at `at`, for marking it. Empty at the end of a statement.
 std::string_view token_at(const char* at);
 
 std::string lower_case(std::string_view text);

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "base/format.hpp"
-#include "object/reader.hpp"
+#include "object/elf/reader.hpp"
 #include "wavesmith/assemble.hpp"
 
 namespace wavesmith {

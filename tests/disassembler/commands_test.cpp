@@ -1,5 +1,5 @@
 // dis, diff and objdump as people use them. llvm-objdump judges the last.
-#include "disassembler/line_match.hpp"
+#include "disassembler/diff/line_match.hpp"
 #include "disassembler/workbench.hpp"
 #include "support/scratch.hpp"
 

@@ -2,9 +2,9 @@
 #include <map>
 #include <sstream>
 
-#include "base/files.hpp"
+#include "base/io/files.hpp"
 #include "disassembler/workbench.hpp"
-#include "object/kernels.hpp"
+#include "object/kernel/kernels.hpp"
 
 namespace wavesmith::test {
 namespace {

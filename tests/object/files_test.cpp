@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "base/text_buffer.hpp"
-#include "object/reader.hpp"
+#include "object/elf/reader.hpp"
+#include "object/elf/writer.hpp"
 #include "object/workshop.hpp"
-#include "object/writer.hpp"
 
 namespace wavesmith::core {
 namespace {

@@ -1,11 +1,11 @@
 // The linker, held against ld.lld and read by AMD's comgr.
-#include "object/linker.hpp"
+#include "object/link/linker.hpp"
 
 #include <amd_comgr.h>
 
 #include <random>
 
-#include "object/reader.hpp"
+#include "object/elf/reader.hpp"
 #include "object/workshop.hpp"
 
 namespace wavesmith::core {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/io/files.hpp"
 
 namespace wavesmith::core {
 

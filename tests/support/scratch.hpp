@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/files.hpp"
+#include "base/io/files.hpp"
 
 namespace wavesmith::test {
 

@@ -8,8 +8,8 @@
 #include <span>
 
 #include "base/format.hpp"
-#include "engine/samples.hpp"
 #include "isa/mnemonics.hpp"
+#include "support/samples.hpp"
 
 namespace core = wavesmith::core;
 

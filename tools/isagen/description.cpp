@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "language/types.hpp"
 #include "traits.hpp"
-#include "types.hpp"
 
 namespace isagen {
 namespace {

@@ -1,7 +1,7 @@
 // The lookup tables of the instruction sets: by mnemonic for the parser, by opcode for the decoder.
 #pragma once
 
-#include "rows.hpp"
+#include "language/rows.hpp"
 
 namespace isagen {
 

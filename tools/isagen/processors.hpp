@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "condition.hpp"
+#include "language/condition.hpp"
 
 namespace isagen {
 

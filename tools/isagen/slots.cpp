@@ -1,6 +1,6 @@
 #include "slots.hpp"
 
-#include "types.hpp"
+#include "language/types.hpp"
 
 namespace isagen {
 namespace {

@@ -1,7 +1,7 @@
 // From one word of a syntax to a slot.
 #pragma once
 
-#include "layout.hpp"
+#include "language/layout.hpp"
 #include "pool.hpp"
 
 namespace isagen {

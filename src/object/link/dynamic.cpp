@@ -10,14 +10,14 @@ namespace {
 
 std::uint32_t gnu_hash(std::string_view name) {
   std::uint32_t hash = 5381;
-  for (const char letter : name) hash = hash * 33 + std::uint8_t(letter);
+  for (const char byte : name) hash = hash * 33 + std::uint8_t(byte);
   return hash;
 }
 
 std::uint32_t sysv_hash(std::string_view name) {
   std::uint32_t hash = 0;
-  for (const char letter : name) {
-    hash = (hash << 4) + std::uint8_t(letter);
+  for (const char byte : name) {
+    hash = (hash << 4) + std::uint8_t(byte);
     hash ^= hash >> 24 & 0xf0;
   }
   return hash & 0x0fffffff;

@@ -1,5 +1,5 @@
 // The passes of a link, in order. state.hpp says what they share.
-#include "object/linker.hpp"
+#include "object/link/linker.hpp"
 
 #include <algorithm>
 

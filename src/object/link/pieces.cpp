@@ -6,7 +6,7 @@
 #include <array>
 #include <map>
 
-#include "base/sink.hpp"
+#include "base/io/sink.hpp"
 #include "object/bounds.hpp"
 #include "object/link/state.hpp"
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "object/linker.hpp"
+#include "object/link/linker.hpp"
 
 namespace wavesmith::core::linking {
 

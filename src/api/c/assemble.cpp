@@ -1,0 +1,155 @@
+// The C interface: errors, targets and assembling.
+#include <cstdlib>
+#include <deque>
+#include <memory>
+
+#include "api/c/c.hpp"
+#include "base/format.hpp"
+
+// An error is its message, from malloc. Running out of memory needs none.
+namespace wavesmith::c {
+namespace {
+
+constexpr char out_of_memory[] = "out of memory";
+
+struct OwnedAssembly : wavesmith_assembly {
+  Assembly result;
+  std::deque<std::string> texts;
+  std::deque<PointerList<wavesmith_diagnostic>> lists;
+
+  wavesmith_diagnostic describe(const Diagnostic& diagnostic) {
+    const Location& at = diagnostic.location;
+    const auto keep = [&](std::string text) { return texts.emplace_back(std::move(text)).c_str(); };
+    auto& notes = lists.emplace_back();
+    for (const Note& note : diagnostic.notes)
+      notes.items.push_back(describe({Severity::note, note.location, note.message}));
+    return {unsigned(diagnostic.severity),
+            at.line,
+            at.column,
+            at.length,
+            keep(at.file),
+            keep(diagnostic.message),
+            keep(render(diagnostic)),
+            notes.items.size(),
+            notes.publish()};
+  }
+
+  explicit OwnedAssembly(Assembly assembly) : result(std::move(assembly)) {
+    auto& list = lists.emplace_back();
+    for (const Diagnostic& diagnostic : result.diagnostics) list.items.push_back(describe(diagnostic));
+    static_cast<wavesmith_assembly&>(*this) = {result.ok, result.bytes.data(), result.bytes.size(), list.items.size(),
+                                               list.publish()};
+  }
+};
+
+AssembleOptions options_from(const wavesmith_assemble_options& given) {
+  if (given.size != sizeof given)
+    core::throw_error("the options' size is {}, and must be {}", given.size, sizeof given);
+  if (given.output > WAVESMITH_OUTPUT_RAW) core::throw_error("there is no output number {}", given.output);
+  AssembleOptions options{.output = Output(given.output), .file_access = !given.no_file_access};
+  if (given.target != nullptr) options.target = from_c(given.target).options();
+  for (const auto& symbol : std::span(given.symbols, given.symbol_count))
+    options.symbols.emplace_back(symbol.name, symbol.value);
+  options.include_directories.assign(given.include_directories,
+                                     given.include_directories + given.include_directory_count);
+  if (given.read_include != nullptr) {
+    options.read_include = [&given](std::string_view name) {
+      std::size_t size = 0;
+      const char* contents = given.read_include(given.context, std::string(name).c_str(), &size);
+      return contents == nullptr ? std::nullopt : std::optional(std::string(contents, size));
+    };
+  }
+  options.debug_info.generate = given.debug_info;
+  if (given.warnings_as_errors) options.warnings = Warnings::as_errors;
+  options.limits = limits_from(given.limits, given.limit_count);
+  return options;
+}
+
+static_assert(WAVESMITH_OUTPUT_RAW == int(Output::raw) && WAVESMITH_SEVERITY_NOTE == int(Severity::note));
+
+}  // namespace
+
+void report(wavesmith_error** error, const char* message) noexcept {
+  if (error == nullptr) return;
+  char* copy = message != nullptr ? strdup(message) : nullptr;
+  *error = reinterpret_cast<wavesmith_error*>(copy != nullptr ? copy : const_cast<char*>(out_of_memory));
+}
+
+void convert(const Target& target, wavesmith_target& out) {
+  out = {{},
+         {},
+         {},
+         target.wave_size(),
+         target.code_object_version(),
+         target.sgpr_count(),
+         target.vgpr_count(),
+         target.agpr_count()};
+  convert(target.id(), out.id);
+  convert(target.processor(), out.processor);
+  convert(target.generation(), out.generation);
+  std::memcpy(out.opaque, &target, sizeof target);
+}
+
+Limits limits_from(const wavesmith_named_value* values, std::size_t count) {
+  Limits limits;
+  for (const auto& each : std::span(values, count)) limits.set(each.name, std::uint64_t(each.value));
+  return limits;
+}
+
+}  // namespace wavesmith::c
+
+using namespace wavesmith;
+using namespace wavesmith::c;
+
+const char* wavesmith_version() { return version(); }
+const char* wavesmith_error_message(const wavesmith_error* error) { return reinterpret_cast<const char*>(error); }
+void wavesmith_string_free(char* text) { std::free(text); }
+
+void wavesmith_error_free(wavesmith_error* error) {
+  if (wavesmith_error_message(error) != out_of_memory) std::free(error);
+}
+
+bool wavesmith_target_parse(wavesmith_target* target, const char* id, wavesmith_error** error) {
+  return attempt(error, [&] { convert(Target(id), *target); });
+}
+
+bool wavesmith_target_override(wavesmith_target* target, const char* triple, const char* attributes, uint32_t wave_size,
+                               uint32_t code_object_version, wavesmith_error** error) {
+  return attempt(error, [&] {
+    convert(from_c(target).with({{}, or_empty(triple), or_empty(attributes), wave_size, code_object_version}), *target);
+  });
+}
+
+size_t wavesmith_processors(wavesmith_target* targets, size_t capacity) { return fill(targets, capacity, processors); }
+
+size_t wavesmith_target_features(const wavesmith_target* target, wavesmith_name* names, size_t capacity) {
+  return fill(names, capacity, [&] { return from_c(target).features(); });
+}
+
+size_t wavesmith_target_mnemonics(const wavesmith_target* target, wavesmith_name* names, size_t capacity) {
+  return fill(names, capacity, [&] { return mnemonics(from_c(target)); });
+}
+
+bool wavesmith_target_has(const wavesmith_target* target, const char* feature) {
+  return guarded(nullptr, [&] { return from_c(target).has(feature); });
+}
+
+bool wavesmith_target_has_mnemonic(const wavesmith_target* target, const char* mnemonic) {
+  return guarded(nullptr, [&] { return from_c(target).has_mnemonic(mnemonic); });
+}
+
+bool wavesmith_target_accepts(const wavesmith_target* target, const char* line) {
+  return guarded(nullptr, [&] { return from_c(target).accepts(line); });
+}
+
+wavesmith_assembly* wavesmith_assemble(const char* source, size_t size, const wavesmith_assemble_options* options,
+                                       wavesmith_error** error) {
+  return guarded(error, [&]() -> wavesmith_assembly* {
+    const AssembleOptions chosen = options != nullptr ? options_from(*options) : AssembleOptions();
+    const AssemblyInput input{options != nullptr && options->name != nullptr ? options->name : "<source>",
+                              std::string_view(source, size)};
+    return new OwnedAssembly(assemble({&input, 1}, chosen));
+  });
+}
+
+void wavesmith_assembly_free(wavesmith_assembly* assembly) { delete static_cast<OwnedAssembly*>(assembly); }

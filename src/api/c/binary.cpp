@@ -1,0 +1,120 @@
+// The C interface: binaries, their objects and their kernels.
+#include "api/c/c.hpp"
+
+namespace wavesmith::c {
+namespace {
+
+struct OwnedBinary : wavesmith_binary {
+  Binary binary;
+
+  explicit OwnedBinary(Binary opened) : wavesmith_binary{opened.size()}, binary(std::move(opened)) {}
+};
+
+struct OwnedObject : wavesmith_object {
+  CodeObject object;
+  std::vector<Kernel> described;
+  std::vector<PointerList<wavesmith_argument>> argument_lists;
+  PointerList<wavesmith_kernel> kernel_list;
+
+  explicit OwnedObject(CodeObject chosen)
+      : object(std::move(chosen)), described(object.kernels(true)), argument_lists(described.size()) {
+    for (const Kernel& k : described) {
+      auto& list = argument_lists[kernel_list.items.size()];
+      for (const KernelArgument& a : k.arguments) {
+        list.items.push_back({a.name.c_str(), a.type.c_str(), a.kind.c_str(), a.address_space.c_str(), a.access.c_str(),
+                              a.offset, a.size});
+      }
+      kernel_list.items.push_back({k.name.c_str(), k.address, k.code_size, k.lds_size, k.scratch_size, k.kernarg_size,
+                                   k.wave_size, k.sgprs, k.vgprs, k.agprs, k.spilled_sgprs, k.spilled_vgprs,
+                                   k.max_workgroup_size, k.uses_dynamic_stack, list.items.size(), list.publish()});
+    }
+    static_cast<wavesmith_object&>(*this) = {
+        object.name().c_str(), {}, object.is_linked(), object.bytes().data(), object.bytes().size(), described.size(),
+        kernel_list.publish()};
+    convert(object.target(), target);
+  }
+};
+
+struct OwnedDisassembly : wavesmith_disassembly {
+  std::string written;
+  Disassembly result;
+  std::vector<const char*> pointers;
+
+  OwnedDisassembly(const CodeObject& object, const DisassemblyOptions& options)
+      : result(disassemble(object, options, {.write = [&](std::string_view piece) { written += piece; }})) {
+    for (const std::string& warning : result.warnings) pointers.push_back(warning.c_str());
+    static_cast<wavesmith_disassembly&>(*this) = {written.c_str(), written.size(), pointers.size(), pointers.data()};
+  }
+};
+
+const Binary& inside(const wavesmith_binary* binary) { return static_cast<const OwnedBinary*>(binary)->binary; }
+const CodeObject& inside(const wavesmith_object* object) { return static_cast<const OwnedObject*>(object)->object; }
+
+char* released(const std::string& text) {
+  char* copy = strdup(text.c_str());
+  if (copy == nullptr) throw std::bad_alloc();
+  return copy;
+}
+
+}  // namespace
+}  // namespace wavesmith::c
+
+using namespace wavesmith;
+using namespace wavesmith::c;
+
+wavesmith_binary* wavesmith_binary_open(const char* path, const wavesmith_named_value* limits, size_t limit_count,
+                                        wavesmith_error** error) {
+  return guarded(error, [&] { return new OwnedBinary(Binary::open(path, limits_from(limits, limit_count))); });
+}
+
+wavesmith_binary* wavesmith_binary_from_bytes(const uint8_t* bytes, size_t size, const wavesmith_named_value* limits,
+                                              size_t limit_count, wavesmith_error** error) {
+  return guarded(error, [&] {
+    return new OwnedBinary(Binary::from_bytes({bytes, bytes + size}, "<bytes>", limits_from(limits, limit_count)));
+  });
+}
+
+void wavesmith_binary_free(wavesmith_binary* binary) { delete static_cast<OwnedBinary*>(binary); }
+
+wavesmith_object* wavesmith_binary_object(const wavesmith_binary* binary, size_t index, wavesmith_error** error) {
+  return guarded(error, [&] { return new OwnedObject(inside(binary).object(index)); });
+}
+
+wavesmith_object* wavesmith_binary_select(const wavesmith_binary* binary, const char* mcpu, const char* kernel,
+                                          wavesmith_error** error) {
+  return guarded(error, [&] { return new OwnedObject(inside(binary).select({or_empty(mcpu), or_empty(kernel)})); });
+}
+
+void wavesmith_object_free(wavesmith_object* object) { delete static_cast<OwnedObject*>(object); }
+
+bool wavesmith_object_code(const wavesmith_object* object, const char* kernel, const uint8_t** code, size_t* size,
+                           wavesmith_error** error) {
+  return attempt(error, [&] {
+    const std::span<const std::uint8_t> bytes = inside(object).code(kernel);
+    *code = bytes.data();
+    *size = bytes.size();
+  });
+}
+
+size_t wavesmith_object_descriptor(const wavesmith_object* object, const char* kernel, wavesmith_field* fields,
+                                   size_t capacity, wavesmith_error** error) {
+  return fill(fields, capacity, [&] { return inside(object).descriptor(kernel); }, error);
+}
+
+char* wavesmith_object_metadata(const wavesmith_object* object, wavesmith_error** error) {
+  return guarded(error, [&] { return released(inside(object).metadata()); });
+}
+
+wavesmith_disassembly* wavesmith_disassemble(const wavesmith_object* object, const char* kernel, bool source,
+                                             wavesmith_error** error) {
+  return guarded(error,
+                 [&] { return new OwnedDisassembly(inside(object), {.kernel = or_empty(kernel), .source = source}); });
+}
+
+void wavesmith_disassembly_free(wavesmith_disassembly* disassembly) {
+  delete static_cast<OwnedDisassembly*>(disassembly);
+}
+
+char* wavesmith_object_disassemble(const wavesmith_object* object, bool source, wavesmith_error** error) {
+  return guarded(error, [&] { return released(OwnedDisassembly(inside(object), {.source = source}).written); });
+}

@@ -1,0 +1,157 @@
+// The text of labels, references, attributes and data.
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "disassembler/recover/names.hpp"
+#include "disassembler/recover/spans.hpp"
+
+namespace wavesmith::core {
+namespace {
+
+using Form = Reference::Form;
+using Type = RelocationType;
+
+constexpr std::size_t row_size = 32;
+
+std::string label_text(const Program& program, const Part& part, const Mark& mark) {
+  if (mark.kind == Mark::Kind::symbol) return program.symbols[mark.index].spelling;
+  std::array<char, 64> text{};
+  return {text.data(), put_label(text.data(), part, mark)};
+}
+
+std::string target_text(const Program& program, const Reference& reference, std::uint64_t& addend) {
+  if (reference.symbol != no_symbol) return program.symbols[reference.symbol].spelling;
+  if (!is_real_section(reference.place.section)) return "0";
+  const Part& home = program.parts[reference.place.section];
+  const Mark& mark = *find_label(program, home, reference.place.offset);
+  if (program.style != Style::listing || home.is_code() || mark.kind == Mark::Kind::symbol)
+    return label_text(program, home, mark);
+  addend += reference.place.offset;  // a listing does not show the data, nor its labels
+  return spell(home.section.name);
+}
+
+std::string base_text(const Program& program, const Part& part, const Reference& reference, unsigned lead) {
+  if (program.style != Style::source) return format("(.{:+})", std::int64_t(reference.base - reference.offset + lead));
+  const Mark* mark = first_from(part.marks, reference.base);
+  while (mark->kind != Mark::Kind::pc_label) ++mark;
+  return label_text(program, part, *mark);
+}
+
+std::string plus(std::uint64_t addend) {
+  const auto value = std::int64_t(addend);
+  return value == 0 ? "" : value > -1024 && value < 1024 ? format("{:+}", value) : format("{:+#x}", value);
+}
+
+// Null where an instruction's literal can't have the type.
+const char* specifier_of(Type type, bool in_instruction) {
+  switch (type) {
+    case Type::abs32_lo: return "@abs32@lo";
+    case Type::abs32_hi: return "@abs32@hi";
+    case Type::rel32_lo: return "@rel32@lo";
+    case Type::rel32_hi: return "@rel32@hi";
+    case Type::gotpcrel32_lo: return "@gotpcrel32@lo";
+    case Type::gotpcrel32_hi: return "@gotpcrel32@hi";
+    case Type::gotpcrel: return "@gotpcrel";
+    case Type::rel64: return "@rel64";
+    case Type::abs64: return in_instruction ? "@abs64" : "";
+    case Type::rel32: return in_instruction ? nullptr : "-.";
+    default: return in_instruction ? nullptr : "";
+  }
+}
+
+bool is_letter(std::uint8_t byte) { return (byte >= ' ' && byte <= '~') || byte == '\n'; }
+
+bool holds_strings(Bytes bytes) {
+  const auto zeros = std::size_t(std::count(bytes.begin(), bytes.end(), 0));
+  return bytes.size() > 4 && bytes.back() == 0 && zeros * 4 < bytes.size() &&
+         std::all_of(bytes.begin(), bytes.end(), [](std::uint8_t byte) { return byte == 0 || is_letter(byte); });
+}
+
+void print_strings(TextBuffer& out, Bytes bytes) {
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    out.append("  .asciz \"");
+    for (; bytes[at] != 0; ++at) {
+      if (bytes[at] == '"' || bytes[at] == '\\' || bytes[at] == '\n') out.append('\\');
+      out.append(bytes[at] == '\n' ? 'n' : char(bytes[at]));
+    }
+    out.append("\"\n");
+  }
+}
+
+void print_row(TextBuffer& buffer, Bytes row) {
+  const unsigned size = row.size() < 4 ? 1 : 4;
+  char* out = put(buffer.reserve(16 + 3 * row_size), size == 1 ? "  .byte " : "  .long ");
+  for (std::size_t at = 0; at < row.size(); at += size) {
+    out = put_hex_digits(put(out, at == 0 ? "0x" : ", 0x"), size == 1 ? row[at] : load<std::uint32_t>(&row[at]),
+                         2 * size);
+  }
+  buffer.commit(put(out, '\n'));
+}
+
+}  // namespace
+
+char* put_label(char* out, const Part& part, const Mark& mark) {
+  if (mark.kind == Mark::Kind::pc_label) return put_decimal(put(out, ".Lpc"), mark.index);
+  if (!part.is_code()) return put_decimal(put(out, ".Ldata"), mark.index);
+  return put_decimal(put(put_decimal(put(out, ".L"), mark.function), '_'), mark.index);
+}
+
+std::string reference_text(const Program& program, const Part& part, const Reference& reference, unsigned lead) {
+  std::uint64_t addend = reference.addend;
+  const std::string target = target_text(program, reference, addend);
+  if (reference.form == Form::directive) return target + (has_explicit_addends(program.target) ? plus(addend) : "");
+  if (reference.type == Type::rel16) return target + plus(addend);
+  if (reference.form != Form::specifier) {
+    const std::string base = base_text(program, part, reference, lead);
+    const std::string difference =
+        (reference.form == Form::negated ? base + '-' + target : target + '-' + base) + plus(addend);
+    return reference.type == Type::rel64
+               ? difference
+               : format("({}){}", difference, reference.type == Type::rel32_lo ? "&0xffffffff" : ">>32");
+  }
+  const char* specifier = specifier_of(reference.type, lead != 0);
+  if (specifier == nullptr) return {};
+  if (reference.base == no_offset) return target + specifier + plus(addend);
+  // Compilers write the distance from the program counter to the field as a number. An edit would change it.
+  if (program.style != Style::source) return target + specifier + plus(addend + reference.offset - reference.base);
+  return format("{}{}{}+(.{}-{})", target, specifier, plus(addend), plus(lead),
+                base_text(program, part, reference, lead));
+}
+
+std::string symbol_attributes(const ProgramSymbol& symbol, bool with_visibility) {
+  constexpr std::string_view visibilities[] = {"", ".internal", ".hidden", ".protected"};
+  std::string text;
+  const auto add = [&](std::string_view directive, std::string_view more = {}) {
+    if (!directive.empty()) text.append(directive).append(" ").append(symbol.spelling).append(more).append("\n");
+  };
+  if (symbol.binding != STB_LOCAL) add(symbol.binding == STB_WEAK ? ".weak" : ".globl");
+  if (with_visibility) add(visibilities[symbol.other & 3]);
+  switch (symbol.type) {
+    case STT_FUNC: add(".type", ",@function"); break;
+    case STT_OBJECT: add(".type", symbol.binding == STB_GNU_UNIQUE ? ",@gnu_unique_object" : ",@object"); break;
+    case STT_TLS: add(".type", ",@tls_object"); break;
+    case symbol_type_hsa_kernel: add(".amdgpu_hsa_kernel"); break;
+    default: break;
+  }
+  return text;
+}
+
+std::string wave_size_line(bool wave32) { return format(".Lwavesmith.wave_size = {}\n", wave32 ? 32 : 64); }
+
+void print_bytes(TextBuffer& out, Bytes bytes) {
+  if (holds_strings(bytes)) return print_strings(out, bytes);
+  while (!bytes.empty()) {
+    std::size_t size =
+        std::find_if(bytes.begin(), bytes.end(), [](std::uint8_t byte) { return byte != 0; }) - bytes.begin();
+    if (size >= row_size) {
+      if (size < bytes.size()) size -= size % row_size;
+      out.append(format("  .zero {}\n", size));
+    } else {
+      size = bytes.size() < 4 ? bytes.size() : std::min(bytes.size() / 4 * 4, row_size);
+      print_row(out, bytes.first(size));
+    }
+    bytes = bytes.subspan(size);
+  }
+}
+
+}  // namespace wavesmith::core

@@ -1,0 +1,139 @@
+#include "language/rows.hpp"
+
+#include "language/history.hpp"
+#include "traits.hpp"
+
+namespace isagen {
+namespace {
+
+// `v_cmp_{lt,eq}_f32` stands for instructions with consecutive opcodes.
+Words expand_name(const std::string& name) {
+  const auto [before, rest] = cut(name, "{");
+  if (rest.empty()) return {name};
+  const auto [choices, after] = cut(rest, "}");
+  Words names = split(choices, ',');
+  for (std::string& each : names) each.insert(0, before).append(after);
+  return names;
+}
+
+struct Expander {
+  const Scope plain;
+  Pools& pools;
+  Expansion expansion;
+  std::map<std::string, Layout> layouts;
+  std::map<std::string, std::vector<Shape>> known_shapes;
+  std::vector<std::pair<std::string, std::string>> old_names;
+  std::map<unsigned, std::string> suffixes;  // by form
+
+  const std::vector<Shape>& shapes_of(const Statement& family, const Line& row, const std::string& signature,
+                                      const Words& tags) {
+    std::string key = family.words[1] + ' ' + signature;
+    for (const std::string& tag : tags) key += ' ' + tag;
+    const auto [entry, fresh] = known_shapes.try_emplace(key);
+    if (fresh) {
+      Scope scope = plain;
+      read_signature(scope, family, row, signature);
+      for (const std::string& tag : tags) scope.set_tag(row, tag);
+      entry->second = build_shapes(scope, family, row, layouts, pools);
+    }
+    return entry->second;
+  }
+
+  void add_forms(const Line& row, const std::string& name, const std::string& printed, long long opcode,
+                 const std::vector<Shape>& shapes) {
+    if (name.size() + 8 > wavesmith::core::max_mnemonic_size) throw Error(row, "this mnemonic is too long");
+    for (const Shape& shape : shapes) {
+      const Bits bits = shape.bits | shape.opcode.place(row, opcode + shape.opcode_offset);
+      const unsigned form = pools.forms.add(
+          braces(low_words(bits), pools.strings.add(printed + shape.suffix), shape.pattern, shape.traits));
+      if (form > 0xffff) throw Error(row, "there is room for 65535 forms");
+      if (shape.assembles) expansion.forms_by_mnemonic[name].push_back(form);
+      suffixes[form] = shape.suffix;
+      if (shape.decodes)
+        expansion.encodings.push_back({form, shape.care, bits, shape.opcode.mask(), shape.second_half, &row, shape.used,
+                                       shape.marker, shape.quick});
+    }
+  }
+
+  // NAME SIGNATURE [SIGNATURE@CONDITION]... GENERATION:CHANGE... [TAG]... [printed=NAME] [@CONDITION]
+  void add_row(const Statement& family, const Line& row, Words tags) {
+    const Processors& processors = plain.description.processors;
+    const Identity identity = identity_in(processors, row, processors.list[plain.variant.processor].generation);
+    if (!plain.applies(row) || !identity.opcode) return;
+    std::string signature;
+    std::string printed;
+    for (const std::string& word : plain.active(row, 1)) {
+      if (word.starts_with("printed=")) {
+        printed = cut(word, "=").second;
+      } else if (word.find('=') != std::string::npos) {
+        signature = word;
+      } else if (!is_history(word)) {
+        tags.push_back(word);
+      }
+    }
+    if (signature.empty()) throw Error(row, "this row needs a signature, such as f32=f32,f32");
+    const Words names = expand_name(identity.names.back());
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      Words own = tags;
+      if (plain.description.tags.contains(mnemonic_tag(names[i]))) own.push_back(mnemonic_tag(names[i]));
+      add_forms(row, names[i], printed.empty() ? names[i] : printed, *identity.opcode + static_cast<long long>(i),
+                shapes_of(family, row, signature, own));
+    }
+    for (std::size_t age = 0; age + 1 < identity.names.size(); ++age) {
+      const Words old = expand_name(identity.names[age]);
+      if (old.size() != names.size()) throw Error(row, "the new names are not as many as the old");
+      for (std::size_t i = 0; i < names.size(); ++i) old_names.emplace_back(old[i], names[i]);
+    }
+  }
+
+  // table FAMILY [TAG]... [@CONDITION]
+  void add_table(const Statement& table) {
+    const Statement& family = plain.description.get(table, "family", table.words[1]);
+    if (!plain.applies(table)) return;
+    for (const Line& row : table.body) add_row(family, row, plain.active(table, 2));
+  }
+
+  void add_alias(const std::string& name, const std::string& meaning, const std::string& suffix = "") {
+    if (!expansion.forms_by_mnemonic.contains(meaning)) return;
+    std::vector<unsigned> forms = expansion.forms_by_mnemonic.at(meaning);
+    if (!suffix.empty()) std::erase_if(forms, [&](unsigned form) { return suffixes.at(form) != suffix; });
+    std::vector<unsigned>& own = expansion.forms_by_mnemonic[name];
+    own.insert(own.end(), forms.begin(), forms.end());
+  }
+
+  // An alias holds wherever its mnemonic exists.
+  void add_aliases(const Statement& statement) {
+    if (!plain.applies(statement)) return;
+    const Words endings = plain.active(statement, 1);
+    for (const Line& line : statement.body) {
+      if (!plain.applies(line)) continue;
+      const Words words = plain.active(line, 0);
+      if (!endings.empty()) {
+        for (const std::string& word : words) add_endings(expand_name(word), endings);
+        continue;
+      }
+      // ALIAS MNEMONIC [_SUFFIX]
+      if (words.size() < 2) throw Error(line, "an alias needs the mnemonic that it stands for");
+      for (const std::string& name : expand_name(words[0])) add_alias(name, words[1], words.size() > 2 ? words[2] : "");
+    }
+  }
+
+  void add_endings(const Words& mnemonics, const Words& endings) {
+    for (const std::string& mnemonic : mnemonics) {
+      for (const std::string& ending : endings) add_alias(mnemonic + ending, mnemonic);
+    }
+  }
+};
+
+}  // namespace
+
+Expansion expand_rows(const Description& description, Variant variant, Pools& pools) {
+  Expander expander{{description, variant}, pools};
+  for (const Statement* table : statements_named(description.statements, "table", 2)) expander.add_table(*table);
+  for (const auto& [name, meaning] : expander.old_names) expander.add_alias(name, meaning);
+  for (const Statement* aliases : statements_named(description.statements, "aliases", 1))
+    expander.add_aliases(*aliases);
+  return std::move(expander.expansion);
+}
+
+}  // namespace isagen
