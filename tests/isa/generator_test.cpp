@@ -15,12 +15,13 @@ Outcome generate(const Scratch& scratch, const std::string& text) {
   return scratch.run("cp -r $PROJECT/isa . && mv small.isa isa/z.isa && '" WAVESMITH_ISAGEN "' isa out");
 }
 
-// A description of its own, which is quick to refuse. The rows start at line 17.
+// A description of its own, which is quick to refuse. The rows start at line 18.
 std::string complaint(const std::string& rows) {
   const Scratch scratch;
   scratch.write("small.isa",
                 "features\n"
                 "  wave64 code\n"
+                "  aligned_vgprs\n"
                 "properties\n"
                 "  sgprs\n"
                 "  trap_registers\n"
@@ -44,26 +45,26 @@ std::string complaint(const std::string& rows) {
 TEST(Generator, NamesTheLineOfEachFault) {
   const std::string newer = "generation new from old\n  later 2 2.0.0\n";
   const std::pair<std::string, std::string> faults[] = {
-      {"  second =b32 old:1\n", "17: error: an encoding of second overlaps one of first"},
-      {"  second =b32 old:256\n", "17: error: 256 does not fit in 8 bits"},
+      {"  second =b32 old:1\n", "18: error: an encoding of second overlaps one of first"},
+      {"  second =b32 old:256\n", "18: error: 256 does not fit in 8 bits"},
       {"  second =b32,b32 old:2\n", "has no place for the operand 'src1'"},
-      {"  second =b32 old:2 fast\n", "17: error: 'fast' is no declared tag"},
-      {"  second =b32\n", "17: error: this row needs an opcode"},
-      {"  second old:2\n", "17: error: this row needs a signature"},
-      {"  second =b32 old:2 @older\n", "17: error: 'older' is no feature"},
-      {"  second =b32 old:2 @chip\n", "17: error: 'chip' is one chip"},
-      {"  second =b32 old:2 @old..chip\n", "17: error: 'chip' is one chip"},
-      {"  second =b32 chip:2\n", "17: error: 'chip' is one chip"},
-      {"  second =b32 old:2 new:2\n" + newer, "17: error: 'new:2' repeats what the row inherits"},
-      {"  second =b32 new:2 old:3\n" + newer, "17: error: 'old:3' is out of the order"},
-      {"generation new from old\n  +wave64\n", "18: error: '+wave64' changes nothing"},
-      {"generation new from old\n  other 1 2.0.0\n", "18: error: chip has this ELF number"},
-      {"generation new\n  later 2 2.0.0\n", "18: error: later has no value for sgprs"},
-      {"features\n  idle\n", "18: error: nothing tests the feature 'idle'"},
-      {"counter lost\n  wait third 1\n", "18: error: no instruction is named 'third'"},
-      {"layout spare 32 0:31=0\n", "17: error: nothing uses layout spare"},
+      {"  second =b32 old:2 fast\n", "18: error: 'fast' is no declared tag"},
+      {"  second =b32\n", "18: error: this row needs an opcode"},
+      {"  second old:2\n", "18: error: this row needs a signature"},
+      {"  second =b32 old:2 @older\n", "18: error: 'older' is no feature"},
+      {"  second =b32 old:2 @chip\n", "18: error: 'chip' is one chip"},
+      {"  second =b32 old:2 @old..chip\n", "18: error: 'chip' is one chip"},
+      {"  second =b32 chip:2\n", "18: error: 'chip' is one chip"},
+      {"  second =b32 old:2 new:2\n" + newer, "18: error: 'new:2' repeats what the row inherits"},
+      {"  second =b32 new:2 old:3\n" + newer, "18: error: 'old:3' is out of the order"},
+      {"generation new from old\n  +wave64\n", "19: error: '+wave64' changes nothing"},
+      {"generation new from old\n  other 1 2.0.0\n", "19: error: chip has this ELF number"},
+      {"generation new\n  later 2 2.0.0\n", "19: error: later has no value for sgprs"},
+      {"features\n  idle\n", "19: error: nothing tests the feature 'idle'"},
+      {"counter lost\n  wait third\n", "19: error: no instruction is named 'third'"},
+      {"layout spare 32 0:31=0\n", "18: error: nothing uses layout spare"},
       {"layout holed 32 op=0:30\nfamily odd\n  form plain holed\ntable odd\n  third = old:0\n",
-       "17: error: bit 31 is unassigned"},
+       "18: error: bit 31 is unassigned"},
   };
   for (const auto& [rows, message] : faults) EXPECT_THAT(complaint(rows), HasSubstr(message)) << rows;
 }

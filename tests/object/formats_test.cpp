@@ -113,7 +113,7 @@ TEST(Metadata, ErrorsNameTheKeyAndItsLine) {
   EXPECT_EQ(complaint("[1, 2]", "[1]"), "1: amdhsa.version must be a list of 2 integers, not a list of 1");
   EXPECT_EQ(complaint(".sgpr_count", ".vgpr_count"), "13: the key '.vgpr_count' stands twice in this map");
   EXPECT_THAT(complaint(": 1024", ": a: b"), HasSubstr("9: the metadata is not valid YAML"));
-  EXPECT_THAT(complaint("k.kd", "\xff"), HasSubstr("4: the metadata is not valid YAML"));
+  EXPECT_THAT(complaint("k.kd", "\xff"), HasSubstr("4: stray byte 0xff"));
 }
 
 TEST(Metadata, NestingAndAliasesAreLimited) {

@@ -201,6 +201,7 @@ Instruction decode(std::span<const std::uint8_t> code, const Target& target, std
   InstructionState& state = state_of(instruction);
   state.target = to_core(target);
   state.address = address;
+  state.banks = {};
   if (!decode_quickly(code, TargetAccess::reading_set(target), state.code)) [[unlikely]]
     decode_unusual(code, state);
   return instruction;
