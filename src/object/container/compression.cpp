@@ -103,4 +103,29 @@ std::size_t compressed_size(Compression method, Bytes bytes, std::uint64_t size)
   return inflater.consumed();
 }
 
+std::optional<std::uint64_t> zstd_data_size(Bytes head) {
+  const std::uint64_t size = ZSTD_getFrameContentSize(head.data(), head.size());
+  return size >= ZSTD_CONTENTSIZE_ERROR ? std::nullopt : std::optional(size);
+}
+
+std::vector<std::uint8_t> compress(Compression method, Bytes data, std::optional<int> level, MatchDistance distance) {
+  if (method == Compression::zlib) {
+    uLongf size = compressBound(data.size());
+    std::vector<std::uint8_t> out(size);
+    const int status = compress2(out.data(), &size, data.data(), data.size(), level.value_or(Z_DEFAULT_COMPRESSION));
+    if (status != Z_OK) throw_error("zlib cannot compress at level {}: {}", level.value_or(6), zError(status));
+    out.resize(size);
+    return out;
+  }
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  if (context == nullptr) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_enableLongDistanceMatching, distance == MatchDistance::far ? 1 : 0);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level.value_or(ZSTD_CLEVEL_DEFAULT));
+  std::vector<std::uint8_t> out(ZSTD_compressBound(data.size()));
+  const std::size_t size = ZSTD_compress2(context.get(), out.data(), out.size(), data.data(), data.size());
+  if (ZSTD_isError(size) != 0) throw_error("zstd cannot compress: {}", ZSTD_getErrorName(size));
+  out.resize(size);
+  return out;
+}
+
 }  // namespace wavesmith::core

@@ -1,8 +1,10 @@
-// The two methods of compressed offload bundles. Corrupt data throws an Error.
+// The two methods by which bundles, kpack archives and debug sections are compressed. Corrupt data throws an Error.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "base/bytes.hpp"
 
@@ -15,5 +17,14 @@ void decompress(Compression method, Bytes compressed, std::span<std::uint8_t> ou
 
 /// How many of these bytes belong to the stream at their start, which holds `size` bytes of data.
 std::size_t compressed_size(Compression method, Bytes bytes, std::uint64_t size);
+
+/// The size of the data, if the head of a zstd frame states it.
+std::optional<std::uint64_t> zstd_data_size(Bytes head);
+
+/// How far back zstd looks for repeats. The objects of a bundle repeat one another, megabytes apart.
+enum class MatchDistance : std::uint8_t { near, far };
+
+/// Without a level, the method's usual one is taken.
+std::vector<std::uint8_t> compress(Compression method, Bytes data, std::optional<int> level, MatchDistance distance);
 
 }  // namespace wavesmith::core

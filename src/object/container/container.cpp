@@ -1,7 +1,5 @@
 #include "object/container/container.hpp"
 
-#include <md5.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -10,13 +8,13 @@
 
 #include "base/io/sink.hpp"
 #include "object/bounds.hpp"
+#include "object/container/bundle.hpp"
+#include "object/container/bundle_writer.hpp"
 #include "object/elf/reader.hpp"
 
 namespace wavesmith::core {
 namespace {
 
-constexpr std::string_view bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
-constexpr std::string_view compressed_magic = "CCOB";
 constexpr std::string_view archive_magic = "!<arch>\n";
 constexpr std::string_view bitcode_magic = "BC\xc0\xde";
 
@@ -29,7 +27,7 @@ constexpr std::size_t head_size = 256;                  // tells the kind of any
 constexpr std::size_t search_step = 1 << 12;
 
 bool is_bundle(Bytes bytes) {
-  return text_of(bytes).starts_with(bundle_magic) || text_of(bytes).starts_with(compressed_magic);
+  return text_of(bytes).starts_with(bundle_magic) || text_of(bytes).starts_with(compressed_bundle_magic);
 }
 
 // An entry's ID is KIND-TRIPLE-TARGET, where the triple has three or four parts.
@@ -51,15 +49,6 @@ bool is_gpu_entry(std::string_view entry_id) {
     throw_error("this is text, not a binary; if it is assembly source, 'wavesmith as' assembles it");
   }
   throw_error("this is no ELF file, offload bundle or archive");
-}
-
-std::uint64_t bundle_hash(Bytes data) {
-  MD5_CTX context;
-  std::array<std::uint8_t, MD5_DIGEST_LENGTH> digest{};
-  MD5Init(&context);
-  MD5Update(&context, data.data(), data.size());
-  MD5Final(digest.data(), &context);
-  return load<std::uint64_t>(digest.data());
 }
 
 Range within(Range range, std::uint64_t offset, std::uint64_t size, std::string_view part,
@@ -154,7 +143,7 @@ class Scanner {
   Range skip_to_bundle(Range rest) {
     for (; rest.size != 0; rest = rest.part(search_step)) {
       const std::string_view text = text_of(window_[rest.part(0, search_step + bundle_magic.size())]);
-      const std::size_t found = std::min(text.find(bundle_magic), text.find(compressed_magic));
+      const std::size_t found = std::min(text.find(bundle_magic), text.find(compressed_bundle_magic));
       if (found < search_step) return rest.part(found);
     }
     return rest;
@@ -240,7 +229,7 @@ class Scanner {
 
   // After the magic come a version, a method, the total size (not in version 1), the data's size and a hash.
   std::uint64_t read_compressed(Range rest) {
-    std::uint64_t at = compressed_magic.size();
+    std::uint64_t at = compressed_bundle_magic.size();
     const auto next = [&](std::size_t width) {
       std::uint64_t value = 0;
       std::memcpy(&value,
