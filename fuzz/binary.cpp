@@ -1,9 +1,9 @@
 // An ELF file, a bundle or an archive, then a byte that chooses what is done with it.
 #include "wavesmith/binary.hpp"
 
+#include "api/cpp/disassemble.hpp"
 #include "fuzz.hpp"
 #include "wavesmith/check.hpp"
-#include "wavesmith/disassemble.hpp"
 
 namespace wavesmith::fuzzing {
 namespace {

@@ -38,17 +38,6 @@ struct DebugInfoOptions {
   std::vector<std::pair<std::string, std::string>> prefix_map;  ///< Replaces the start of paths.
 };
 
-/// For standing in for LLVM's tools.
-struct LlvmOptions {
-  /// Accept, refuse and emit exactly what LLVM 22 does. The target then comes from the options alone.
-  bool exact = false;
-  bool old_altmacro = false;   ///< Under `.altmacro` a parameter still needs its backslash, as in LLVM 14.
-  bool show_encoding = false;  ///< In text output.
-  bool no_initial_section = false;
-  bool no_exec_stack = false;
-  bool keep_temporary_labels = false;
-};
-
 struct LinkerOptions {
   std::string build_id = "none";  ///< Or fast, md5, sha1, uuid or 0xHEX.
   bool no_undefined = false;      ///< Refuse even declared symbols that no input defines.
@@ -73,11 +62,11 @@ struct AssembleOptions {
   /// If set, takes the output in pieces, and Assembly::bytes stays empty. Only text can come before an error.
   std::function<void(std::span<const std::uint8_t> bytes)> write;
 
-  unsigned threads = 1;  ///< For several inputs. The output does not depend on it.
+  unsigned threads = 1;  ///< For several inputs; 0 is one for each core. The output does not depend on it.
   Warnings warnings = Warnings::report;
   DebugInfoOptions debug_info;
   LinkerOptions linker;
-  LlvmOptions llvm;
+  bool old_altmacro = false;  ///< Under `.altmacro` a parameter still needs its backslash, as in LLVM 14.
   Limits limits;
   bool check = false;  ///< Add the findings of `wavesmith::check` on each source to the diagnostics. Not for text.
 };
@@ -102,10 +91,6 @@ Assembly assemble(std::string_view source, const AssembleOptions& options = {});
 
 /// Only a code object can be made from several inputs.
 Assembly assemble(std::span<const AssemblyInput> inputs, const AssembleOptions& options = {});
-
-/// Turns bytes that are written as text into instructions, as `llvm-mc -disassemble` does: `0x00 0x00 0x81 0xbf`,
-/// or with `plain_hex` `000081bf`. No instruction crosses a bracket. Uses `target`, `write` and `llvm.show_encoding`.
-Assembly disassemble_byte_text(const AssemblyInput& input, bool plain_hex, const AssembleOptions& options);
 
 }  // namespace wavesmith
 #pragma GCC visibility pop

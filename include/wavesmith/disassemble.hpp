@@ -31,7 +31,7 @@ struct TextOutput {
   /// Hears now and then what part of the work is done, from 0 to 1.
   std::function<void(double done)> progress;
   unsigned threads = 1;  ///< 0 is up to one for each processor core, as the work calls for.
-  bool colour = false;   ///< With a terminal's escape codes. A source and `objdump` have none.
+  bool colour = false;   ///< With a terminal's escape codes. A source has none.
 };
 
 struct DisassemblyOptions {
@@ -68,35 +68,6 @@ struct Function {
 /// All the code of an object, in order, without the padding between functions. One that has data in its midst comes
 /// in several runs.
 std::vector<Function> functions(const CodeObject& object, const TargetOptions& options = {});
-
-/// The flags of llvm-objdump, by their long names.
-struct ObjdumpOptions {
-  std::string mcpu;
-  std::string mattr;
-  bool file_headers = false;
-  bool section_headers = false;
-  bool syms = false;
-  bool dynamic_syms = false;
-  bool reloc = false;
-  bool dynamic_reloc = false;
-  bool full_contents = false;
-  bool disassemble = false;
-  bool disassemble_all = false;
-  bool disassemble_zeroes = false;
-  bool line_numbers = false;
-  bool symbolize_operands = false;
-  bool no_leading_addr = false;
-  bool demangle = false;
-  std::uint64_t start_address = 0;
-  std::uint64_t stop_address = ~std::uint64_t(0);
-  std::vector<std::string> sections;
-  std::vector<std::string> disassemble_symbols;
-  /// For `--offloading`: takes each entry of each bundle, under the file name that llvm-objdump gives it.
-  std::function<void(const std::string& path, std::span<const std::uint8_t> bytes)> offloading;
-};
-
-/// Writes what llvm-objdump writes, for each code object.
-Disassembly objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutput& output);
 
 struct DiffOptions {
   TargetOptions target;

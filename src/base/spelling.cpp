@@ -39,4 +39,11 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   return best.empty() || best == word ? "" : format("; did you mean '{}'?", best);
 }
 
+std::string list_candidates(std::span<const std::string> names) {
+  constexpr std::size_t most = 20;
+  std::string text;
+  for (const std::string& name : names.first(std::min(names.size(), most))) text += "\n  " + name;
+  return names.size() > most ? format("{}\n  and {} more", text, names.size() - most) : text;
+}
+
 }  // namespace wavesmith::core

@@ -13,4 +13,7 @@ std::string_view closest_spelling(std::string_view word, std::span<const std::st
 /// "; did you mean 'x'?", or nothing if no candidate is close.
 std::string suggestion(std::string_view word, std::span<const std::string_view> candidates);
 
+/// One on each line, for a message. A long list is cut.
+std::string list_candidates(std::span<const std::string> names);
+
 }  // namespace wavesmith::core

@@ -1,7 +1,6 @@
 // `wavesmith as`: sources and objects to a code object, or each source to a file of its own.
 #include <filesystem>
 #include <map>
-#include <thread>
 
 #include "base/format.hpp"
 #include "cli/assembling.hpp"
@@ -45,9 +44,8 @@ AssembleOptions options_from(const Arguments& arguments) {
   if (arguments.has("--build-id")) options.linker.build_id = arguments.value("--build-id");
   if (arguments.has("--fatal-warnings")) options.warnings = Warnings::as_errors;
   options.check = arguments.has("--check");
-  options.llvm.old_altmacro = arguments.has("--old-altmacro");
+  options.old_altmacro = arguments.has("--old-altmacro");
   options.threads = unsigned(std::min(arguments.number("-j").value_or(1), most_threads));
-  if (options.threads == 0) options.threads = std::thread::hardware_concurrency();
   options.limits = limits_from(arguments, {.errors = screenful_of_errors});
   return options;
 }

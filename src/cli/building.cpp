@@ -2,11 +2,12 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
 
 #include "base/format.hpp"
 #include "base/io/files.hpp"
-#include "base/jobs.hpp"
+#include "base/thread_pool.hpp"
 #include "cli/assembling.hpp"
 
 namespace wavesmith::cli {
@@ -44,7 +45,7 @@ std::vector<Assembly> assemble_each(std::span<const Job> jobs, const AssembleOpt
   const bool shows_progress = jobs.size() > progress_step && isatty(STDERR_FILENO) != 0;
   std::atomic<std::size_t> done = 0;
   std::vector<Assembly> results(jobs.size());
-  core::run_jobs(jobs.size(), options.threads, [&](std::size_t i) {
+  core::parallel_for(jobs.size(), options.threads, [&](std::size_t i) {
     noting_errors(results[i], [&] { results[i] = produce(jobs[i].inputs, options); });
     if (const std::size_t count = ++done; shows_progress && count % progress_step == 0) {
       std::fputs(core::format("\r{} of {} files", count, jobs.size()).c_str(), stderr);
@@ -85,7 +86,7 @@ int build_batch(const Arguments& arguments, std::span<const Job> jobs, const Ass
   std::error_code failure;
   if (!folder.empty()) std::filesystem::create_directories(folder, failure);
   if (failure) core::throw_error("cannot make the folder '{}': {}", folder, failure.message());
-  core::run_jobs(jobs.size(), options.threads, [&](std::size_t i) {
+  core::parallel_for(jobs.size(), options.threads, [&](std::size_t i) {
     if (!results[i].ok) return;
     noting_errors(results[i], [&] {
       core::OutputFile file(jobs[i].output, options.output == Output::code_object);

@@ -93,7 +93,7 @@ constexpr Option options[] = {
 CheckOptions examining_options(const Arguments& arguments, std::uint32_t most_errors) {
   AssembleOptions input{.target = arguments.target_options(), .include_directories = arguments.values("-I")};
   for (const std::string& definition : arguments.values("--defsym")) define_symbol(input, definition);
-  input.llvm.old_altmacro = arguments.has("--old-altmacro");
+  input.old_altmacro = arguments.has("--old-altmacro");
   input.limits = limits_from(arguments, {.errors = most_errors});
   return {std::move(input), arguments.value("--kernel")};
 }

@@ -24,7 +24,7 @@ struct Caches {
 class Pipeline {
  public:
   using Job = std::function<void(TextBuffer&, Caches&)>;
-  using Errand = std::function<void(Caches&)>;
+  using Task = std::function<void(Caches&)>;
 
   /// 0 threads is one for each core.
   Pipeline(Sink& sink, unsigned threads);
@@ -40,9 +40,9 @@ class Pipeline {
 
   /// Work that makes no text, and that the caller will wait for. It goes ahead of the jobs, which are thus left to keep
   /// the other threads busy while the caller works alone.
-  void add_errand(Errand errand);
-  /// Returns when every errand has run. It throws as `finish` does.
-  void finish_errands();
+  void add_task(Task task);
+  /// Returns when every task has run. It throws as `finish` does.
+  void finish_tasks();
 
   void add_text(std::string text);
   [[nodiscard]] bool is_parallel() const;
@@ -62,7 +62,7 @@ class Pipeline {
   void guarded(Work work);
 
   TextBuffer direct_;
-  Caches caches_;  // the adding thread's
+  Caches caches_;  // for when there are no workers
   std::unique_ptr<Workers> workers_;
   bool failed_ = false;
 };

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "analysis/sweep.hpp"
+#include "api/cpp/assemble.hpp"
 #include "base/format.hpp"
 #include "support/scratch.hpp"
 #include "wavesmith/check.hpp"
@@ -56,7 +57,7 @@ Assembly build(const std::string& source, const std::string& mcpu = "") {
 
 // As llvm-mc and lld would, with no questions asked.
 File build_anyway(const std::string& source, const std::string& mcpu, Output output = Output::code_object) {
-  const Assembly built = assemble(source, {.target = {.mcpu = mcpu}, .output = output, .llvm = {.exact = true}});
+  const Assembly built = assemble(source, {.target = {.mcpu = mcpu}, .output = output}, {.exact = true});
   EXPECT_TRUE(built.ok);
   return built.bytes;
 }

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "api/cpp/disassemble.hpp"
 #include "base/bytes.hpp"
 #include "wavesmith/wavesmith.hpp"
 

@@ -87,7 +87,7 @@ TEST(Macros, CanKeepBareNamesAsOlderLlvmDid) {
   const std::string source = "a = 1\n.altmacro\n.macro m a\n.byte a, \\a\n.endm\nm 2";
   EXPECT_EQ(outcome(source), "0202");
   AssembleOptions options = raw();
-  options.llvm.old_altmacro = true;
+  options.old_altmacro = true;
   EXPECT_EQ(outcome(source, options), "0102");
 }
 

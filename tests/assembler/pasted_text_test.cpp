@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "base/format.hpp"
+#include "support/face.hpp"
 #include "support/scratch.hpp"
-#include "wavesmith/assemble.hpp"
 
 namespace wavesmith::test {
 namespace {
@@ -15,14 +15,12 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-AssembleOptions native() { return {.target = {.mcpu = "gfx900"}, .output = Output::object}; }
-AssembleOptions like_llvm() {
-  return {.target = {.mcpu = "gfx900"}, .output = Output::object, .llvm = {.exact = true}};
-}
+FaceOptions native() { return {{.target = {.mcpu = "gfx900"}, .output = Output::object}}; }
+FaceOptions like_llvm() { return {native(), {.exact = true}}; }
 
 // The first message's first line, or nothing if the source assembles.
-std::string complaint(std::string_view source, const AssembleOptions& options = native()) {
-  const Assembly result = assemble(source, options);
+std::string complaint(std::string_view source, const FaceOptions& options = native()) {
+  const Assembly result = assemble_with(source, options);
   if (result.ok) return "";
   const std::string text = render(result.diagnostics.at(0));
   return text.substr(0, text.find('\n'));
@@ -66,13 +64,13 @@ amdpal.pipelines:
 
 // Puts the character at each place outside quotes that `wanted` picks.
 void expect_named_everywhere(std::string_view character, std::string_view name, bool (*wanted)(std::size_t)) {
-  ASSERT_EQ(complaint(kernel, {.output = Output::object}), "");
+  ASSERT_EQ(complaint(kernel, {{.output = Output::object}}), "");
   unsigned line = 1;
   bool quoted = false;
   for (std::size_t at = 0; at < kernel.size(); ++at) {
     if (!quoted && wanted(at)) {
       const std::string source = std::string(kernel).insert(at, character);
-      EXPECT_THAT(complaint(source, {.output = Output::object}),
+      EXPECT_THAT(complaint(source, {{.output = Output::object}}),
                   AllOf(StartsWith(format("<source>:{}:", line)), HasSubstr(name)))
           << source.substr(kernel.substr(0, at).rfind('\n') + 1, 40);
     }
@@ -130,7 +128,7 @@ TEST(StrayCharacters, AreNotFoundInTextThatIsMeant) {
           pal(format(".a: |\n  \u00a0\n  {}", text)), format(".ascii \"{}\" ; \u00a0", text),
           format(".if 0\n\u00a0prose\n.endif\n.macro m t\n.ifnc \\t, x\n.ascii \"\\t\"\n.endif\n.endm\nm \"{}\"",
                  text)}) {
-      const Assembly result = assemble(source, native());
+      const Assembly result = assemble_with(source, native());
       ASSERT_TRUE(result.ok) << source;
       EXPECT_THAT(std::string(result.bytes.begin(), result.bytes.end()), HasSubstr(text));
     }
@@ -152,13 +150,13 @@ TEST(Listings, AreCalledWhatTheyAre) {
   for (const std::string head : {"\n/tmp/k.o:\tfile format elf64-amdgpu\n\nDisassembly of section .text:\n<k>:\n",
                                  "Disassembly of section .text:\n<k>:\n", "0000000000001000 <k>:\n", "<L0>:\r\n",
                                  "\t\t0000000000000048:  R_AMDGPU_REL32_LO\text\n"}) {
-    for (const AssembleOptions& options : {native(), AssembleOptions{}}) {
+    for (const FaceOptions& options : {native(), FaceOptions{}}) {
       EXPECT_THAT(complaint(head + code, options), AllOf(HasSubstr("llvm-objdump"), HasSubstr("dis --source")));
-      EXPECT_EQ(assemble(head + head, options).diagnostics.size(), 1);
+      EXPECT_EQ(assemble_with(head + head, options).diagnostics.size(), 1);
     }
   }
   EXPECT_EQ(complaint(code), "");
-  EXPECT_THAT(complaint("\ts_branch gone  // 000000001000: BF82FFFF\n", {.target = {.mcpu = "gfx900"}}),
+  EXPECT_THAT(complaint("\ts_branch gone  // 000000001000: BF82FFFF\n", {{.target = {.mcpu = "gfx900"}}}),
               AllOf(HasSubstr("'gone'"), HasSubstr("llvm-objdump")));
   EXPECT_THAT(complaint("s_bad // file format elf64-amdgpu"), Not(HasSubstr("llvm-objdump")));
 }
@@ -175,7 +173,7 @@ TEST(PreprocessorLines, AreRefused) {
 }
 
 TEST(PreprocessorLines, AreRefusedWhereverTheyWouldCount) {
-  AssembleOptions options = native();
+  FaceOptions options = native();
   options.read_include = [](std::string_view) { return "\n#ifdef A"; };
   EXPECT_THAT(complaint(".include \"a.inc\"", options), AllOf(StartsWith("a.inc:2:1:"), HasSubstr("write .ifdef")));
   for (const std::string& source : {std::string(".macro m\n#if A\n.endm\nm"), std::string(".amdhsa_kernel k\n#if A"),
@@ -200,7 +198,7 @@ constexpr std::string_view for_llvm_14 =
 
 TEST(OldAltmacro, IsSuggestedOnlyWhereItCures) {
   EXPECT_THAT(complaint(for_llvm_14), HasSubstr("--old-altmacro"));
-  const Assembly mixed = assemble(format("s_bad\n{}", for_llvm_14), native());
+  const Assembly mixed = assemble_with(format("s_bad\n{}", for_llvm_14), native());
   ASSERT_EQ(mixed.diagnostics.size(), 2);
   EXPECT_THAT(mixed.diagnostics[0].message, Not(HasSubstr("altmacro")));
   EXPECT_THAT(mixed.diagnostics[1].message, HasSubstr("--old-altmacro"));

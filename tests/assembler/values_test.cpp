@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/format.hpp"
-#include "wavesmith/assemble.hpp"
+#include "support/face.hpp"
 
 namespace wavesmith {
 namespace {
@@ -11,25 +11,25 @@ namespace {
 using core::format;
 using testing::HasSubstr;
 
-AssembleOptions options_for(bool native, const std::string& triple = "amdgcn-amd-amdhsa") {
-  AssembleOptions options{.target = {.mcpu = "gfx900", .triple = triple}, .output = Output::object};
+FaceOptions options_for(bool native, const std::string& triple = "amdgcn-amd-amdhsa") {
+  FaceOptions options{{.target = {.mcpu = "gfx900", .triple = triple}, .output = Output::object}};
   options.llvm.exact = !native;
   return options;
 }
 
 // The first error, or nothing.
-std::string refusal(std::string_view source, const AssembleOptions& options) {
-  for (const Diagnostic& diagnostic : assemble(source, options).diagnostics) {
+std::string refusal(std::string_view source, const FaceOptions& options) {
+  for (const Diagnostic& diagnostic : assemble_with(source, options).diagnostics) {
     if (diagnostic.severity == Severity::error) return diagnostic.message;
   }
   return "";
 }
 
 std::string bytes(std::string_view source, bool native = true) {
-  AssembleOptions options = options_for(native);
+  FaceOptions options = options_for(native);
   options.output = Output::raw;
   std::string text;
-  for (const std::uint8_t byte : assemble(source, options).bytes) text += format("{:02x}", byte);
+  for (const std::uint8_t byte : assemble_with(source, options).bytes) text += format("{:02x}", byte);
   return text;
 }
 
@@ -126,7 +126,7 @@ TEST(Values, FramesKeepTheirOffsets) {
       {frame(".cfi_escape 0x100"), "8 bits"},
   });
   const auto with_column = [](int column) {
-    return assemble(format(".file 1 \"a\"\n.loc 1 1 {}\ns_nop 0", column), options_for(true)).bytes;
+    return assemble_with(format(".file 1 \"a\"\n.loc 1 1 {}\ns_nop 0", column), options_for(true)).bytes;
   };
   EXPECT_NE(with_column(65537), with_column(1));
 }

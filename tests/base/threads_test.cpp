@@ -1,12 +1,57 @@
 // Everything that uses threads, in one program, which also runs under TSan.
+#include <array>
+#include <latch>
+#include <numeric>
 #include <thread>
 
+#include "base/thread_pool.hpp"
 #include "disassembler/workbench.hpp"
 #include "support/scratch.hpp"
 #include "wavesmith/instruction.hpp"
 
 namespace wavesmith::test {
 namespace {
+
+TEST(Threads, ALoopVisitsEachIndexOnceAndThrowsTheLowestFailure) {
+  for (const unsigned threads : {0U, 1U, 3U}) {
+    std::vector<int> visits(500);
+    std::vector<std::size_t> sums(core::thread_count(threads));
+    const auto body = [&](std::size_t i, unsigned worker) {
+      ++visits[i];
+      sums.at(worker) += i;
+      if (i % 100 == 42) core::throw_error("at {}", i);
+    };
+    EXPECT_THAT([&] { core::parallel_for(visits.size(), threads, body); },
+                testing::ThrowsMessage<Error>(testing::StrEq("at 42")));
+    EXPECT_THAT(visits, testing::Each(1));
+    EXPECT_EQ(std::accumulate(sums.begin(), sums.end(), std::size_t{0}), 499 * 500 / 2);
+  }
+}
+
+TEST(Threads, APoolStartsUrgentTasksFirstAndNoneAfterAFailure) {
+  core::ThreadPool pool(1);
+  std::string order;
+  pool.add([&](unsigned) { order += 'b'; });
+  pool.add([](unsigned) { throw Error("broken"); });
+  pool.add([&](unsigned) { order += 'c'; });
+  pool.add([&](unsigned) { order += 'a'; }, true);
+  EXPECT_THROW(pool.finish(), Error);
+  EXPECT_EQ(order, "ab");
+}
+
+TEST(Threads, APoolRunsTasksAtOnce) {
+  std::latch all_running(3);
+  std::array<int, 3> seen{};
+  core::ThreadPool pool(3);
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    pool.add([&](unsigned worker) {
+      ++seen.at(worker);
+      all_running.arrive_and_wait();
+    });
+  }
+  pool.finish();
+  EXPECT_THAT(seen, testing::Each(1));
+}
 
 TEST(Threads, ShareTheLibraryAndItsValues) {
   const AssemblyInput input{"examples/gemm-gfx942.s"};

@@ -4,8 +4,8 @@
 
 #include <bit>
 
+#include "api/cpp/assemble.hpp"
 #include "base/format.hpp"
-#include "wavesmith/assemble.hpp"
 #include "wavesmith/instruction.hpp"
 
 namespace wavesmith {
@@ -15,9 +15,8 @@ using core::format;
 using testing::HasSubstr;
 
 Assembly assemble_raw(const std::string& mcpu, const std::string& source, bool as_llvm = false) {
-  AssembleOptions options{.target = {.mcpu = mcpu}, .output = as_llvm ? Output::object : Output::raw};
-  options.llvm.exact = as_llvm;
-  return assemble(source + '\n', options);
+  const AssembleOptions options{.target = {.mcpu = mcpu}, .output = as_llvm ? Output::object : Output::raw};
+  return assemble(source + '\n', options, {.exact = as_llvm});
 }
 
 // "0x00003e00" for a literal, "inline 1.0", or else the error. Text and operands must give the same bytes back.

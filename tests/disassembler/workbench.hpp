@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "api/cpp/disassemble.hpp"
 #include "base/format.hpp"
 #include "wavesmith/assemble.hpp"
-#include "wavesmith/disassemble.hpp"
 
 namespace wavesmith::test {
 

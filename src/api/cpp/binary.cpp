@@ -118,13 +118,6 @@ bool has_kernel(const Binary& binary, std::size_t index, std::string_view kernel
 
 }  // namespace
 
-std::string list_candidates(std::span<const std::string> names) {
-  constexpr std::size_t most = 20;
-  std::string text;
-  for (const std::string& name : names.first(std::min(names.size(), most))) text += "\n  " + name;
-  return names.size() > most ? format("{}\n  and {} more", text, names.size() - most) : text;
-}
-
 CodeObject outline_of(const Binary& binary, std::size_t index) {
   return load_object(BinaryAccess::state(binary), index, core::Detail::kernels);
 }

@@ -4,10 +4,11 @@
 #include <optional>
 #include <span>
 
-#include "base/format.hpp"
+#include "base/naming_errors.hpp"
+#include "base/spelling.hpp"
 #include "object/container/container.hpp"
 #include "object/elf/reader.hpp"
-#include "object/kernel/kernels.hpp"
+#include "object/kernel/lookup.hpp"
 #include "wavesmith/binary.hpp"
 
 namespace wavesmith {
@@ -40,20 +41,7 @@ CodeObject outline_of(const Binary& binary, std::size_t index);
 /// Whether a path names a regular file that starts as a Binary does.
 bool names_binary(const std::string& path);
 
-/// Runs `work`, putting a name in front of the message of any Error.
-template <typename Work>
-auto naming_errors(std::string_view name, Work work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    core::throw_error("{}: {}", name, error.what());
-  }
-}
-
-/// The kernels that a name means. A symbol's exact name wins over demangled ones.
-std::vector<core::KernelSymbol> match_kernels(std::span<const core::KernelSymbol> kernels, std::string_view name);
-
-/// One on each line, for a message. A long list is cut.
-std::string list_candidates(std::span<const std::string> names);
+using core::list_candidates;
+using core::naming_errors;
 
 }  // namespace wavesmith

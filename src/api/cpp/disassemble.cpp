@@ -1,5 +1,5 @@
 // Chooses the objects, and hands each to the disassembler.
-#include "wavesmith/disassemble.hpp"
+#include "api/cpp/disassemble.hpp"
 
 #include <algorithm>
 #include <map>

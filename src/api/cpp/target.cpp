@@ -9,32 +9,6 @@
 
 namespace wavesmith {
 
-core::Target overridden(core::Target target, const TargetOptions& options) {
-  if (!options.mcpu.empty()) {
-    core::Target chosen = core::parse_target_id(options.mcpu);
-    chosen.os = target.os;
-    chosen.code_object_version = target.code_object_version;
-    if (!target.wave32 && has(target, core::Feature::wave32) && has(chosen, core::Feature::wave64))
-      chosen.wave32 = false;
-    if (chosen.processor == target.processor) {
-      if (chosen.xnack == core::Setting::any) chosen.xnack = target.xnack;
-      if (chosen.sramecc == core::Setting::any) chosen.sramecc = target.sramecc;
-    }
-    target = chosen;
-  }
-  if (!options.triple.empty()) target.os = core::parse_triple(options.triple);
-  core::apply_attributes(target, options.attributes);
-  if (const unsigned size = options.wave_size; size != 0) {
-    if (size != 32 && size != 64) core::throw_error("a wave has 32 or 64 lanes, not {}", size);
-    core::apply_attributes(target, size == 32 ? "wavefrontsize32" : "wavefrontsize64");
-  }
-  if (const unsigned version = options.code_object_version; version != 0) {
-    if (version < 4 || version > 6) core::throw_error("the code object version must be 4, 5 or 6, not {}", version);
-    target.code_object_version = std::uint8_t(version);
-  }
-  return target;
-}
-
 Target::Target(std::string_view id) : Target(to_public(core::parse_target_id(id))) {}
 Target::Target(const TargetOptions& options) : Target(Target(options.mcpu).with(options)) {}
 

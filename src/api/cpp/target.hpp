@@ -3,15 +3,10 @@
 
 #include "base/bytes.hpp"
 #include "isa/tables.hpp"
+#include "isa/target_options.hpp"
 #include "wavesmith/target.hpp"
 
 namespace wavesmith {
-
-/// Instructions are read with 16-bit operands as halves wherever the hardware has them, for only that is the truth.
-inline core::Target with_halves(core::Target target) {
-  target.true16 = has(target, core::Feature::true16);
-  return target;
-}
 
 struct TargetAccess {
   // The engine's target, and after it the number of its instruction set.
@@ -36,9 +31,5 @@ struct TargetAccess {
 
 inline core::Target to_core(const Target& target) { return TargetAccess::unpack(target); }
 inline Target to_public(const core::Target& target) { return TargetAccess::pack(target); }
-
-/// A new processor starts from its own defaults, but keeps the OS, the code object version and a wave size that was
-/// chosen.
-core::Target overridden(core::Target target, const TargetOptions& options);
 
 }  // namespace wavesmith

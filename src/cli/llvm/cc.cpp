@@ -78,7 +78,7 @@ std::vector<std::string> passed_on(const Arguments& arguments, std::string_view 
   return words;
 }
 
-void apply_assembler_words(const std::vector<std::string>& words, AssembleOptions& options) {
+void apply_assembler_words(const std::vector<std::string>& words, AssembleOptions& options, LlvmOptions& llvm) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     const auto value_after = [&](std::size_t length) {
@@ -95,9 +95,9 @@ void apply_assembler_words(const std::vector<std::string>& words, AssembleOption
     } else if (word == "-no-warn" || word == "-W") {
       options.warnings = Warnings::ignore;
     } else if (word == "-noexecstack") {
-      options.llvm.no_exec_stack = true;
+      llvm.no_exec_stack = true;
     } else if (word == "-old-altmacro") {
-      options.llvm.old_altmacro = true;
+      options.old_altmacro = true;
     } else {
       throw UsageError(format("unsupported flag for the assembler: '{}'", word));
     }
@@ -118,7 +118,7 @@ void apply_linker_words(const std::vector<std::string>& words, LinkerOptions& li
   }
 }
 
-AssembleOptions options_from(const Arguments& arguments) {
+AssembleOptions options_from(const Arguments& arguments, LlvmOptions& llvm) {
   AssembleOptions options{
       .target = target_from(arguments),
       .output = arguments.has("-c") ? Output::object : Output::code_object,
@@ -127,14 +127,13 @@ AssembleOptions options_from(const Arguments& arguments) {
       .debug_info = {.dwarf_version = arguments.has("-gdwarf-4") ? 4U : 5U,
                      .directory = arguments.value("-fdebug-compilation-dir=")},
       .linker = {.no_undefined = true, .strip_all = arguments.has("-s")},
-      .llvm = {.exact = true},
       .limits = {.macro_depth = llvm_macro_depth, .errors = llvm_error_limit},
   };
   generate_debug_info(options);
   options.debug_info.generate =
       arguments.choice("-g", "-g0").value_or(false) || arguments.choice("-gdwarf-4", "-g0").value_or(false);
   for (const std::string& mapping : arguments.values("-fdebug-prefix-map=")) map_debug_prefix(options, mapping);
-  apply_assembler_words(passed_on(arguments, "-Wa,", "-Xassembler"), options);
+  apply_assembler_words(passed_on(arguments, "-Wa,", "-Xassembler"), options, llvm);
   apply_linker_words(passed_on(arguments, "-Wl,", "-Xlinker"), options.linker);
   return options;
 }
@@ -149,8 +148,8 @@ Assembly check_for_preprocessor(const Arguments& arguments, std::span<AssemblyIn
   Assembly result;
   for (AssemblyInput& input : inputs) {
     if (language == "none" ? !input.name.ends_with(".S") : language == "assembler") continue;
-    const core::InputFile file = open_source(input);
-    if (auto error = core::find_work_for_preprocessor(display_name(input), file.text(), macros)) {
+    const core::InputFile file = core::open_source(input);
+    if (auto error = core::find_work_for_preprocessor(core::display_name(input), file.text(), macros)) {
       result.diagnostics.push_back(std::move(*error));
     }
     if (input.name == "-" || !std::filesystem::is_regular_file(input.name))
@@ -161,8 +160,9 @@ Assembly check_for_preprocessor(const Arguments& arguments, std::span<AssemblyIn
 }
 
 // The library's messages name a flag as `as` and `mc` spell it.
-Assembly assemble_respelling(std::span<const AssemblyInput> inputs, const AssembleOptions& options) {
-  Assembly result = assemble(inputs, options);
+Assembly assemble_respelling(std::span<const AssemblyInput> inputs, const AssembleOptions& options,
+                             const LlvmOptions& llvm) {
+  Assembly result = assemble(inputs, options, llvm);
   for (Diagnostic& diagnostic : result.diagnostics) {
     const std::size_t flag = diagnostic.message.rfind(core::old_altmacro_flag);
     if (flag != std::string::npos) diagnostic.message.insert(flag, "-Wa,");
@@ -181,19 +181,23 @@ Job job_for(const Arguments& arguments, const std::string& path, std::span<const
 }
 
 int run(const Arguments& arguments) {
-  const AssembleOptions options = options_from(arguments);
+  LlvmOptions llvm{.exact = true};
+  const AssembleOptions options = options_from(arguments, llvm);
+  const Producer produce = [&](std::span<const AssemblyInput> some, const AssembleOptions& writing) {
+    return assemble_respelling(some, writing, llvm);
+  };
   std::vector<AssemblyInput> inputs = inputs_at(arguments.operands());
   std::deque<std::string> piped;
   if (show_messages(check_for_preprocessor(arguments, inputs, piped)) != 0) return 1;
   if (options.output == Output::code_object)
-    return build(arguments, job_for(arguments, arguments.value("-o", "a.out"), inputs), options, assemble_respelling);
+    return build(arguments, job_for(arguments, arguments.value("-o", "a.out"), inputs), options, produce);
   if (inputs.size() > 1 && arguments.has("-o")) throw UsageError("with -c, -o can name the output of only one input");
   std::vector<Job> jobs;
   jobs.reserve(inputs.size());
   for (const AssemblyInput& input : inputs)
     jobs.push_back(job_for(arguments, arguments.value("-o", with_extension(input.name, ".o")), {&input, 1}));
-  return jobs.size() == 1 ? build(arguments, jobs[0], options, assemble_respelling)
-                          : build_batch(arguments, jobs, options, "", assemble_respelling);
+  return jobs.size() == 1 ? build(arguments, jobs[0], options, produce)
+                          : build_batch(arguments, jobs, options, "", produce);
 }
 
 }  // namespace

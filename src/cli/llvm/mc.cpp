@@ -1,4 +1,5 @@
 // `wavesmith mc`: llvm-mc's command line.
+#include "api/cpp/assemble.hpp"
 #include "base/format.hpp"
 #include "cli/assembling.hpp"
 #include "cli/building.hpp"
@@ -60,12 +61,7 @@ AssembleOptions options_from(const Arguments& arguments) {
                      .dwarf64 = arguments.has("--dwarf64"),
                      .directory = arguments.value("--fdebug-compilation-dir"),
                      .main_file_name = arguments.value("--main-file-name")},
-      .llvm = {.exact = true,
-               .old_altmacro = arguments.has("--old-altmacro"),
-               .show_encoding = arguments.has("--show-encoding"),
-               .no_initial_section = arguments.has("-n"),
-               .no_exec_stack = arguments.has("--no-exec-stack"),
-               .keep_temporary_labels = arguments.has("--save-temp-labels")},
+      .old_altmacro = arguments.has("--old-altmacro"),
   };
   for (const std::string& definition : arguments.values("--defsym")) define_symbol(options, definition);
   for (const std::string& mapping : arguments.values("--fdebug-prefix-map")) map_debug_prefix(options, mapping);
@@ -81,6 +77,14 @@ AssembleOptions options_from(const Arguments& arguments) {
   return options;
 }
 
+LlvmOptions llvm_options_from(const Arguments& arguments) {
+  return {.exact = true,
+          .show_encoding = arguments.has("--show-encoding"),
+          .no_initial_section = arguments.has("-n"),
+          .no_exec_stack = arguments.has("--no-exec-stack"),
+          .keep_temporary_labels = arguments.has("--save-temp-labels")};
+}
+
 int run(const Arguments& arguments) {
   arguments.allow_one_of({"--assemble", "--disassemble"});
   if (arguments.value("--mcpu") == "help") {
@@ -91,9 +95,10 @@ int run(const Arguments& arguments) {
   const AssemblyInput input{arguments.operands().empty() ? "-" : arguments.operands()[0]};
   const std::string path = arguments.value("--filetype") == "null" ? "/dev/null" : arguments.value("-o", "-");
   const Job job{{&input, 1}, path};
-  if (!arguments.has("--disassemble")) return build(arguments, job, options);
-  return build(arguments, job, options, [&](std::span<const AssemblyInput>, const AssembleOptions& writing) {
-    return disassemble_byte_text(input, arguments.has("--hex"), writing);
+  const LlvmOptions llvm = llvm_options_from(arguments);
+  return build(arguments, job, options, [&](std::span<const AssemblyInput> inputs, const AssembleOptions& writing) {
+    return arguments.has("--disassemble") ? disassemble_byte_text(input, arguments.has("--hex"), writing, llvm)
+                                          : assemble(inputs, writing, llvm);
   });
 }
 

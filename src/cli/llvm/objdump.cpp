@@ -1,4 +1,5 @@
 // `wavesmith objdump`: stands in for llvm-objdump.
+#include "api/cpp/disassemble.hpp"
 #include "cli/commands.hpp"
 #include "cli/frame/terminal.hpp"
 #include "cli/frame/text_output.hpp"

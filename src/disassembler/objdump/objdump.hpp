@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "disassembler/objdump/options.hpp"
 #include "disassembler/pipeline.hpp"
 #include "disassembler/subject.hpp"
 #include "object/elf/symbol_tables.hpp"
-#include "wavesmith/disassemble.hpp"
 
 namespace wavesmith::core {
 

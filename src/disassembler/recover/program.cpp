@@ -328,8 +328,9 @@ void cut_notes(Program& program, Part& part, std::span<const ElfNote> notes, Pip
     part.spans.back().end = begin;
     part.spans.push_back({begin, end, Kind::metadata, false, no_symbol, index});
     part.spans.push_back({end, all.size()});
-    pipeline.add_errand([note, pal, limits = program.subject->metadata_limits,
-                         &text = program.metadata[index]](Caches&) { text = metadata_directive(note, pal, limits); });
+    pipeline.add_task([note, pal, limits = program.subject->metadata_limits, &text = program.metadata[index]](Caches&) {
+      text = metadata_directive(note, pal, limits);
+    });
   }
   std::erase_if(part.spans, [](const Span& span) { return span.begin == span.end; });
 }
@@ -418,7 +419,7 @@ Program read_program(std::shared_ptr<const Subject> subject, Style style, Pipeli
   match_kernels_to_symbols(program);
   mark_kernels(program);
   mark_symbols(program, warn_of_loss);
-  // Not an errand: each thread that made such a table would keep its many megabytes in its own part of the heap.
+  // Not a task: each thread that made such a table would keep its many megabytes in its own part of the heap.
   if (style == Style::listing) program.lines = read_line_table(file, warn);
   try {
     for (Part& part : program.parts) {
@@ -428,7 +429,7 @@ Program read_program(std::shared_ptr<const Subject> subject, Style style, Pipeli
     find_banks(program);
     find_references(program, pipeline, warn_of_loss);
   } catch (...) {
-    if (!pipeline.has_failed()) pipeline.finish_errands();  // they use the program
+    if (!pipeline.has_failed()) pipeline.finish_tasks();  // they use the program
     throw;
   }
   if (style == Style::source) settle_kinds(program, notes, warn);

@@ -190,7 +190,7 @@ class Finder {
         std::size_t count = 1;
         while (count < rest.size() && rest[count].begin < rest[0].begin + 4 * job_size) ++count;
         Findings& findings = scans_.emplace_back(&part, Findings{}).second;
-        pipeline.add_errand([&part, spans = rest.first(count), &findings, target = program_.target](Caches& caches) {
+        pipeline.add_task([&part, spans = rest.first(count), &findings, target = program_.target](Caches& caches) {
           for (const Span& span : spans) {
             if (span.kind == Span::Kind::code) scan_code(part, span, target, caches.sizes, findings);
           }
@@ -198,7 +198,7 @@ class Finder {
         rest = rest.subspan(count);
       }
     }
-    pipeline.finish_errands();
+    pipeline.finish_tasks();
   }
 
   void take_findings(Part& part, const Findings& findings) {

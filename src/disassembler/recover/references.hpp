@@ -6,7 +6,7 @@
 namespace wavesmith::core {
 
 /// Needs the spans, and the marks of the symbols in order. Adds the labels, and cuts long spans of code.
-/// It waits for the pipeline's earlier errands too.
+/// It waits for the pipeline's earlier tasks too.
 void find_references(Program& program, Pipeline& pipeline, const Warn& warn);
 
 }  // namespace wavesmith::core

@@ -1,22 +1,23 @@
 // Disassembling bytes that are written as text, the way llvm-mc takes them.
 #include <algorithm>
+#include <charconv>
+#include <utility>
 
-#include "api/cpp/assemble.hpp"
+#include "assembler/driver.hpp"
 #include "assembler/listing.hpp"
 #include "codec/decode.hpp"
 #include "syntax/tokens.hpp"
 
-namespace wavesmith {
+namespace wavesmith::core {
 namespace {
-
-using namespace core;
 
 class ByteText {
  public:
-  ByteText(const AssemblyInput& input, const AssembleOptions& options, Assembly& result)
+  ByteText(const AssemblyInput& input, const AssembleOptions& options, bool show_encoding, Assembly& result)
       : name_(display_name(input)),
         file_(open_source(input)),
         options_(options),
+        show_encoding_(show_encoding),
         target_(llvm_target(options.target)),
         result_(result),
         sink_(options, result),
@@ -76,7 +77,7 @@ class ByteText {
         if (is_doubtful(instruction))
           report(Severity::warning, places_[at], "potentially undefined instruction encoding");
         const Instruction encoded = canonical(instruction, target_);
-        append_instruction(out_, instruction, target_, options_.llvm.show_encoding ? &encoded : nullptr);
+        append_instruction(out_, instruction, target_, show_encoding_ ? &encoded : nullptr);
         at += instruction.size;
         continue;
       }
@@ -108,7 +109,8 @@ class ByteText {
   std::string name_;
   InputFile file_;
   const AssembleOptions& options_;
-  core::Target target_;
+  bool show_encoding_;
+  Target target_;
   Assembly& result_;
   AssemblySink sink_;
   TextBuffer out_;
@@ -122,10 +124,11 @@ class ByteText {
 
 }  // namespace
 
-Assembly disassemble_byte_text(const AssemblyInput& input, bool plain_hex, const AssembleOptions& options) {
+Assembly disassemble_byte_text(const AssemblyInput& input, bool plain_hex, const AssembleOptions& options,
+                               const LlvmOptions& llvm) {
   Assembly result{.ok = true};
-  ByteText(input, options, result).run(plain_hex);
+  ByteText(input, options, llvm.show_encoding, result).run(plain_hex);
   return result;
 }
 
-}  // namespace wavesmith
+}  // namespace wavesmith::core
