@@ -1,11 +1,13 @@
-// The checks, and what they report. Each looks at one routine's flow, and appends what it finds.
+// The checks, and what they report. Each looks at one function's graph, and appends what it finds.
 #pragma once
 
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "analysis/flow.hpp"
+#include "analysis/rule_table.hpp"
+#include "program/cfg.hpp"
+#include "program/load.hpp"
 #include "wavesmith/diagnostic.hpp"
 
 namespace wavesmith::core {
@@ -16,7 +18,7 @@ struct Problem {
 
   Severity severity = Severity::error;
   std::string_view rule;
-  std::string_view routine;  // or the symbol that it is about
+  std::string_view function;  // or the symbol that it is about
   About about = About::instruction;
   Site site;  // for a descriptor or metadata, the kernel's entry, if there is one
   std::string message;
@@ -25,14 +27,14 @@ struct Problem {
   std::string fix;  // instructions to insert before the site, one on each line
 };
 
-/// Takes the problems of one routine.
+/// Takes the problems of one function.
 class Reporter {
  public:
-  Reporter(const Flow& flow, std::vector<Problem>& problems) : flow_(flow), problems_(problems) {}
+  Reporter(const Cfg& cfg, std::vector<Problem>& problems) : cfg_(cfg), problems_(problems) {}
 
   Problem& at(std::uint32_t offset, Severity severity, std::string_view rule, std::string message) {
-    return problems_.emplace_back(severity, rule, flow_.routine->name, Problem::About::instruction,
-                                  Site{flow_.routine->entry.section, offset}, std::move(message));
+    return problems_.emplace_back(severity, rule, cfg_.function->name, Problem::About::instruction,
+                                  Site{cfg_.function->entry.section, offset}, std::move(message));
   }
 
   void between(const Step& cause, const Step& step, Severity severity, std::string_view rule, std::string message,
@@ -44,7 +46,7 @@ class Reporter {
   }
 
  private:
-  const Flow& flow_;
+  const Cfg& cfg_;
   std::vector<Problem>& problems_;
 };
 
@@ -54,19 +56,29 @@ inline Severity replay_severity(const Target& target) {
 }
 inline bool may_replay(const Target& target) { return target.xnack == Setting::on || target.xnack == Setting::any; }
 
-void check_waits(const Flow& flow, const Model& model, Reporter& reporter);
-void check_hazards(const Flow& flow, const Model& model, Reporter& reporter);
-void check_clauses(const Flow& flow, Reporter& reporter);
-void check_sgpr_reads(const Flow& flow, Reporter& reporter);
-void check_dead_ends(const Flow& flow, Reporter& reporter);
-void check_declarations(const Flow& flow, Reporter& reporter);
+void check_waits(const Cfg& cfg, RuleTable& rules, Reporter& reporter);
+void check_hazards(const Cfg& cfg, RuleTable& rules, Reporter& reporter);
+void check_clauses(const Cfg& cfg, Reporter& reporter);
+void check_sgpr_reads(const Cfg& cfg, Reporter& reporter);
+void check_dead_ends(const Cfg& cfg, Reporter& reporter);
+void check_declarations(const Cfg& cfg, Reporter& reporter);
 
 /// `is_chosen` says whether a kernel's problems are wanted.
-void check_metadata(const ObjectCode& program, const std::function<bool(std::string_view)>& is_chosen,
+void check_metadata(const Program& program, const std::function<bool(std::string_view)>& is_chosen,
                     std::vector<Problem>& problems);
 
-/// All checks of one routine. The problems come in the order of their sites.
-std::vector<Problem> check_flow(const Flow& flow, const Model& model);
+/// All checks of one function. The problems come in the order of their sites.
+std::vector<Problem> check_function(const Cfg& cfg, RuleTable& rules);
+
+struct Coverage {
+  std::uint64_t functions = 0, instructions = 0;
+};
+
+/// Takes a problem, and the graph of its function, which is null if the problem is in a declaration.
+using ProblemSink = std::function<void(const Problem&, const Cfg*)>;
+
+/// All checks of what is chosen: first the declarations, then each function in the order of the code.
+Coverage check_program(const LoadedProgram& loaded, const ProblemSink& take);
 
 /// Every rule that a problem can name.
 std::vector<std::string_view> rule_names();

@@ -16,10 +16,10 @@ bool continues_clause(const Step& earlier, const Step& later) {
                                 : later.is(Trait::vector_memory) && earlier.is(Trait::vector_memory));
 }
 
-std::optional<Use> overwritten_source(const Flow& flow, const Step& writer, const Step& reader) {
-  for (const Use& result : flow.uses_of(writer)) {
+std::optional<Use> overwritten_source(const Cfg& cfg, const Step& writer, const Step& reader) {
+  for (const Use& result : cfg.uses_of(writer)) {
     if (!result.is(Role::written)) continue;
-    for (const Use& source : flow.uses_of(reader)) {
+    for (const Use& source : cfg.uses_of(reader)) {
       if (source.is(Role::read) && &source != &result && source.overlaps(result))
         return Use{std::max(source.code, result.code)};
     }
@@ -29,22 +29,22 @@ std::optional<Use> overwritten_source(const Flow& flow, const Step& writer, cons
 
 }  // namespace
 
-void check_clauses(const Flow& flow, Reporter& reporter) {
-  const std::vector<Step>& steps = flow.steps;
+void check_clauses(const Cfg& cfg, Reporter& reporter) {
+  const std::vector<Step>& steps = cfg.steps;
   for (std::size_t first = 0, last = 1; last < steps.size(); ++last) {
     if (!continues_clause(steps[last - 1], steps[last]) || last - first == longest_clause ||
-        std::ranges::none_of(flow.uses_of(steps[first]), [](const Use& use) { return use.is(Role::written); })) {
+        std::ranges::none_of(cfg.uses_of(steps[first]), [](const Use& use) { return use.is(Role::written); })) {
       first = last;
     }
     for (std::size_t i = first; i < last; ++i) {
-      std::optional<Use> shared = overwritten_source(flow, steps[last], steps[i]);
-      if (!shared) shared = overwritten_source(flow, steps[last], steps[last]);
-      if (!shared) shared = overwritten_source(flow, steps[i], steps[i]);
+      std::optional<Use> shared = overwritten_source(cfg, steps[last], steps[i]);
+      if (!shared) shared = overwritten_source(cfg, steps[last], steps[last]);
+      if (!shared) shared = overwritten_source(cfg, steps[i], steps[i]);
       if (!shared) continue;
       reporter.between(
-          steps[i], steps[last], replay_severity(flow.target()), "replay",
+          steps[i], steps[last], replay_severity(cfg.target()), "replay",
           format("this joins a clause that both reads and overwrites {}, which an XNACK replay needs again",
-                 name_of(*shared, flow.target())),
+                 name_of(*shared, cfg.target())),
           "s_nop 0");
       first = last;
       break;

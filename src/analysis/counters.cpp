@@ -1,6 +1,7 @@
 #include "analysis/counters.hpp"
 
-#include "analysis/step.hpp"
+#include "codec/facts.hpp"
+#include "isa/dependencies.hpp"
 
 namespace wavesmith::core {
 

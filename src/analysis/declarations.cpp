@@ -12,13 +12,12 @@ namespace {
 
 class RegisterCheck {
  public:
-  RegisterCheck(const Flow& flow, const Allocation& allocation, Reporter& reporter)
-      : flow_(flow), allocation_(allocation), reporter_(reporter), extents_(extents_of(flow)) {}
+  RegisterCheck(const Cfg& cfg, const Allocation& allocation, Reporter& reporter)
+      : cfg_(cfg), allocation_(allocation), reporter_(reporter), extents_(extents_of(cfg)) {}
 
   void check() {
     // Such a kernel starts with a few VGPRs, and asks for more as it goes.
-    if (std::ranges::none_of(flow_.steps, [](const Step& step) { return step.is(Trait::resizes_vgprs); }))
-      check_vgprs();
+    if (std::ranges::none_of(cfg_.steps, [](const Step& step) { return step.is(Trait::resizes_vgprs); })) check_vgprs();
     check_sgprs();
   }
 
@@ -26,10 +25,10 @@ class RegisterCheck {
   // Reports the first instruction that uses more than `limit` of a file, if there is one.
   bool beyond(const FileExtent& file, unsigned limit, Severity severity, std::string_view rule, std::string_view why) {
     if (file.used <= limit) return false;
-    for (const Step& step : flow_.steps) {
-      for (const Use& use : flow_.uses_of(step)) {
+    for (const Step& step : cfg_.steps) {
+      for (const Use& use : cfg_.uses_of(step)) {
         if (!file.holds(use) || use.end() - file.first_code <= limit) continue;
-        reporter_.at(step.offset, severity, rule, format("{} is used, but {}", name_of(use, flow_.target()), why));
+        reporter_.at(step.offset, severity, rule, format("{} is used, but {}", name_of(use, cfg_.target()), why));
         return true;
       }
     }
@@ -57,13 +56,13 @@ class RegisterCheck {
           format("the AGPRs start at {}; .amdhsa_accum_offset must be at least {}", offset, (vgprs.used + 3) / 4 * 4));
       return;
     }
-    const Routine& routine = *flow_.routine;
-    if (routine.declared_vgprs && exceeds(*routine.declared_vgprs + allocation_.shared_vgprs, Severity::warning,
-                                          ".amdhsa_next_free_vgpr declares"))
+    const Function& function = *cfg_.function;
+    if (function.declared_vgprs && exceeds(*function.declared_vgprs + allocation_.shared_vgprs, Severity::warning,
+                                           ".amdhsa_next_free_vgpr declares"))
       return;
-    if (routine.metadata != nullptr && routine.metadata->vgpr_count != 0) {
-      beyond(vgprs, unsigned(routine.metadata->vgpr_count), Severity::warning, "register-count",
-             format("the metadata's .vgpr_count is {}", routine.metadata->vgpr_count));
+    if (function.metadata != nullptr && function.metadata->vgpr_count != 0) {
+      beyond(vgprs, unsigned(function.metadata->vgpr_count), Severity::warning, "register-count",
+             format("the metadata's .vgpr_count is {}", function.metadata->vgpr_count));
     }
   }
 
@@ -76,35 +75,35 @@ class RegisterCheck {
                    special == 0 ? "" : format(", of which special registers take {}", special), extents_.sgprs.used))) {
       return;
     }
-    if (const auto declared = flow_.routine->declared_sgprs) {
+    if (const auto declared = cfg_.function->declared_sgprs) {
       beyond(extents_.sgprs, *declared, Severity::warning, "register-count",
              format(".amdhsa_next_free_sgpr declares {} SGPRs; the kernel needs {}", *declared, extents_.sgprs.used));
     }
   }
 
-  const Flow& flow_;
+  const Cfg& cfg_;
   const Allocation& allocation_;
   Reporter& reporter_;
   Extents extents_;
 };
 
 // Scalar code shows which wave size it was written for by how wide it takes EXEC to be.
-void check_wave_size(const Flow& flow, Reporter& reporter) {
-  const unsigned lanes = flow.target().wave32 ? 32 : 64;
-  if (flow.routine->assembled_wave32 == !flow.target().wave32) {
+void check_wave_size(const Cfg& cfg, Reporter& reporter) {
+  const unsigned lanes = cfg.target().wave32 ? 32 : 64;
+  if (cfg.function->assembled_wave32 == !cfg.target().wave32) {
     reporter
-        .at(flow.routine->entry.offset, Severity::error, "wave-size",
-            format("'{}' was assembled for wave{}, but its {} asks for wave{}", flow.routine->name, 96 - lanes,
-                   flow.routine->has_stage ? "stage" : "descriptor", lanes))
+        .at(cfg.function->entry.offset, Severity::error, "wave-size",
+            format("'{}' was assembled for wave{}, but its {} asks for wave{}", cfg.function->name, 96 - lanes,
+                   cfg.function->has_stage ? "stage" : "descriptor", lanes))
         .about = Problem::About::descriptor;
     return;
   }
   const Step* low_only = nullptr;
   const Step* wide = nullptr;
   bool names_high_half = false;
-  for (const Step& step : flow.steps) {
+  for (const Step& step : cfg.steps) {
     if (!step.is(Trait::salu) || step.is(Trait::branch) || step.is(Trait::message)) continue;
-    for (const Use& use : flow.uses_of(step)) {
+    for (const Use& use : cfg.uses_of(step)) {
       if (use.code != exec_code && use.code != exec_code + 1) continue;
       if (step.is(Trait::saves_exec) && use.dwords * 32U != lanes) {
         reporter.at(step.offset, Severity::error, "wave-size",
@@ -126,15 +125,15 @@ void check_wave_size(const Flow& flow, Reporter& reporter) {
 }
 
 // Loads with a constant offset, as long as the kernarg pointer is where the kernel got it.
-void check_argument_loads(const Flow& flow, unsigned pointer_code, std::uint64_t size, Reporter& reporter) {
+void check_argument_loads(const Cfg& cfg, unsigned pointer_code, std::uint64_t size, Reporter& reporter) {
   const Use pointer{std::uint16_t(pointer_code), 0, 2};
-  const Block& entry = flow.blocks[flow.entry_block];
+  const Block& entry = cfg.blocks[cfg.entry_block];
   for (std::uint32_t i = entry.first; i < entry.end && entry.predecessors.empty(); ++i) {
-    const Step& step = flow.steps[i];
-    const std::span<const Use> uses = flow.uses_of(step);
+    const Step& step = cfg.steps[i];
+    const std::span<const Use> uses = cfg.uses_of(step);
     if (step.is(Trait::smem) && step.is(Trait::load) && uses.size() == 2 && uses[1].code == pointer.code &&
         uses[1].dwords == 2) {
-      const Instruction instruction = flow.instruction(step);
+      const Instruction instruction = cfg.instruction(step);
       const Slot* slot = find_slot(pattern_of(step.form), SlotName::offset);
       const std::int64_t offset =
           slot == nullptr ? 0 : read_number(instruction, *slot) * (step.is(Trait::dword_offset) ? 4 : 1);
@@ -211,31 +210,31 @@ class MetadataCheck {
 
 }  // namespace
 
-void check_declarations(const Flow& flow, Reporter& reporter) {
-  const Routine& routine = *flow.routine;
-  if (routine.has_stage && routine.assembled_wave32 == !flow.target().wave32) check_wave_size(flow, reporter);
-  if (!routine.allocation) return;
-  const Allocation& allocation = *routine.allocation;
-  RegisterCheck(flow, allocation, reporter).check();
-  if (has(flow.target(), Feature::wave32)) check_wave_size(flow, reporter);
+void check_declarations(const Cfg& cfg, Reporter& reporter) {
+  const Function& function = *cfg.function;
+  if (function.has_stage && function.assembled_wave32 == !cfg.target().wave32) check_wave_size(cfg, reporter);
+  if (!function.allocation) return;
+  const Allocation& allocation = *function.allocation;
+  RegisterCheck(cfg, allocation, reporter).check();
+  if (has(cfg.target(), Feature::wave32)) check_wave_size(cfg, reporter);
   const std::uint64_t size =
-      std::max(allocation.kernarg_size, routine.metadata != nullptr ? routine.metadata->kernarg_segment_size : 0);
-  if (allocation.kernarg_pointer && size != 0) check_argument_loads(flow, *allocation.kernarg_pointer, size, reporter);
+      std::max(allocation.kernarg_size, function.metadata != nullptr ? function.metadata->kernarg_segment_size : 0);
+  if (allocation.kernarg_pointer && size != 0) check_argument_loads(cfg, *allocation.kernarg_pointer, size, reporter);
 }
 
-void check_metadata(const ObjectCode& program, const std::function<bool(std::string_view)>& is_chosen,
+void check_metadata(const Program& program, const std::function<bool(std::string_view)>& is_chosen,
                     std::vector<Problem>& problems) {
   tsl::robin_set<std::string_view> listed;
   for (const KernelMetadata& kernel : program.metadata) listed.insert(kernel.name);
-  for (const Routine& routine : program.routines) {
-    if (!routine.allocation || !is_chosen(routine.name)) continue;
-    MetadataCheck check(problems, routine.name, routine.entry);
-    if (routine.metadata != nullptr) {
-      check.arguments(*routine.metadata);
-      check.against(*routine.allocation, *routine.metadata);
-    } else if (!listed.empty() && !listed.contains(routine.name)) {
+  for (const Function& function : program.functions) {
+    if (!function.allocation || !is_chosen(function.name)) continue;
+    MetadataCheck check(problems, function.name, function.entry);
+    if (function.metadata != nullptr) {
+      check.arguments(*function.metadata);
+      check.against(*function.allocation, *function.metadata);
+    } else if (!listed.empty() && !listed.contains(function.name)) {
       check.report(Severity::warning, "metadata",
-                   format("the metadata does not list '{}', so a runtime cannot launch it", routine.name));
+                   format("the metadata does not list '{}', so a runtime cannot launch it", function.name));
     }
   }
   for (const KernelSymbol& kernel : program.kernels) {

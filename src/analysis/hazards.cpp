@@ -1,5 +1,13 @@
-// Missing wait states. From each instruction that can be a hazard's second, a search runs backwards along every path
-// until the rule's distance has been covered.
+// Missing wait states. Some pairs of instructions must stand apart, and the hardware does not see to it. On gfx9:
+//
+//   v_readfirstlane_b32 s4, v0                  the first: the VALU writes an SGPR
+//   s_nop 1                                     two wait states
+//   buffer_load_dword v1, off, s[0:3], s4       the second reads it, and needs five, so `s_nop 2` is missing
+//
+// Each row of isa/hazards.isa names a first, a second, the register that they share, and a distance. From each
+// instruction that can be a second, a search runs backwards along every path. A path ends when it has covered the
+// distance, or when the register has been written again. Of the firsts that it meets too soon, the worst is reported.
+// Most searches never start, since the function has no first for the row, or none that touches the register.
 #include <algorithm>
 #include <tuple>
 
@@ -60,16 +68,17 @@ struct Shortfall {
 
 class Search {
  public:
-  Search(const Flow& flow, const Model& model)
-      : flow_(flow),
-        nop_mask_((1U << value_of(flow.target(), Property::nop_bits)) - 1),
-        rules_(model.hazards().size()) {
-    for (const Step& step : flow.steps) possible_ |= step.profile->first_of;
-    for (std::size_t i = 0; i < model.hazards().size(); ++i) {
-      Hazard& rule = rules_[i];
-      rule.row = model.hazards()[i];
+  Search(const Cfg& cfg, RuleTable& rules)
+      : cfg_(cfg),
+        rules_(rules),
+        nop_mask_((1U << value_of(cfg.target(), Property::nop_bits)) - 1),
+        hazards_(rules.hazards().size()) {
+    for (const Step& step : cfg.steps) possible_ |= rules.of_form(step.form).first_of;
+    for (std::size_t i = 0; i < rules.hazards().size(); ++i) {
+      Hazard& rule = hazards_[i];
+      rule.row = rules.hazards()[i];
       if (!possible_[i]) continue;
-      std::tie(rule.first, rule.end) = codes_of(rule.row->file, flow.target());
+      std::tie(rule.first, rule.end) = codes_of(rule.row->file, cfg.target());
       for (const Separation& distance : rule.row->distances) {
         if (const unsigned most = std::ranges::max(distance.by_passes); most != 0) rule.reach[rule.distances++] = most;
       }
@@ -78,12 +87,12 @@ class Search {
   }
 
   void run(Reporter& reporter) {
-    for (std::uint32_t block = 0; block < flow_.blocks.size(); ++block) {
-      for (std::uint32_t index = flow_.blocks[block].first; index < flow_.blocks[block].end; ++index) {
-        second_ = &flow_.steps[index];
+    for (std::uint32_t block = 0; block < cfg_.blocks.size(); ++block) {
+      for (std::uint32_t index = cfg_.blocks[block].first; index < cfg_.blocks[block].end; ++index) {
+        second_ = &cfg_.steps[index];
         worst_ = {};
-        for (const unsigned rule : second_->profile->second_of) {
-          if (possible_[rule]) try_rule(rules_[rule], block, index);
+        for (const unsigned rule : rules_.of_form(second_->form).second_of) {
+          if (possible_[rule]) try_rule(hazards_[rule], block, index);
         }
         if (worst_.row != nullptr) report(reporter);
       }
@@ -111,9 +120,9 @@ class Search {
   };
 
   void find_touched(Hazard& rule) const {
-    for (const Step& step : flow_.steps) {
+    for (const Step& step : cfg_.steps) {
       if (!rule.row->first.admits(step.form)) continue;
-      for (const Use& use : flow_.uses_of(step)) {
+      for (const Use& use : cfg_.uses_of(step)) {
         if ((use.roles & rule.row->first_roles) == 0) continue;
         for (unsigned code = use.code; code < use.end(); ++code) rule.touched[code] = true;
       }
@@ -127,12 +136,12 @@ class Search {
       for (unsigned code = use.code; code < use.end() && !touched; ++code) touched = rule.touched[code];
       if (!touched) return false;
     }
-    if (!rule.row->distances[0].in_wait_states || index - flow_.blocks[block].first < rule.reach[0]) return true;
+    if (!rule.row->distances[0].in_wait_states || index - cfg_.blocks[block].first < rule.reach[0]) return true;
     const auto conflicts = [&](const Use& other) {
       return (other.roles & rule.row->first_roles) != 0 && other.overlaps(use);
     };
-    return std::any_of(&flow_.steps[index - rule.reach[0]], &flow_.steps[index], [&](const Step& step) {
-      return rule.row->first.admits(step.form) && std::ranges::any_of(flow_.uses_of(step), conflicts);
+    return std::any_of(&cfg_.steps[index - rule.reach[0]], &cfg_.steps[index], [&](const Step& step) {
+      return rule.row->first.admits(step.form) && std::ranges::any_of(cfg_.uses_of(step), conflicts);
     });
   }
 
@@ -142,7 +151,7 @@ class Search {
     if (row.second_roles == 0) {
       return search(rule, {std::uint16_t(rule.first), 0, std::uint8_t(rule.end - rule.first)}, block, index);
     }
-    for (const Use& use : flow_.uses_of(*second_)) {
+    for (const Use& use : cfg_.uses_of(*second_)) {
       if ((use.roles & row.second_roles) != 0 && use.code >= rule.first && use.code < rule.end &&
           may_conflict(rule, use, block, index))
         search(rule, use, block, index);
@@ -154,15 +163,15 @@ class Search {
     unsigned budget = longest_search;
     for (std::size_t next = 0; next < paths_.size(); ++next) {
       Path path = paths_[next];
-      const Block& here = flow_.blocks[path.block];
+      const Block& here = cfg_.blocks[path.block];
       bool open = true;
       while (open && path.end > here.first) {
         if (--budget == 0) return;
-        open = look_at(rule, use, flow_.steps[--path.end], path);
+        open = look_at(rule, use, cfg_.steps[--path.end], path);
       }
       for (std::size_t i = 0; open && i < here.predecessors.size() && paths_.size() < longest_search; ++i) {
         path.block = here.predecessors[i];
-        path.end = flow_.blocks[path.block].end;
+        path.end = cfg_.blocks[path.block].end;
         if (std::ranges::find(paths_, path) == paths_.end()) paths_.push_back(path);
       }
     }
@@ -180,7 +189,7 @@ class Search {
       if (path.covered[i] + length >= rule.reach[i]) return false;
       path.covered[i] = std::uint8_t(path.covered[i] + length);
     }
-    for (const Use& other : flow_.uses_of(step)) {
+    for (const Use& other : cfg_.uses_of(step)) {
       if (other.is(Role::written) && !other.is(Role::kept)) path.registers &= ~shared_bits(use, other);
     }
     return path.registers != 0;
@@ -203,7 +212,7 @@ class Search {
     Shortfall found{&row, &first, 0, (use.roles & row.second_roles & ~mask_of(Role::written)) == 0};
     if (row.first_roles != 0) {
       std::uint64_t shared = 0;
-      for (const Use& other : flow_.uses_of(first)) {
+      for (const Use& other : cfg_.uses_of(first)) {
         const std::uint64_t bits = (other.roles & row.first_roles) != 0 ? shared_bits(use, other) & path.registers : 0;
         if (bits != 0 && related(row.relation, first, other, use)) shared |= bits;
       }
@@ -233,7 +242,7 @@ class Search {
 
   void report(Reporter& reporter) const {
     const HazardRow& row = *worst_.row;
-    const std::string name = name_of({std::uint16_t(worst_.code)}, flow_.target());
+    const std::string name = name_of({std::uint16_t(worst_.code)}, cfg_.target());
     const std::string event =
         row.first_roles == 0
             ? "a change of the wave's state"
@@ -247,10 +256,11 @@ class Search {
                      fix());
   }
 
-  const Flow& flow_;
+  const Cfg& cfg_;
+  RuleTable& rules_;
   unsigned nop_mask_;
   HazardSet possible_;  // the rules whose first instruction occurs
-  std::vector<Hazard> rules_;
+  std::vector<Hazard> hazards_;
   std::vector<Path> paths_;
   const Step* second_ = nullptr;
   Shortfall worst_;
@@ -258,8 +268,8 @@ class Search {
 
 }  // namespace
 
-void check_hazards(const Flow& flow, const Model& model, Reporter& reporter) {
-  if (!model.hazards().empty()) Search(flow, model).run(reporter);
+void check_hazards(const Cfg& cfg, RuleTable& rules, Reporter& reporter) {
+  if (!rules.hazards().empty()) Search(cfg, rules).run(reporter);
 }
 
 }  // namespace wavesmith::core

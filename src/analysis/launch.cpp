@@ -88,7 +88,7 @@ std::string why_unresolved(const Symbol& symbol) {
 
 class Rules {
  public:
-  Rules(const ElfFile& file, const Target& target, const ObjectCode& program)
+  Rules(const ElfFile& file, const Target& target, const Program& program)
       : file_(file),
         target_(target),
         program_(program),
@@ -251,7 +251,7 @@ class Rules {
     LaunchFault* fault = check_alignment(kernel.name, About::instruction, home, kernel.entry, entry_alignment);
     if (fault == nullptr || (home.flags & SHF_EXECINSTR) == 0) return;
     fault->site = {kernel.section, std::uint32_t(kernel.entry - (program_.linked ? home.address : 0))};
-    fault->routine = kernel.name;
+    fault->function = kernel.name;
     fault->distance = kernel.kind == KernelSymbol::Kind::kernel_code ? kernel_code_size : 0;
   }
 
@@ -294,7 +294,7 @@ class Rules {
 
   const ElfFile& file_;
   const Target& target_;
-  const ObjectCode& program_;
+  const Program& program_;
   bool hsa_;
   bool has_descriptors_;                       // code object v3 or later
   tsl::robin_set<std::string_view> nameable_;  // what the metadata's .symbol may be
@@ -319,7 +319,7 @@ Bytes code_of(const ElfFile& file, const KernelSymbol& kernel) {
 }
 
 // Following code is slow, so it is kept for the kernels that no quicker bound clears.
-void follow_kernels(ObjectCode& program, const ElfFile& file, const Target& target, const KnownToFit& is_known_to_fit,
+void follow_kernels(Program& program, const ElfFile& file, const Target& target, const KnownToFit& is_known_to_fit,
                     std::vector<LaunchFault>& faults) {
   tsl::robin_set<std::string_view> doubtful;
   std::optional<RegisterSweep> sweep;
@@ -337,13 +337,12 @@ void follow_kernels(ObjectCode& program, const ElfFile& file, const Target& targ
       doubtful.insert(kernel.name);
   }
   if (doubtful.empty()) return;
-  add_routines(program, file, target);
-  Model model(target);
-  Tracer tracer(program, model);
-  Reach reach(program, model);
-  for (const Routine& routine : program.routines) {
-    if (routine.allocation && doubtful.contains(routine.name))
-      find_register_faults(tracer.follow(routine), reach, faults);
+  add_functions(program, file);
+  CfgBuilder builder(program);
+  Reach reach(program);
+  for (const Function& function : program.functions) {
+    if (function.allocation && doubtful.contains(function.name))
+      find_register_faults(builder.build(function), reach, faults);
   }
 }
 
@@ -353,24 +352,24 @@ std::string LaunchFault::excuse() const {
   return format(".Lwavesmith.allow.{}{}{}", kind, symbol.empty() ? "" : ".", symbol);
 }
 
-std::vector<LaunchFault> find_declared_faults(const ElfFile& file, const Target& target, const ObjectCode& program) {
+std::vector<LaunchFault> find_declared_faults(const ElfFile& file, const Target& target, const Program& program) {
   return Rules(file, target, program).run();
 }
 
-void find_register_faults(const Flow& kernel, Reach& reach, std::vector<LaunchFault>& faults) {
-  const Routine& routine = *kernel.routine;
-  const Allocation& allocation = *routine.allocation;
+void find_register_faults(const Cfg& kernel, Reach& reach, std::vector<LaunchFault>& faults) {
+  const Function& function = *kernel.function;
+  const Allocation& allocation = *function.allocation;
   const RegisterRoom room = room_of(allocation, kernel.target());
   const Peaks peaks = reach.from(kernel);
   const auto check = [&](std::string_view kind, const Peak& peak, unsigned limit, std::string_view given,
                          std::string_view field, unsigned start) {
     if (peak.used <= limit) return;
-    const Routine& user = *peak.routine;
+    const Function& user = *peak.function;
     LaunchFault& fault = faults.emplace_back(
-        "register-count", kind, About::instruction, std::string(routine.name),
+        "register-count", kind, About::instruction, std::string(function.name),
         format("{} is used{}, but a wave of '{}' gets only {} {}; .amdhsa_{} must be at least {}",
-               name_of(peak.use, kernel.target()), &user == &routine ? "" : format(" in '{}'", user.name), routine.name,
-               limit, given, field, start + peak.used),
+               name_of(peak.use, kernel.target()), &user == &function ? "" : format(" in '{}'", user.name),
+               function.name, limit, given, field, start + peak.used),
         peak.used - limit, Site{user.entry.section, peak.offset}, std::string(user.name));
     fault.distance = peak.offset - user.entry.offset;
     if (user.has_header) fault.distance += kernel_code_size;
@@ -386,7 +385,7 @@ std::vector<LaunchFault> find_launch_faults(Bytes bytes, const Target& target, c
   std::vector<LaunchFault> faults;
   try {
     const ElfFile file(bytes);
-    ObjectCode program = read_declarations(file);
+    Program program = read_declarations(file, target);
     program.metadata = readable_metadata(file);
     faults = find_declared_faults(file, target, program);
     follow_kernels(program, file, target, is_known_to_fit, faults);

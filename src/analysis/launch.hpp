@@ -16,7 +16,7 @@ struct LaunchFault {
   std::string message;
   std::uint64_t amount = 1;  // by how much a limit is passed
   Site site;
-  std::string routine;  // the site again, as a source can find it: so many bytes into this routine
+  std::string function;  // the site again, as a source can find it: so many bytes into this function
   std::uint32_t distance = 0;
   bool latent = false;  // only another layout would bring it out
 
@@ -34,11 +34,11 @@ struct RegisterRoom {
   unsigned vgprs = 0, agprs = 0, sgprs = 0;
 };
 
-/// The rules that need no look at the code. `program` needs no routines.
-std::vector<LaunchFault> find_declared_faults(const ElfFile& file, const Target& target, const ObjectCode& program);
+/// The rules that need no look at the code. `program` needs no functions.
+std::vector<LaunchFault> find_declared_faults(const ElfFile& file, const Target& target, const Program& program);
 
 /// The registers that a kernel or its callees use, but that it is not given.
-void find_register_faults(const Flow& kernel, Reach& reach, std::vector<LaunchFault>& faults);
+void find_register_faults(const Cfg& kernel, Reach& reach, std::vector<LaunchFault>& faults);
 
 /// Whether a kernel's code is known to stay within its room, so that it need not be followed.
 using KnownToFit = std::function<bool(const KernelSymbol&, RegisterRoom)>;

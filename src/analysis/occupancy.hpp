@@ -1,7 +1,7 @@
 // How many waves of a kernel fit on one SIMD.
 #pragma once
 
-#include "analysis/routines.hpp"
+#include "program/program.hpp"
 
 namespace wavesmith::core {
 

@@ -14,14 +14,14 @@ void raise(Peak& peak, const Peak& other) {
 
 }  // namespace
 
-Reach::Summary Reach::summarize(const Flow& flow, const Routine& routine) const {
-  const Extents files = empty_extents(flow.target());
+Reach::Summary Reach::summarize(const Cfg& cfg, const Function& function) const {
+  const Extents files = empty_extents(cfg.target());
   Summary summary;
   Peaks& peaks = summary.peaks;
-  for (const Step& step : flow.steps) {
-    for (const Use& use : flow.uses_of(step)) {
+  for (const Step& step : cfg.steps) {
+    for (const Use& use : cfg.uses_of(step)) {
       const auto note = [&](const FileExtent& file, Peak& peak) {
-        if (file.holds(use)) raise(peak, {use.end() - file.first_code, use, &routine, step.offset});
+        if (file.holds(use)) raise(peak, {use.end() - file.first_code, use, &function, step.offset});
       };
       note(files.vgprs, peaks.vgprs);
       note(files.agprs, peaks.agprs);
@@ -30,26 +30,26 @@ Reach::Summary Reach::summarize(const Flow& flow, const Routine& routine) const 
     }
     peaks.resizes_vgprs |= step.is(Trait::resizes_vgprs);
     if (step.exit != Exit::call && step.exit != Exit::tail_call) continue;
-    const Site entry{routine.entry.section, step.target};
-    const auto callee = std::ranges::lower_bound(program_.routines, entry, {}, &Routine::entry);
-    if (callee != program_.routines.end() && callee->entry == entry) summary.callees.push_back(&*callee);
+    const Site entry{function.entry.section, step.target};
+    const auto callee = std::ranges::lower_bound(program_.functions, entry, {}, &Function::entry);
+    if (callee != program_.functions.end() && callee->entry == entry) summary.callees.push_back(&*callee);
   }
   return summary;
 }
 
-Reach::Summary& Reach::summary_of(const Routine& callee, const Target& target) {
+Reach::Summary& Reach::summary_of(const Function& callee, const Target& target) {
   const auto [found, is_new] = summaries_.try_emplace({&callee, target.wave32});
   if (is_new) {
-    if (!tracer_) tracer_.emplace(program_, model_);
-    Routine called = callee;
+    if (!builder_) builder_.emplace(program_);
+    Function called = callee;
     called.target = target;
-    found->second = summarize(tracer_->follow(called), callee);
+    found->second = summarize(builder_->build(called), callee);
   }
   return found->second;
 }
 
-Peaks Reach::from(const Flow& kernel) {
-  Summary all = summarize(kernel, *kernel.routine);
+Peaks Reach::from(const Cfg& kernel) {
+  Summary all = summarize(kernel, *kernel.function);
   ++visits_;
   while (!all.callees.empty()) {
     Summary& next = summary_of(*all.callees.back(), kernel.target());

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "analysis/flow.hpp"
+#include "program/cfg.hpp"
 
 namespace wavesmith::core {
 
@@ -11,7 +11,7 @@ namespace wavesmith::core {
 struct Peak {
   unsigned used = 0;  // one more than that register
   Use use;
-  const Routine* routine = nullptr;
+  const Function* function = nullptr;
   std::uint32_t offset = 0;
 };
 
@@ -24,24 +24,23 @@ struct Peaks {
 /// Follows each function once, however many kernels call it.
 class Reach {
  public:
-  Reach(const ObjectCode& program, Model& model) : program_(program), model_(model) {}
+  explicit Reach(const Program& program) : program_(program) {}
 
-  Peaks from(const Flow& kernel);
+  Peaks from(const Cfg& kernel);
 
  private:
   struct Summary {
     Peaks peaks;
-    std::vector<const Routine*> callees;
+    std::vector<const Function*> callees;
     std::size_t last_visit = 0;
   };
 
-  [[nodiscard]] Summary summarize(const Flow& flow, const Routine& routine) const;
-  Summary& summary_of(const Routine& callee, const Target& target);
+  [[nodiscard]] Summary summarize(const Cfg& cfg, const Function& function) const;
+  Summary& summary_of(const Function& callee, const Target& target);
 
-  const ObjectCode& program_;
-  Model& model_;
-  std::optional<Tracer> tracer_;
-  std::map<std::pair<const Routine*, bool>, Summary> summaries_;  // for each wave size
+  const Program& program_;
+  std::optional<CfgBuilder> builder_;
+  std::map<std::pair<const Function*, bool>, Summary> summaries_;  // for each wave size
   std::size_t visits_ = 0;
 };
 

@@ -1,5 +1,13 @@
-// A register is live where some path has written it and some path will read it. The first half matters on a GPU: a
-// write under EXEC, or to half a register, looks as if it kept what was there before the kernel began.
+// Liveness. A register is live where some path has written it and some path will read it.
+//
+//                                   live afterwards
+//   v_mov_b16 v4.l, 0               v4
+//   v_mov_b32 v5, 1.0               v4 v5
+//   v_add_f32 v6, v4, v5            v6, if anything reads it
+//
+// The second half is the usual backward data flow, and alone it would have v4 live from the kernel's start: a write to
+// half a register keeps the rest, and so ends no life. A forward pass therefore finds what has been written, and only
+// registers in both sets count. Sets only grow, so both passes end.
 #include "analysis/registers.hpp"
 
 #include <algorithm>
@@ -13,9 +21,9 @@ void assign(Registers& set, unsigned first, unsigned count, bool value) {
   for (unsigned code = first; code < std::min(first + count, tracked_code_count); ++code) set[code] = value;
 }
 
-Registers initial_registers(const Flow& flow) {
+Registers initial_registers(const Cfg& cfg) {
   constexpr unsigned work_item_ids = 3;
-  const std::optional<Allocation>& allocation = flow.routine->allocation;
+  const std::optional<Allocation>& allocation = cfg.function->allocation;
   if (!allocation) return ~Registers();
   Registers set;
   assign(set, 0, allocation->initial_sgprs, true);
@@ -23,35 +31,35 @@ Registers initial_registers(const Flow& flow) {
   return set;
 }
 
-void add_written(const Flow& flow, const Step& step, Registers& written) {
-  for (const Use& use : flow.uses_of(step)) {
+void add_written(const Cfg& cfg, const Step& step, Registers& written) {
+  for (const Use& use : cfg.uses_of(step)) {
     if (use.is(Role::written)) assign(written, use.code, use.dwords, true);
   }
   // A callee may return values in any register.
   if (step.exit == Exit::call) written.set();
 }
 
-void step_back(const Flow& flow, const Step& step, Registers& live) {
-  for (const Use& use : flow.uses_of(step)) {
+void step_back(const Cfg& cfg, const Step& step, Registers& live) {
+  for (const Use& use : cfg.uses_of(step)) {
     if (use.is(Role::written) && !use.is(Role::kept)) assign(live, use.code, use.dwords, false);
   }
-  for (const Use& use : flow.uses_of(step)) {
+  for (const Use& use : cfg.uses_of(step)) {
     if (use.is(Role::read)) assign(live, use.code, use.dwords, true);
   }
 }
 
 // For each block, the union of what its neighbours on one side pass on.
 template <typename Transfer>
-std::vector<Registers> solve(const Flow& flow, bool backwards, const Registers& at_entry, Transfer transfer) {
-  std::vector<Registers> inputs(flow.blocks.size());
-  inputs[flow.entry_block] = at_entry;
-  Worklist work(flow.blocks.size(), backwards);
-  for (std::uint32_t i = 0; i < flow.blocks.size(); ++i) work.add(i);
+std::vector<Registers> solve(const Cfg& cfg, bool backwards, const Registers& at_entry, Transfer transfer) {
+  std::vector<Registers> inputs(cfg.blocks.size());
+  inputs[cfg.entry_block] = at_entry;
+  Worklist work(cfg.blocks.size(), backwards);
+  for (std::uint32_t i = 0; i < cfg.blocks.size(); ++i) work.add(i);
   while (const auto index = work.take()) {
-    const Block& block = flow.blocks[*index];
+    const Block& block = cfg.blocks[*index];
     Registers set = inputs[*index];
     for (std::uint32_t i = 0; i < block.end - block.first; ++i)
-      transfer(flow, flow.steps[backwards ? block.end - 1 - i : block.first + i], set);
+      transfer(cfg, cfg.steps[backwards ? block.end - 1 - i : block.first + i], set);
     for (const std::uint32_t next : backwards ? block.predecessors : block.successors) {
       if ((set & ~inputs[next]).any()) work.add(next);
       inputs[next] |= set;
@@ -68,10 +76,10 @@ Extents empty_extents(const Target& target) {
           {first_agpr_code, has(target, Feature::agprs) ? registers_per_file : 0}};
 }
 
-Extents extents_of(const Flow& flow) {
-  const Target& target = flow.target();
+Extents extents_of(const Cfg& cfg) {
+  const Target& target = cfg.target();
   Extents extents = empty_extents(target);
-  for (const Use& use : flow.uses) {
+  for (const Use& use : cfg.uses) {
     for (FileExtent* file : {&extents.sgprs, &extents.vgprs, &extents.agprs}) {
       if (file->holds(use)) file->used = std::max(file->used, use.end() - file->first_code);
     }
@@ -82,10 +90,10 @@ Extents extents_of(const Flow& flow) {
   return extents;
 }
 
-std::vector<LiveCounts> live_counts(const Flow& flow) {
-  std::vector<LiveCounts> counts(flow.steps.size());
-  if (flow.blocks.empty()) return counts;
-  const Extents extents = empty_extents(flow.target());
+std::vector<LiveCounts> live_counts(const Cfg& cfg) {
+  std::vector<LiveCounts> counts(cfg.steps.size());
+  if (cfg.blocks.empty()) return counts;
+  const Extents extents = empty_extents(cfg.target());
   const auto registers_of = [](const FileExtent& file) {
     Registers set;
     assign(set, file.first_code, file.size, true);
@@ -98,24 +106,24 @@ std::vector<LiveCounts> live_counts(const Flow& flow) {
     at.sgprs = std::max(at.sgprs, std::uint16_t((set & files[2]).count()));
   };
 
-  const std::vector<Registers> written_before = solve(flow, false, initial_registers(flow), add_written);
-  const std::vector<Registers> live_after = solve(flow, true, {}, step_back);
+  const std::vector<Registers> written_before = solve(cfg, false, initial_registers(cfg), add_written);
+  const std::vector<Registers> live_after = solve(cfg, true, {}, step_back);
   std::vector<Registers> written;
-  for (std::size_t b = 0; b < flow.blocks.size(); ++b) {
-    const Block& block = flow.blocks[b];
+  for (std::size_t b = 0; b < cfg.blocks.size(); ++b) {
+    const Block& block = cfg.blocks[b];
     written.assign(1, written_before[b]);
     for (std::uint32_t i = block.first; i < block.end; ++i) {
       written.push_back(written.back());
-      add_written(flow, flow.steps[i], written.back());
+      add_written(cfg, cfg.steps[i], written.back());
     }
     Registers live = live_after[b];
     for (std::uint32_t i = block.end; i-- > block.first;) {
       Registers after = live & written[i + 1 - block.first];
-      for (const Use& use : flow.uses_of(flow.steps[i])) {
+      for (const Use& use : cfg.uses_of(cfg.steps[i])) {
         if (use.is(Role::written)) assign(after, use.code, use.dwords, true);
       }
       raise(counts[i], after);
-      step_back(flow, flow.steps[i], live);
+      step_back(cfg, cfg.steps[i], live);
       raise(counts[i], live & written[i - block.first]);
     }
   }

@@ -1,7 +1,7 @@
-// How many registers a routine needs: in all, and at each instruction.
+// How many registers a function needs: in all, and at each instruction.
 #pragma once
 
-#include "analysis/flow.hpp"
+#include "program/cfg.hpp"
 
 namespace wavesmith::core {
 
@@ -23,13 +23,13 @@ struct Extents {
 
 /// The files of a target, with nothing used.
 Extents empty_extents(const Target& target);
-Extents extents_of(const Flow& flow);
+Extents extents_of(const Cfg& cfg);
 
 struct LiveCounts {
   std::uint16_t vgprs = 0, agprs = 0, sgprs = 0;
 };
 
 /// For each step: the registers that hold a value as it starts or as it ends, whichever are more.
-std::vector<LiveCounts> live_counts(const Flow& flow);
+std::vector<LiveCounts> live_counts(const Cfg& cfg);
 
 }  // namespace wavesmith::core

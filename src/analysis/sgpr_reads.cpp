@@ -29,12 +29,12 @@ struct State {
 };
 
 // The nearest write before a step, in the order of the code.
-const Step* writer_of(const Flow& flow, const Step& step, unsigned code) {
+const Step* writer_of(const Cfg& cfg, const Step& step, unsigned code) {
   constexpr std::size_t longest_search = 4096;
-  const std::size_t count = flow.steps.size();
+  const std::size_t count = cfg.steps.size();
   for (std::size_t back = 1; back < std::min(count, longest_search); ++back) {
-    const Step& earlier = flow.steps[(std::size_t(&step - flow.steps.data()) + count - back) % count];
-    if (std::ranges::any_of(flow.uses_of(earlier), [&](const Use& use) {
+    const Step& earlier = cfg.steps[(std::size_t(&step - cfg.steps.data()) + count - back) % count];
+    if (std::ranges::any_of(cfg.uses_of(earlier), [&](const Use& use) {
           return use.is(Role::written) && use.overlaps({std::uint16_t(code)});
         })) {
       return &earlier;
@@ -43,7 +43,7 @@ const Step* writer_of(const Flow& flow, const Step& step, unsigned code) {
   return &step;
 }
 
-void read(const Flow& flow, const Step& step, unsigned code, State& state, Reporter* reporter) {
+void read(const Cfg& cfg, const Step& step, unsigned code, State& state, Reporter* reporter) {
   const bool by_valu = step.is(Trait::valu);
   // The SALU waits for the VALU by itself.
   if (!by_valu && state.kept[code]) state.unsettled[code >= vcc_code ? valu_to_vcc : valu].reset();
@@ -51,16 +51,16 @@ void read(const Flow& flow, const Step& step, unsigned code, State& state, Repor
     if (!state.unsettled[writer][code]) continue;
     state.unsettled[writer].reset();
     if (reporter == nullptr) continue;
-    reporter->between(*writer_of(flow, step, code), step, Severity::error, "sgpr-read",
+    reporter->between(*writer_of(cfg, step, code), step, Severity::error, "sgpr-read",
                       format("{} is read while its new value may not have arrived, since the VALU has read its pair",
-                             name_of({std::uint16_t(code)}, flow.target())),
+                             name_of({std::uint16_t(code)}, cfg.target())),
                       format("s_wait_alu {}(0)", counter_names[writer]));
   }
   if (by_valu) state.kept[code] = state.kept[code ^ 1] = true;
 }
 
 // The other side of a call cannot know what is unsettled.
-void hand_over(const Flow& flow, const Step& step, State& state, Reporter* reporter) {
+void hand_over(const Cfg& cfg, const Step& step, State& state, Reporter* reporter) {
   std::string fix;
   for (unsigned writer = 0; writer < writer_count; ++writer) {
     if (state.unsettled[writer].any()) fix += format(" {}(0)", counter_names[writer]);
@@ -69,28 +69,28 @@ void hand_over(const Flow& flow, const Step& step, State& state, Reporter* repor
   if (fix.empty() || reporter == nullptr) return;
   reporter
       ->at(step.offset, Severity::warning, "calling-convention",
-           format("this leaves '{}' while new values of SGPRs may not have arrived", flow.routine->name))
+           format("this leaves '{}' while new values of SGPRs may not have arrived", cfg.function->name))
       .fix = "s_wait_alu" + fix;
 }
 
-void execute(const Flow& flow, const Step& step, State& state, Reporter* reporter) {
+void execute(const Cfg& cfg, const Step& step, State& state, Reporter* reporter) {
   if (step.is(Trait::alu_wait)) {
     for (unsigned i = 0; i < writer_count; ++i) {
-      if (drains(step.word, counter_names[i], flow.target())) state.unsettled[i].reset();
+      if (drains(step.word, counter_names[i], cfg.target())) state.unsettled[i].reset();
     }
   }
   // An instruction that takes a base or a descriptor from SGPRs waits for all of them.
   if (step.is(Trait::smem) || step.is(Trait::buffer) || step.is(Trait::image) || step.is(Trait::idle_wait))
     state.unsettled = {};
   if (!step.is(Trait::salu) && !step.is(Trait::valu)) return;
-  for (const Use& use : flow.uses_of(step)) {
+  for (const Use& use : cfg.uses_of(step)) {
     if (!use.is(Role::read)) continue;
     for (unsigned code = use.code; code < std::min(use.end(), guarded_codes); ++code)
-      read(flow, step, code, state, reporter);
+      read(cfg, step, code, state, reporter);
   }
   if (step.exit == Exit::call || step.exit == Exit::tail_call || step.exit == Exit::leave)
-    hand_over(flow, step, state, reporter);
-  for (const Use& use : flow.uses_of(step)) {
+    hand_over(cfg, step, state, reporter);
+  for (const Use& use : cfg.uses_of(step)) {
     if (!use.is(Role::written)) continue;
     for (unsigned code = use.code; code < std::min(use.end(), guarded_codes); ++code) {
       for (auto& unsettled : state.unsettled) unsettled[code] = false;
@@ -102,24 +102,24 @@ void execute(const Flow& flow, const Step& step, State& state, Reporter* reporte
 
 }  // namespace
 
-void check_sgpr_reads(const Flow& flow, Reporter& reporter) {
-  std::vector<State> inputs(flow.blocks.size());
-  if (flow.returns) inputs[flow.entry_block].kept.set();
+void check_sgpr_reads(const Cfg& cfg, Reporter& reporter) {
+  std::vector<State> inputs(cfg.blocks.size());
+  if (cfg.returns) inputs[cfg.entry_block].kept.set();
   const auto walk = [&](std::uint32_t block, Reporter* to) {
     State state = inputs[block];
-    for (std::uint32_t i = flow.blocks[block].first; i < flow.blocks[block].end; ++i)
-      execute(flow, flow.steps[i], state, to);
+    for (std::uint32_t i = cfg.blocks[block].first; i < cfg.blocks[block].end; ++i)
+      execute(cfg, cfg.steps[i], state, to);
     return state;
   };
-  Worklist work(flow.blocks.size(), false);
-  for (std::uint32_t i = 0; i < flow.blocks.size(); ++i) work.add(i);
+  Worklist work(cfg.blocks.size(), false);
+  for (std::uint32_t i = 0; i < cfg.blocks.size(); ++i) work.add(i);
   while (const auto block = work.take()) {
     const State output = walk(*block, nullptr);
-    for (const std::uint32_t next : flow.blocks[*block].successors) {
+    for (const std::uint32_t next : cfg.blocks[*block].successors) {
       if (inputs[next].absorb(output)) work.add(next);
     }
   }
-  for (std::uint32_t i = 0; i < flow.blocks.size(); ++i) walk(i, &reporter);
+  for (std::uint32_t i = 0; i < cfg.blocks.size(); ++i) walk(i, &reporter);
 }
 
 }  // namespace wavesmith::core

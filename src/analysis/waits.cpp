@@ -1,6 +1,17 @@
-// Missing waits. The state is the list of busy registers, each with the number of later operations in its queue. If
-// an operation is unfinished then so are those, and so a wait for that many or fewer proves it finished. Where paths
-// meet, the smaller number stands.
+// Missing waits. A load only starts its work, and the code must wait for a counter before it touches the result.
+//
+//                                   busy afterwards
+//   global_load_dword v0, ...       v0:0
+//   global_load_dword v1, ...       v0:1 v1:0
+//   s_waitcnt vmcnt(1)              v1:0
+//   v_add_f32 v2, v0, v1            an error, which vmcnt(0) would mend
+//
+// This is forward data flow. The state is the list of busy registers, each with the number of later operations in its
+// queue. If an operation is unfinished then so are those, and so a wait for that many or fewer proves it finished.
+// Operations that finish in any order have no queue, and keep the number 0. isa/counters.isa says which are which.
+//
+// Where paths meet, the lists are united and the smaller number stands. A block's input can only gain registers or
+// have its numbers fall, so the worklist runs empty. Then the blocks that lacked a wait are walked again, to report.
 #include <algorithm>
 
 #include "analysis/check.hpp"
@@ -68,12 +79,12 @@ bool merge(std::vector<Busy>& into, std::span<const Busy> more, std::vector<Busy
 }
 
 // One field of `s_waitcnt` waits for each of several counters; any other counter has its own instruction.
-std::string wait_text(const Counts& counts, const Model& model) {
+std::string wait_text(const Counts& counts, const RuleTable& rules) {
   std::string joined;
   std::string text;
   for (unsigned i = 0; i < counter_count; ++i) {
     if (counts[i] == no_wait) continue;
-    const WaitRow& row = *model.field(Counter(i)).row;
+    const WaitRow& row = *rules.field(Counter(i)).row;
     if (row.mask != 0) {
       text += format("\n{} {:#x}", row.mnemonic, counts[i]);
     } else {
@@ -85,27 +96,27 @@ std::string wait_text(const Counts& counts, const Model& model) {
 
 class Waits {
  public:
-  Waits(const Flow& flow, const Model& model) : flow_(flow), model_(model), replays_(may_replay(flow.target())) {}
+  Waits(const Cfg& cfg, RuleTable& rules) : cfg_(cfg), rules_(rules), replays_(may_replay(cfg.target())) {}
 
   void run(Reporter& reporter) {
     check_entry(reporter);
-    for (const Block& block : flow_.blocks) {
-      if (flow_.steps[block.end - 1].exit == Exit::local_call && calls_.size() < most_marked_calls)
+    for (const Block& block : cfg_.blocks) {
+      if (cfg_.steps[block.end - 1].exit == Exit::local_call && calls_.size() < most_marked_calls)
         calls_.push_back(block.end - 1);
     }
-    std::vector<std::vector<Busy>> inputs(flow_.blocks.size());
-    std::vector<bool> troubled(flow_.blocks.size());
+    std::vector<std::vector<Busy>> inputs(cfg_.blocks.size());
+    std::vector<bool> troubled(cfg_.blocks.size());
     std::vector<Busy> scratch;
-    Worklist work(flow_.blocks.size(), false);
-    for (std::uint32_t i = 0; i < flow_.blocks.size(); ++i) work.add(i);
+    Worklist work(cfg_.blocks.size(), false);
+    for (std::uint32_t i = 0; i < cfg_.blocks.size(); ++i) work.add(i);
     while (const auto index = work.take()) {
-      troubled[*index] = walk(flow_.blocks[*index], inputs[*index], nullptr);
-      for (const std::uint32_t next : flow_.blocks[*index].successors) {
-        if (merge(inputs[next], carried(flow_.blocks[*index], flow_.blocks[next]), scratch)) work.add(next);
+      troubled[*index] = walk(cfg_.blocks[*index], inputs[*index], nullptr);
+      for (const std::uint32_t next : cfg_.blocks[*index].successors) {
+        if (merge(inputs[next], carried(cfg_.blocks[*index], cfg_.blocks[next]), scratch)) work.add(next);
       }
     }
-    for (std::uint32_t i = 0; i < flow_.blocks.size(); ++i) {
-      if (troubled[i]) walk(flow_.blocks[i], inputs[i], &reporter);
+    for (std::uint32_t i = 0; i < cfg_.blocks.size(); ++i) {
+      if (troubled[i]) walk(cfg_.blocks[i], inputs[i], &reporter);
     }
   }
 
@@ -113,7 +124,7 @@ class Waits {
   // The state as it arrives along an edge. A subroutine has one state for all its callers, so what comes in is marked
   // with its call, and goes back only there.
   std::span<const Busy> carried(const Block& from, const Block& to) {
-    const Step& last = flow_.steps[from.end - 1];
+    const Step& last = cfg_.steps[from.end - 1];
     carried_ = busy_;
     const auto number = [&](std::uint32_t step) {
       const auto found = std::ranges::find(calls_, step);
@@ -125,7 +136,7 @@ class Waits {
       const unsigned call = number(to.first - 1);
       std::erase_if(carried_, [&](const Busy& each) {
         return each.call != 0 && each.call != call &&
-               flow_.address_register(flow_.steps[calls_[each.call - 1]]) == flow_.address_register(last);
+               cfg_.address_register(cfg_.steps[calls_[each.call - 1]]) == cfg_.address_register(last);
       });
       for (Busy& each : carried_) each.call = each.call == call ? 0 : each.call;
     }
@@ -136,26 +147,25 @@ class Waits {
 
   // A caller leaves its loads outstanding, even those of the arguments.
   void check_entry(Reporter& reporter) {
-    if (!flow_.returns) return;
+    if (!cfg_.returns) return;
     for (const CountRow& row : count_rows) {
-      if (available(row, flow_.target()) && (row.busy & mask_of(Role::written)) != 0)
-        shared_[unsigned(row.counter)] = 0;
+      if (available(row, cfg_.target()) && (row.busy & mask_of(Role::written)) != 0) shared_[unsigned(row.counter)] = 0;
     }
     Counts owed = shared_;
-    const Block& entry = flow_.blocks[flow_.entry_block];
-    const Step* step = &flow_.steps[entry.first];
-    for (; step->use_count == 0 && step != &flow_.steps[entry.end - 1]; ++step) {
-      for (const WaitRow* row : step->profile->waits) {
-        if ((step->word & model_.mask_of_wait(*row)) == 0) owed[unsigned(row->counter)] = no_wait;
+    const Block& entry = cfg_.blocks[cfg_.entry_block];
+    const Step* step = &cfg_.steps[entry.first];
+    for (; step->use_count == 0 && step != &cfg_.steps[entry.end - 1]; ++step) {
+      for (const WaitRow* row : rules_.of_form(step->form).waits) {
+        if ((step->word & rules_.mask_of_wait(*row)) == 0) owed[unsigned(row->counter)] = no_wait;
       }
       if (step->is(Trait::idle_wait)) owed = no_waits();
     }
-    keeps_convention_ = owed != shared_ || flow_.routine->among_waiting_functions;
+    keeps_convention_ = owed != shared_ || cfg_.function->among_waiting_functions;
     if (owed == no_waits()) return;
     reporter
         .at(step->offset, keeps_convention_ ? Severity::error : Severity::warning, "calling-convention",
-            format("'{}' uses registers while its caller's loads may be outstanding", flow_.routine->name))
-        .fix = wait_text(owed, model_);
+            format("'{}' uses registers while its caller's loads may be outstanding", cfg_.function->name))
+        .fix = wait_text(owed, rules_);
   }
 
   // Returns whether a wait is missing. The walk goes on as if it were there, so that one fault gives one report.
@@ -164,9 +174,10 @@ class Waits {
     for (const Busy& each : input) add(each);
     bool troubled = false;
     for (std::uint32_t index = block.first; index < block.end; ++index) {
-      const Step& step = flow_.steps[index];
-      apply_waits(step);
-      find_rows(step);
+      const Step& step = cfg_.steps[index];
+      const FormRules& rules = rules_.of_form(step.form);
+      apply_waits(step, rules);
+      find_rows(step, rules);
       if (!busy_.empty() && touches_busy(step)) troubled |= settle(step, reporter);
       if (step.exit == Exit::call || step.is(Trait::idle_wait)) retire([](const Busy&) { return true; });
       for (const CountRow* row : rows_) issue(step, index, *row);
@@ -187,18 +198,18 @@ class Waits {
   void wait(Counter counter, unsigned count, const Condition* awaited) {
     retire([&](const Busy& each) {
       return each.counted().counter == counter && each.younger >= count &&
-             (awaited == nullptr || flow_.steps[each.cause].meets(*awaited));
+             (awaited == nullptr || cfg_.steps[each.cause].meets(*awaited));
     });
   }
 
-  void apply_waits(const Step& step) {
-    for (const WaitRow* row : step.profile->waits)
-      wait(row->counter, gather_bits(step.word, model_.mask_of_wait(*row)), &row->awaited);
+  void apply_waits(const Step& step, const FormRules& rules) {
+    for (const WaitRow* row : rules.waits)
+      wait(row->counter, gather_bits(step.word, rules_.mask_of_wait(*row)), &row->awaited);
   }
 
-  void find_rows(const Step& step) {
+  void find_rows(const Step& step, const FormRules& rules) {
     rows_.clear();
-    for (const CountRow* row : step.profile->counts) {
+    for (const CountRow* row : rules.counts) {
       if (!step.meets(row->counted) || (!rows_.empty() && rows_.back()->counter == row->counter)) continue;
       if (counter_rows[unsigned(row->counter)].replay) {
         if (!replays_) continue;
@@ -215,18 +226,18 @@ class Waits {
       for (Busy& each : busy_) {
         if (each.counted().counter == row.counter && each.counted().queue == row.queue) ++each.younger;
       }
-      wait(row.counter, model_.field(row.counter).limit, nullptr);
+      wait(row.counter, rules_.field(row.counter).limit, nullptr);
     }
     const auto occupy = [&](unsigned code, std::uint8_t halves) {
       const Busy fresh{std::uint16_t(code), number, halves, 0, index};
       const auto old = entries_[code] == 0 ? busy_.end() : std::ranges::find(busy_, fresh.key(), &Busy::key);
       old == busy_.end() ? add(fresh) : void(*old = fresh);
     };
-    for (const Use& use : flow_.uses_of(step)) {
+    for (const Use& use : cfg_.uses_of(step)) {
       // Whoever waits for this result has waited for the translations before it.
       if (use.is(Role::written) && counter_rows[unsigned(row.counter)].replay)
         retire([&](const Busy& each) { return each.row == number && use.overlaps({each.code}); });
-      if ((use.roles & row.busy) == 0 || (step.is(Trait::exports) && use.code == m0_code(flow_.target()))) continue;
+      if ((use.roles & row.busy) == 0 || (step.is(Trait::exports) && use.code == m0_code(cfg_.target()))) continue;
       for (unsigned code = use.code; code < use.end(); ++code) occupy(code, use.halves);
     }
     if (step.is(Trait::data_share) && step.is(Trait::store) && !step.is(Quality::gds) && row.writes != 0)
@@ -237,7 +248,7 @@ class Waits {
 
   [[nodiscard]] bool touches_busy(const Step& step) const {
     if (step.exit == Exit::leave || (step.is(Trait::barrier) && entries_[lds_contents_code] != 0)) return true;
-    for (const Use& use : flow_.uses_of(step)) {
+    for (const Use& use : cfg_.uses_of(step)) {
       for (unsigned code = use.code; code < use.end(); ++code) {
         if (entries_[code] != 0) return true;
       }
@@ -280,13 +291,13 @@ class Waits {
       } else if (step.exit == Exit::leave && busy.is_result()) {
         note(convention, busy, keeps_convention_ ? Severity::error : Severity::warning, false);
       }
-      for (const Use& use : flow_.uses_of(step)) {
+      for (const Use& use : cfg_.uses_of(step)) {
         if (unsigned(busy.code - use.code) >= use.dwords || (use.halves & busy.halves) == 0) continue;
         if (busy.is_result() && use.is(Role::read)) {
           note(plain, busy, Severity::error, false);
         } else if (const auto severity = use.is(Role::written) ? overwriting(busy) : std::nullopt) {
           const bool replayed = counter_rows[unsigned(busy.counted().counter)].replay;
-          note(replayed ? replay : plain, busy, replayed ? replay_severity(flow_.target()) : *severity, true);
+          note(replayed ? replay : plain, busy, replayed ? replay_severity(cfg_.target()) : *severity, true);
         }
       }
     }
@@ -295,8 +306,8 @@ class Waits {
       if (!need.example) continue;
       troubled = true;
       if (reporter != nullptr) {
-        reporter->between(flow_.steps[need.example->cause], step, need.severity, need.rule, explain(need, step),
-                          wait_text(need.counts, model_));
+        reporter->between(cfg_.steps[need.example->cause], step, need.severity, need.rule, explain(need, step),
+                          wait_text(need.counts, rules_));
       }
       forget(need);
     }
@@ -321,7 +332,7 @@ class Waits {
     if (busy.code == lds_contents_code) return "other waves may pass this barrier before a store has reached LDS";
     if (busy.code == stored_code)
       return "this returns while a store that its caller takes for finished may be outstanding";
-    const std::string name = name_of({busy.code}, flow_.target());
+    const std::string name = name_of({busy.code}, cfg_.target());
     if (step.exit == Exit::leave && need.rule != "missing-wait")
       return format("this returns while a load into {} may be outstanding", name);
     if (need.rule == "replay") return format("{} is overwritten while an XNACK replay may still need it", name);
@@ -330,8 +341,8 @@ class Waits {
                   busy.counted().warning ? ", if its address lies in LDS" : "");
   }
 
-  const Flow& flow_;
-  const Model& model_;
+  const Cfg& cfg_;
+  RuleTable& rules_;
   bool replays_;
   bool keeps_convention_ = false;     // by all signs, it is meant to
   Counts shared_ = no_waits();        // 0 for the counters that the calling convention is about
@@ -343,6 +354,6 @@ class Waits {
 
 }  // namespace
 
-void check_waits(const Flow& flow, const Model& model, Reporter& reporter) { Waits(flow, model).run(reporter); }
+void check_waits(const Cfg& cfg, RuleTable& rules, Reporter& reporter) { Waits(cfg, rules).run(reporter); }
 
 }  // namespace wavesmith::core

@@ -5,7 +5,7 @@
 
 #include "api/cpp/instruction.hpp"
 #include "cli/instruction_json.hpp"
-#include "disassembler/recover/bank_flow.hpp"
+#include "program/bank_flow.hpp"
 
 namespace wavesmith::cli {
 namespace {

@@ -16,10 +16,39 @@ struct Banks {
   bool operator==(const Banks&) const = default;
 };
 
+/// Which two of those bits extend an operand.
+enum class BankField : std::uint8_t { src0, src1, src2, result, none };
+
+BankField bank_field(const Instruction& instruction, const Slot& slot);
+
 /// The bank of one operand, in the low two bits.
-Banks bank_of(const Instruction& instruction, const Slot& slot, Banks banks);
+inline Banks bank_of(BankField field, Banks banks) {
+  const unsigned shift = 2 * unsigned(field);
+  return {std::uint8_t(banks.bits >> shift & 3), std::uint8_t(banks.unknown >> shift & 3)};
+}
+inline Banks bank_of(const Instruction& instruction, const Slot& slot, Banks banks) {
+  return bank_of(bank_field(instruction, slot), banks);
+}
+
+/// What one instruction, or a run of them, does to the banks.
+struct BankUpdate {
+  std::uint8_t written = 0;  // a mask
+  Banks value;               // of those bits
+
+  [[nodiscard]] Banks applied_to(Banks banks) const {
+    return {std::uint8_t((banks.bits & ~written) | value.bits),
+            std::uint8_t((banks.unknown & ~written) | value.unknown)};
+  }
+  [[nodiscard]] BankUpdate then(BankUpdate later) const {
+    return {std::uint8_t(written | later.written), later.applied_to(value)};
+  }
+};
+
+BankUpdate bank_update(const Instruction& instruction, const Target& target);
 
 /// What the hardware has once the instruction has run.
-Banks banks_after(const Instruction& instruction, Banks banks, const Target& target);
+inline Banks banks_after(const Instruction& instruction, Banks banks, const Target& target) {
+  return bank_update(instruction, target).applied_to(banks);
+}
 
 }  // namespace wavesmith::core

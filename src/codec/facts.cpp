@@ -1,16 +1,19 @@
 #include "codec/facts.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/format.hpp"
 #include "codec/image.hpp"
+#include "isa/dependency_words.hpp"
 
 namespace wavesmith::core {
 namespace {
 
+constexpr unsigned whole_dword = 6;  // as SDWA selects it
+
 // SDWA writes part of its result, and keeps the rest if told to.
 bool preserves_rest(const Instruction& instruction) {
-  constexpr unsigned whole_dword = 6;
   constexpr unsigned preserve = 2;
   return has_trait(instruction.form, Trait::sdwa) && read_modifier(instruction, SlotName::dst_sel) != whole_dword &&
          read_modifier(instruction, SlotName::dst_unused) == preserve;
@@ -63,6 +66,54 @@ unsigned flat_scratch_of(const Target& target) {
   return flat_scratch_code;
 }
 
+unsigned hardware_qualities(const Instruction& instruction, const Target& target) {
+  constexpr unsigned vskip_bit = 28;
+  const HardwareField field = hardware_field(instruction);
+  const auto is = [&](std::string_view name) { return field.is_in(name, target); };
+  if (is("HW_REG_MODE"))
+    return mask_of(Quality::on_mode) | (vskip_bit - field.first_bit < field.bits ? mask_of(Quality::on_skip) : 0);
+  if (is("HW_REG_TRAPSTS")) return mask_of(Quality::on_traps);
+  return is("HW_REG_STATUS") || is("HW_REG_STATE_PRIV") ? mask_of(Quality::on_state) : 0;
+}
+
+bool is_data(const Access& access) {
+  return access.slot != nullptr && access.read &&
+         (access.slot->name == SlotName::data || access.slot->name == SlotName::data0 ||
+          access.slot->name == SlotName::data1);
+}
+
+// A buffer store with an SGPR offset, or an image store with a long descriptor, takes long enough to issue.
+bool has_wide_data(const Instruction& instruction, const Accesses& accesses) {
+  if (has_trait(instruction.form, Trait::image) && read_modifier(instruction, SlotName::r128) == 0) return false;
+  bool wide = false;
+  for (const Access& access : accesses) {
+    if (access.slot != nullptr && access.slot->name == SlotName::soffset) return false;
+    wide = wide || (is_data(access) && access.dwords > 2);
+  }
+  return wide;
+}
+
+bool shifts_result(const Instruction& instruction) {
+  constexpr std::uint8_t result_select_bit = 14, byte_select_bit = 13;
+  const Pattern& pattern = pattern_of(instruction.form);
+  if (pattern.suffix == Suffix::sdwa) {
+    const Slot* select = find_slot(pattern, SlotName::dst_sel);
+    return select != nullptr && read_number(instruction, *select) != whole_dword;
+  }
+  if (has_trait(instruction.form, Trait::writes_high_half)) return true;
+  return pattern.suffix == Suffix::e64 && find_slot(pattern, SlotName::op_sel) != nullptr &&
+         find_slot(pattern, SlotName::op_sel_hi) == nullptr &&
+         (read_bit(instruction, result_select_bit) ||
+          (has_trait(instruction.form, Trait::picks_byte) && read_bit(instruction, byte_select_bit)));
+}
+
+bool has_byte_format(const Instruction& instruction) {
+  constexpr unsigned first_narrow_format = 2;
+  const bool mfma = find_slot(pattern_of(instruction.form), SlotName::cbsz) != nullptr;
+  return std::min(read_modifier(instruction, mfma ? SlotName::cbsz : SlotName::matrix_a_fmt),
+                  read_modifier(instruction, mfma ? SlotName::blgp : SlotName::matrix_b_fmt)) < first_narrow_format;
+}
+
 }  // namespace
 
 unsigned m0_code(const Target& target) {
@@ -97,6 +148,83 @@ Accesses accesses_of(const Instruction& instruction, const Target& target) {
   add(mode_code, 1, is(Trait::reads_mode), is(Trait::writes_mode));
   if (is(Trait::reads_flat_scratch)) add(flat_scratch_of(target), 2, true, false);
   return accesses;
+}
+
+Access behind_status(Access access, const Target& target) {
+  const std::uint8_t lane_dwords = target.wave32 ? 1 : 2;
+  const auto [code, dwords] = [&]() -> std::pair<unsigned, std::uint8_t> {
+    switch (access.code) {
+      case src_vccz_code: return {vcc_code, lane_dwords};
+      case src_execz_code: return {exec_code, lane_dwords};
+      case src_scc_code: return {scc_code, 1};
+      case lds_direct_code: return {m0_code(target), 1};
+      default: return {access.code, access.dwords};
+    }
+  }();
+  access.code = std::uint16_t(code);
+  access.dwords = dwords;
+  return access;
+}
+
+Half touched_half(const Instruction& instruction, const Access& access) {
+  if (!access.partial || !has_trait(instruction.form, Trait::load)) return access.half;
+  return has_trait(instruction.form, Trait::loads_high_half) ? Half::high : Half::low;
+}
+
+bool keeps_lanes(const Instruction& instruction, const Access& access) {
+  return access.written && is_vector(access.code) && access.slot != nullptr &&
+         find_slot(pattern_of(instruction.form), SlotName::row_mask) != nullptr &&
+         (read_modifier(instruction, SlotName::bound_ctrl) == 0 ||
+          (read_modifier(instruction, SlotName::row_mask) & read_modifier(instruction, SlotName::bank_mask)) != 0xf);
+}
+
+bool HardwareField::is_in(std::string_view name, const Target& target) const {
+  const NamedValue* entry = find_name(names_of(NameTable::hardware_registers), name, target);
+  return entry != nullptr && entry->value == id;
+}
+
+unsigned roles_of(const Access& access, const Instruction& instruction) {
+  unsigned roles = (access.read ? mask_of(Role::read) : 0) | (access.written ? mask_of(Role::written) : 0) |
+                   (access.partial ? mask_of(Role::kept) : 0);
+  if (access.slot == nullptr || !access.read) return roles;
+  const SlotName name = access.slot->name;
+  roles |= mask_of(Role::named);
+  if (name != SlotName::src2 || !has_trait(instruction.form, Trait::carries_in)) roles |= mask_of(Role::constant);
+  if (name == SlotName::src0) roles |= mask_of(Role::src0);
+  if (name == SlotName::src1) roles |= mask_of(Role::src1);
+  if (is_data(access)) roles |= mask_of(Role::data);
+  if (has_trait(instruction.form, Trait::matrix) || has_trait(instruction.form, Trait::dot)) {
+    const bool adds = name == SlotName::dst || (name == SlotName::src2 && !has_trait(instruction.form, Trait::sparse));
+    roles |= mask_of(adds ? Role::addend : Role::factor);
+  }
+  return roles;
+}
+
+bool drains(unsigned word, std::string_view counter, const Target& target) {
+  return (word & find_name(names_of(NameTable::dependency_counters), counter, target)->value) == 0;
+}
+
+unsigned qualities_of(const Instruction& instruction, const Accesses& accesses, const Target& target) {
+  const auto is = [&](Trait trait) { return has_trait(instruction.form, trait); };
+  const auto any = [&](auto test) { return std::any_of(accesses.begin(), accesses.end(), test); };
+  unsigned qualities = 0;
+  const auto add = [&](Quality quality, bool holds) { qualities |= holds ? mask_of(quality) : 0; };
+  if (is(Trait::valu)) {
+    add(Quality::shifts_result, shifts_result(instruction));
+    add(Quality::lds_direct, any([](const Access& access) { return access.code == lds_direct_code; }));
+    add(Quality::byte_format, has_trait(instruction.form, Trait::mixed_formats) && has_byte_format(instruction));
+  } else if (has_trait(instruction.form, Trait::memory)) {
+    add(Quality::returns,
+        (is(Trait::load) && !is(Trait::store)) || any([](const Access& access) { return access.written; }));
+    add(Quality::gds, is(Trait::lds) && read_modifier(instruction, SlotName::gds) != 0);
+    add(Quality::wide_data, has_wide_data(instruction, accesses));
+  } else if (has_trait(instruction.form, Trait::register_get) || has_trait(instruction.form, Trait::register_set)) {
+    return hardware_qualities(instruction, target);
+  } else {
+    add(Quality::drains_valu,
+        has_trait(instruction.form, Trait::alu_wait) && drains(immediate_of(instruction), "depctr_va_vdst", target));
+  }
+  return qualities;
 }
 
 std::string register_name(const Access& access, const Target& target) {

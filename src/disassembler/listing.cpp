@@ -14,30 +14,30 @@ std::string describe_target(const Target& target) {
   return format("{}, {}", target_id(target), triple_name(target.os));
 }
 
-std::span<const Span> spans_of(const Program& program, const ProgramKernel& kernel) {
-  if (kernel.section >= program.parts.size()) return {};
-  const Part& part = program.parts[kernel.section];
-  const std::uint64_t entry = kernel.entry - (program.linked ? part.section.address : 0);
-  const std::uint64_t start = entry - (kernel.kind == KernelSymbol::Kind::kernel_code ? kernel_code_size : 0);
-  const auto first =
-      std::partition_point(part.spans.begin(), part.spans.end(), [&](const Span& span) { return span.end <= start; });
-  return {first, std::partition_point(first, part.spans.end(),
-                                      [&](const Span& span) { return span.begin < entry + kernel.size; })};
+std::span<const Span> spans_of(const RecoveredObject& object, const RecoveredKernel& kernel) {
+  if (kernel.section >= object.sections.size()) return {};
+  const RecoveredSection& section = object.sections[kernel.section];
+  const std::uint64_t start = kernel.start_offset();
+  const auto first = std::partition_point(section.spans.begin(), section.spans.end(),
+                                          [&](const Span& span) { return span.end <= start; });
+  return {first, std::partition_point(first, section.spans.end(), [&](const Span& span) {
+            return span.begin < kernel.entry_offset + kernel.size;
+          })};
 }
 
-void write_listing(const std::shared_ptr<const Program>& program, std::span<const std::string> kernels,
+void write_listing(const std::shared_ptr<const RecoveredObject>& object, std::span<const std::string> kernels,
                    Pipeline& pipeline) {
-  if (program->subject)
-    pipeline.add_text(format("// {}: {}\n", printable(program->subject->name), describe_target(program->target)));
-  for (const ProgramKernel& kernel : program->kernels) {
+  if (object->subject)
+    pipeline.add_text(format("// {}: {}\n", printable(object->subject->name), describe_target(object->target)));
+  for (const RecoveredKernel& kernel : object->kernels) {
     if (std::find(kernels.begin(), kernels.end(), kernel.name) == kernels.end()) continue;
-    const std::span<const Span> spans = spans_of(*program, kernel);
-    if (!spans.empty()) add_span_jobs(program, program->parts[kernel.section], spans, pipeline);
+    const std::span<const Span> spans = spans_of(*object, kernel);
+    if (!spans.empty()) add_span_jobs(object, object->sections[kernel.section], spans, pipeline);
   }
-  for (const Part& part : program->parts) {
-    if (!kernels.empty() || !part.is_code() || part.spans.empty()) continue;
-    if (part.section.name != ".text") pipeline.add_text(format("\n.section {}\n", spell(part.section.name)));
-    add_span_jobs(program, part, part.spans, pipeline);
+  for (const RecoveredSection& section : object->sections) {
+    if (!kernels.empty() || !section.is_code() || section.spans.empty()) continue;
+    if (section.header.name != ".text") pipeline.add_text(format("\n.section {}\n", spell(section.header.name)));
+    add_span_jobs(object, section, section.spans, pipeline);
   }
 }
 

@@ -257,9 +257,8 @@ TEST(Launch, TheSweepFindsWhatFollowingTheCodeDoes) {
                                    random() % 9, random() % 9, random() % 9, random() % 12)),
                      "gfx1200");
     const core::ElfFile elf(file);
-    const core::ObjectCode program = core::read_routines(elf, elf.target());
-    core::Model model(elf.target());
-    const core::Extents followed = extents_of(core::Tracer(program, model).follow(program.routines.at(0)));
+    const core::Program program = core::read_program(elf, elf.target());
+    const core::Extents followed = extents_of(core::CfgBuilder(program).build(program.functions.at(0)));
     const core::Extents swept =
         sweep.extents_of(elf.find_section(".text")->data, elf.target()).value_or(core::Extents{});
     EXPECT_EQ(swept.vgprs.used, followed.vgprs.used);

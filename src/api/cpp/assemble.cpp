@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "api/cpp/examined.hpp"
+#include "analysis/findings.hpp"
+#include "analysis/launchable.hpp"
 #include "base/format.hpp"
 #include "base/thread_pool.hpp"
 #include "object/elf/reader.hpp"

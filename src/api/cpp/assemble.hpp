@@ -11,7 +11,4 @@ using core::LlvmOptions;
 Assembly assemble(std::span<const AssemblyInput> inputs, const AssembleOptions& options, const LlvmOptions& llvm);
 Assembly assemble(std::string_view source, const AssembleOptions& options, const LlvmOptions& llvm);
 
-/// Fails the result, and drops its bytes, if what was linked from the parts can't be launched.
-void require_launchable(std::span<core::AssemblyPart> parts, const AssembleOptions& options, Assembly& result);
-
 }  // namespace wavesmith

@@ -99,11 +99,11 @@ std::vector<std::string> kernels_named(const CodeObject& object, const std::stri
   return name.empty() ? std::vector<std::string>() : object.find_kernels(name);
 }
 
-void write_program(core::Program program, std::span<const std::string> kernels, bool colour, core::Pipeline& pipeline,
-                   const core::Warn& warn) {
+void write_program(core::RecoveredObject program, std::span<const std::string> kernels, bool colour,
+                   core::Pipeline& pipeline, const core::Warn& warn) {
   const bool source = program.style == core::Style::source;
   program.colour = colour && !source;
-  const auto shared = std::make_shared<const core::Program>(std::move(program));
+  const auto shared = std::make_shared<const core::RecoveredObject>(std::move(program));
   source ? write_source(shared, pipeline, warn) : write_listing(shared, kernels, pipeline);
 }
 
@@ -120,8 +120,8 @@ void write_object(const CodeObject& object, const DisassemblyOptions& options, b
   if (const core::Target own = BinaryAccess::state(object).target; own.processor != subject->target.processor) {
     warn(format("its code is for {}, but is read as {}", processor_name(own), processor_name(subject->target)));
   }
-  core::Program program =
-      naming_errors(object.name(), [&] { return read_program(subject, style_of(options), writer.pipeline(), warn); });
+  core::RecoveredObject program =
+      naming_errors(object.name(), [&] { return recover_object(subject, style_of(options), writer.pipeline(), warn); });
   if (options.source && !kernels.empty() && kernels.size() < program.kernels.size()) {
     warn(format("a source is a whole code object, so it has all {} kernels", program.kernels.size()));
   }
@@ -210,8 +210,8 @@ std::string diff_objects(const CodeObject& before, const TargetOptions& old_targ
   if (std::ranges::equal(before.bytes(), after.bytes())) return {};
   const auto read = [&](const CodeObject& object, const TargetOptions& target) {
     return naming_errors(object.name(), [&] {
-      return read_program(subject_of(object, target), core::Style::comparable, writer.pipeline(),
-                          writer.warner(object.name()));
+      return recover_object(subject_of(object, target), core::Style::comparable, writer.pipeline(),
+                            writer.warner(object.name()));
     });
   };
   return core::diff_programs({read(before, old_target), kernels_named(before, options.kernel)},
@@ -248,8 +248,8 @@ Disassembly disassemble_raw(std::span<const std::uint8_t> code, const Disassembl
   if (!options.kernel.empty()) throw Error("bare code has no kernels to choose from");
   Writer writer(output);
   const core::Warn warn = writer.warner("");
-  write_program(read_bare_code(code, to_core(Target(options.target)), style_of(options), writer.pipeline(), warn), {},
-                output.colour, writer.pipeline(), warn);
+  write_program(recover_bare_code(code, to_core(Target(options.target)), style_of(options), writer.pipeline(), warn),
+                {}, output.colour, writer.pipeline(), warn);
   writer.pipeline().finish();
   return writer.result();
 }
@@ -257,24 +257,24 @@ Disassembly disassemble_raw(std::span<const std::uint8_t> code, const Disassembl
 std::vector<Function> functions(const CodeObject& object, const TargetOptions& options) {
   const TextOutput unused{[](std::string_view) {}};
   Writer writer(unused);
-  const core::Program program = naming_errors(object.name(), [&] {
-    return read_program(subject_of(object, options), core::Style::listing, writer.pipeline(), writer.warner(""));
+  const core::RecoveredObject program = naming_errors(object.name(), [&] {
+    return recover_object(subject_of(object, options), core::Style::listing, writer.pipeline(), writer.warner(""));
   });
   std::vector<Function> all;
-  for (const core::Part& part : program.parts) {
+  for (const core::RecoveredSection& part : program.sections) {
     const core::Span* last = nullptr;
     for (const core::Span& span : part.spans) {
       if (span.kind != core::Span::Kind::code) continue;
-      const core::Bytes code = part.section.data.subspan(span.begin, span.end - span.begin);
+      const core::Bytes code = part.header.data.subspan(span.begin, span.end - span.begin);
       if (last != nullptr && last->end == span.begin && last->owner == span.owner && last->wave32 == span.wave32) {
         all.back().code = {all.back().code.data(), all.back().code.size() + code.size()};
       } else {
-        const core::ProgramSymbol* owner = span.owner == core::no_symbol ? nullptr : &program.symbols[span.owner];
+        const core::RecoveredSymbol* owner = span.owner == core::no_symbol ? nullptr : &program.symbols[span.owner];
         core::Target target = program.subject->target;
         target.wave32 = span.wave32;
         all.push_back({owner != nullptr ? std::string(owner->name) : "",
                        owner != nullptr && owner->kernel != core::no_kernel,
-                       (program.linked ? part.section.address : 0) + span.begin, code, to_public(target)});
+                       (program.linked ? part.header.address : 0) + span.begin, code, to_public(target)});
       }
       last = &span;
     }

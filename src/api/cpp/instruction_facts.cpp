@@ -3,7 +3,7 @@
 
 #include "analysis/counters.hpp"
 #include "api/cpp/instruction.hpp"
-#include "base/format.hpp"
+#include "codec/bit_names.hpp"
 #include "codec/facts.hpp"
 
 namespace wavesmith {
@@ -29,80 +29,6 @@ std::vector<Register> registers_where(const std::vector<RegisterAccess>& accesse
   }
   return registers;
 }
-
-// Some sources are views of other registers.
-Register behind_status(const Register& reg, const core::Target& target) {
-  if (reg.file != RegisterFile::status) return reg;
-  const std::string name = reg.name();
-  const unsigned lane_dwords = target.wave32 ? 1 : 2;
-  if (name == "src_scc") return {RegisterFile::scc};
-  if (name == "src_vccz") return {RegisterFile::vcc, 0, lane_dwords};
-  if (name == "src_execz") return {RegisterFile::exec, 0, lane_dwords};
-  return name == "src_lds_direct" ? Register{RegisterFile::m0} : reg;
-}
-
-// With DPP, a lane keeps its old value if a mask leaves it out, or if it has no source and bound_ctrl is off.
-bool skips_lanes(const core::Instruction& code) {
-  using core::SlotName;
-  return find_slot(core::pattern_of(code.form), SlotName::row_mask) != nullptr &&
-         (read_modifier(code, SlotName::bound_ctrl) == 0 ||
-          (read_modifier(code, SlotName::row_mask) & read_modifier(code, SlotName::bank_mask)) != 0xf);
-}
-
-// A name for each bit. The first that a bit gets stays.
-class BitNames {
- public:
-  explicit BitNames(std::size_t bytes) : names_(8 * bytes) {}
-
-  void name(core::Field field, const std::string& name) {
-    for (unsigned bit = field.position; bit < field.position + field.length && bit < names_.size(); ++bit) {
-      if (names_[bit].empty()) names_[bit] = name;
-    }
-  }
-
-  void add_slot(const core::Slot& slot, const std::string& label) {
-    const std::pair<std::uint8_t, const char*> extras[] = {{slot.half, "half"}, {slot.neg, "neg"},
-                                                           {slot.abs, "abs"},   {slot.sext, "sext"},
-                                                           {slot.acc, "acc"},   {slot.scalar, "scalar"}};
-    for (const auto& [bit, what] : extras) name({bit, 1}, core::format("{}.{}", label, what));
-    for (const core::Field piece : slot.pieces) name(piece, label);
-  }
-
-  void add_form(unsigned form, std::string_view prefix) {
-    const core::Pattern& pattern = core::pattern_of(form);
-    for (unsigned i = 0; i < pattern.slot_count; ++i) {
-      const core::Slot& slot = slot_of(pattern, i);
-      if (slot.kind == core::SlotKind::literal) continue;
-      const core::Text label = i < pattern.operand_count ? core::slot_names[unsigned(slot.name)] : slot.spelling;
-      add_slot(slot, core::format("{}{}", prefix, view(label)));
-    }
-    for (const core::LayoutField* each = core::layout_fields + pattern.layout + 1; each->name.size != 0; ++each) {
-      if (view(each->name) == "op") name(each->field, core::format("{}op", prefix));
-    }
-  }
-
-  // What no operand or modifier has: the bits that identify the form, and those that enable an operand.
-  void add_rest(unsigned form) {
-    const core::Pattern& pattern = core::pattern_of(form);
-    for (unsigned bit = 0; bit < 128; ++bit) {
-      if ((pattern.used[bit / 64] >> bit % 64 & 1) != 0) name({std::uint8_t(bit), 1}, "enable");
-      if ((pattern.care[bit / 64] >> bit % 64 & 1) != 0) name({std::uint8_t(bit), 1}, "encoding");
-    }
-  }
-
-  [[nodiscard]] std::vector<BitField> runs(const core::Instruction& code) const {
-    std::vector<BitField> fields;
-    for (unsigned bit = 0; bit < names_.size(); ++bit) {
-      if (bit % 32 == 0 || names_[bit] != names_[bit - 1])
-        fields.push_back({names_[bit].empty() ? "unused" : names_[bit], bit});
-      fields.back().value |= std::uint32_t(read_bit(code, bit)) << fields.back().length++;
-    }
-    return fields;
-  }
-
- private:
-  std::vector<std::string> names_;
-};
 
 }  // namespace
 
@@ -142,10 +68,10 @@ std::vector<RegisterAccess> Instruction::accesses() const {
   const core::Accesses found = accesses_of(state_of(*this).code, halves);
   all.reserve(found.count);
   for (const core::Access& each : found) {
-    const Register reg = to_register({each.code, each.dwords, each.half}, halves);
-    const bool vector_result = each.written && core::is_vector(each.code) && each.slot != nullptr;
-    all.push_back({behind_status(in_bank(reg, each.slot, state_of(*this)), halves), each.read, each.written,
-                   each.partial || (vector_result && skips_lanes(state_of(*this).code)), each.slot == nullptr});
+    const core::Access real = behind_status(each, halves);
+    const Register reg = to_register({real.code, real.dwords, real.half}, halves);
+    all.push_back({in_bank(reg, each.slot, state_of(*this)), each.read, each.written,
+                   each.partial || keeps_lanes(state_of(*this).code, each), each.slot == nullptr});
   }
   return all;
 }
@@ -166,15 +92,10 @@ std::vector<std::string_view> Instruction::counters() const {
 }
 
 std::vector<BitField> Instruction::fields() const {
-  const core::Instruction& code = state_of(*this).code;
-  BitNames names(code.size);
-  if (valid()) {
-    names.name({std::uint8_t(8 * core::pattern_of(code.form).size), 64}, "literal");
-    names.add_form(code.form, code.second != 0 ? "x." : "");
-    if (code.second != 0) names.add_form(code.second, "y.");
-    names.add_rest(code.form);
-  }
-  return names.runs(code);
+  std::vector<BitField> fields;
+  for (core::NamedBits& each : name_bits(state_of(*this).code))
+    fields.push_back({std::move(each.name), each.position, each.length, each.value});
+  return fields;
 }
 
 }  // namespace wavesmith

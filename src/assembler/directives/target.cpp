@@ -137,7 +137,7 @@ void count_registers(Assembler& as, RegisterEnds ends, std::string_view where) {
   raise(as, counts.agprs, ends.agprs, where);
   counts.plain_vgprs = std::max<std::int64_t>(counts.plain_vgprs, ends.vgprs);
   const std::array<std::int64_t, 2> files = {as.symbols[counts.agprs].value, counts.plain_vgprs};
-  raise(as, counts.vgprs, apply(as.target, Function::totalnumvgprs, files).value_or(0), where);
+  raise(as, counts.vgprs, apply(as.target, Builtin::totalnumvgprs, files).value_or(0), where);
 }
 
 void state_wave_size(Assembler& as, Operand size) {

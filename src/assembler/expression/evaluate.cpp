@@ -59,7 +59,7 @@ class Evaluator {
       case Node::Kind::symbol: return symbol(from.left, Specifier(from.code));
       case Node::Kind::unary: return unary(Operator(from.code), from.left);
       case Node::Kind::binary: return binary(Operator(from.code), from.left, std::uint32_t(from.right));
-      default: return function(Function(from.code), from.left);
+      default: return function(Builtin(from.code), from.left);
     }
   }
 
@@ -158,7 +158,7 @@ class Evaluator {
     plus = minus = 0;
   }
 
-  Result function(Function called, std::uint32_t list) {
+  Result function(Builtin called, std::uint32_t list) {
     std::vector<std::int64_t> arguments;
     for (; list != 0; list = std::uint32_t(as_.nodes[list].right)) {
       const Result argument = node(as_.nodes[list].left);

@@ -102,7 +102,7 @@ Expression combine(Assembler& as, Operator op, Expression left, Expression right
   return add_node(as, {unary ? Kind::unary : Kind::binary, std::uint8_t(op), depth_above(as, a, b), a, b});
 }
 
-Expression call(Assembler& as, Function function, std::span<const Expression> arguments) {
+Expression call(Assembler& as, Builtin function, std::span<const Expression> arguments) {
   if (std::ranges::all_of(arguments, [](Expression argument) { return argument.deferred == 0; })) {
     std::vector<std::int64_t> values(arguments.size());
     std::ranges::transform(arguments, values.begin(), &Expression::constant);

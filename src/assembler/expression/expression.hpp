@@ -32,13 +32,13 @@ enum class Specifier : std::uint8_t {
   abs64,
 };
 
-enum class Function : std::uint8_t { max, bitwise_or, extrasgprs, totalnumvgprs, alignto, occupancy };
+enum class Builtin : std::uint8_t { max, bitwise_or, extrasgprs, totalnumvgprs, alignto, occupancy };
 
 /// A `distance` is a constant that came from labels, which an instruction therefore takes as a literal.
 struct Node {
   enum class Kind : std::uint8_t { constant, distance, symbol, unary, binary, call, argument };
   Kind kind = Kind::constant;
-  std::uint8_t code = 0;  // a Specifier, Operator or Function
+  std::uint8_t code = 0;  // a Specifier, Operator or Builtin
   std::uint16_t depth = 1;
   std::uint32_t left = 0;  // the symbol, the first operand, a call's first argument, or an argument's value
   std::int64_t right = 0;  // the constant, the second operand, or the next argument
@@ -64,7 +64,7 @@ inline constexpr std::array<std::string_view, 6> function_names = {"max",       
 bool parse_expression(Assembler& as, const char*& at, bool primary, Expression& value, SyntaxError& error);
 
 /// Nothing if a function has no value for these arguments.
-std::optional<std::int64_t> apply(const Target& target, Function function, std::span<const std::int64_t> arguments);
+std::optional<std::int64_t> apply(const Target& target, Builtin function, std::span<const std::int64_t> arguments);
 
 /// Nothing if no relocation could express it, at least for now.
 std::optional<Relocatable> evaluate(Assembler& as, std::uint32_t node);
@@ -93,7 +93,7 @@ bool is_pc_relative(const Assembler& as, std::uint32_t id);
 inline Expression constant(std::int64_t value) { return {.constant = value}; }
 Expression reference(Assembler& as, SymbolId id, Specifier specifier = Specifier::none);
 Expression combine(Assembler& as, Operator op, Expression left, Expression right);
-Expression call(Assembler& as, Function function, std::span<const Expression> arguments);
+Expression call(Assembler& as, Builtin function, std::span<const Expression> arguments);
 
 /// The node of an expression, which for a constant is made now.
 std::uint32_t node_of(Assembler& as, Expression expression);

@@ -41,18 +41,18 @@ std::optional<std::int64_t> occupancy(std::span<const std::int64_t> arguments) {
 
 }  // namespace
 
-std::optional<std::int64_t> apply(const Target& target, Function function, std::span<const std::int64_t> arguments) {
+std::optional<std::int64_t> apply(const Target& target, Builtin function, std::span<const std::int64_t> arguments) {
   const auto at = [&](std::size_t index) { return std::uint64_t(arguments[index]); };
   switch (function) {
-    case Function::max: return std::ranges::max(arguments);
-    case Function::bitwise_or:
+    case Builtin::max: return std::ranges::max(arguments);
+    case Builtin::bitwise_or:
       return std::accumulate(arguments.begin(), arguments.end(), std::int64_t{0}, std::bit_or());
-    case Function::extrasgprs: return extra_sgprs(target, at(0) != 0, at(1) != 0, at(2) != 0);
-    case Function::totalnumvgprs:
+    case Builtin::extrasgprs: return extra_sgprs(target, at(0) != 0, at(1) != 0, at(2) != 0);
+    case Builtin::totalnumvgprs:
       return has(target, Feature::unified_vgprs) && at(0) != 0 ? round_up(at(1), 4) + at(0) : std::max(at(0), at(1));
-    case Function::alignto:
+    case Builtin::alignto:
       return arguments[1] <= 0 ? std::nullopt : std::optional<std::int64_t>(round_up(at(0), at(1)));
-    case Function::occupancy: break;
+    case Builtin::occupancy: break;
   }
   return occupancy(arguments);
 }

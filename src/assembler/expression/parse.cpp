@@ -11,7 +11,7 @@
 namespace wavesmith::core {
 namespace {
 
-// How many arguments each Function takes; 0 for any number.
+// How many arguments each Builtin takes; 0 for any number.
 constexpr std::array<std::size_t, function_names.size()> argument_counts = {0, 0, 3, 2, 2, 7};
 
 // Each reader takes the cursor and returns the new one, or null after an error.
@@ -193,7 +193,7 @@ class Parser {
   [[gnu::noinline]] const char* other_name(std::string_view word, SymbolId id, const char* at, Expression& value) {
     if (const char* next = skip_space(at); *next == '(') {
       const auto* known = std::ranges::find(function_names, word);
-      if (known != function_names.end()) return function(Function(known - function_names.begin()), word, next, value);
+      if (known != function_names.end()) return function(Builtin(known - function_names.begin()), word, next, value);
     }
     return symbol(id != 0 ? id : symbol_named(as_, word), at, value);
   }
@@ -239,7 +239,7 @@ class Parser {
     return specify(std::uint32_t(node.right), specifier) || left;
   }
 
-  [[gnu::noinline]] const char* function(Function called, std::string_view word, const char* at, Expression& value) {
+  [[gnu::noinline]] const char* function(Builtin called, std::string_view word, const char* at, Expression& value) {
     if (++depth_ > as_.options.limits.expression_depth) return refuse_depth(at);
     std::vector<Expression> arguments;
     do {

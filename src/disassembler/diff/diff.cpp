@@ -69,13 +69,14 @@ class Units {
   std::map<std::string, std::size_t, std::less<>> by_name_;
 };
 
-std::string text_of_spans(TextCache& cache, const Program& program, const Part& part, std::span<const Span> spans) {
+std::string text_of_spans(TextCache& cache, const RecoveredObject& program, const RecoveredSection& part,
+                          std::span<const Span> spans) {
   TextBuffer text;
   if (!spans.empty()) print_spans(text, cache, program, part, spans);
   return std::string(text.text());
 }
 
-std::string text_of_note(const ElfNote& note, const Program& program) {
+std::string text_of_note(const ElfNote& note, const RecoveredObject& program) {
   if (note.name == "AMDGPU" && note.type == note_amdgpu_metadata) {
     try {
       return metadata_to_yaml(note.data, program.target.os == Os::amdpal ? MetadataKind::pal : MetadataKind::hsa,
@@ -115,26 +116,26 @@ std::string share_out_metadata(std::string_view yaml, std::map<std::string, std:
   return rest;
 }
 
-void add_sections(Units& units, TextCache& cache, const Program& program) {
-  for (const Part& part : program.parts) {
-    if ((part.section.flags & SHF_ALLOC) == 0 && !part.section.name.starts_with(".AMDGPU.config")) continue;
+void add_sections(Units& units, TextCache& cache, const RecoveredObject& program) {
+  for (const RecoveredSection& part : program.sections) {
+    if ((part.header.flags & SHF_ALLOC) == 0 && !part.header.name.starts_with(".AMDGPU.config")) continue;
     for (const Span& span : part.spans) {
-      if (part.section.type == SHT_NOTE || span.kind == Span::Kind::padding || span.kind == Span::Kind::descriptor)
+      if (part.header.type == SHT_NOTE || span.kind == Span::Kind::padding || span.kind == Span::Kind::descriptor)
         continue;
-      const ProgramSymbol* owner = span.owner == no_symbol ? nullptr : &program.symbols[span.owner];
+      const RecoveredSymbol* owner = span.owner == no_symbol ? nullptr : &program.symbols[span.owner];
       const Bytes bytes =
-          part.section.data.empty() ? Bytes() : part.section.data.subspan(span.begin, span.end - span.begin);
-      const bool gap = owner == nullptr && span.end - span.begin < part.section.alignment &&
+          part.header.data.empty() ? Bytes() : part.header.data.subspan(span.begin, span.end - span.begin);
+      const bool gap = owner == nullptr && span.end - span.begin < part.header.alignment &&
                        first_from(part.marks, span.begin) >= first_from(part.marks, span.end) &&
                        std::all_of(bytes.begin(), bytes.end(), [](std::uint8_t byte) { return byte == 0; });
       if (!gap)
-        units[owner == nullptr ? part.section.name : owner->name] += text_of_spans(cache, program, part, {&span, 1});
+        units[owner == nullptr ? part.header.name : owner->name] += text_of_spans(cache, program, part, {&span, 1});
     }
   }
 }
 
 Units units_of(const DiffSide& side, bool only_kernels) {
-  const Program& program = side.program;
+  const RecoveredObject& program = side.program;
   Units units;
   TextCache cache;
   std::map<std::string, std::string, std::less<>> metadata;
@@ -146,12 +147,12 @@ Units units_of(const DiffSide& side, bool only_kernels) {
     units["(target)"] = describe_target(program.target) + '\n';
     add_sections(units, cache, program);
   }
-  for (const ProgramKernel& kernel : program.kernels) {
+  for (const RecoveredKernel& kernel : program.kernels) {
     if (only_kernels && std::find(side.kernels.begin(), side.kernels.end(), kernel.name) == side.kernels.end())
       continue;
     std::string& text = units[kernel.name];
     if (const auto spans = spans_of(program, kernel); only_kernels && !spans.empty())
-      text = text_of_spans(cache, program, program.parts[kernel.section], spans);
+      text = text_of_spans(cache, program, program.sections[kernel.section], spans);
     if (kernel.kind == KernelSymbol::Kind::descriptor) {
       text += format(".amdhsa_kernel {}\n{}.end_amdhsa_kernel\n", spell(kernel.name),
                      print_settings(program.target, decode_descriptor(program.target, kernel.descriptor), "  "));

@@ -4,12 +4,12 @@
 #include <span>
 #include <string>
 
-#include "disassembler/recover/program.hpp"
+#include "disassembler/recover/recover.hpp"
 
 namespace wavesmith::core {
 
 struct DiffSide {
-  const Program& program;  // in the comparable style
+  const RecoveredObject& program;  // in the comparable style
   std::span<const std::string> kernels;
 };
 

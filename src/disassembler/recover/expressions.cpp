@@ -13,28 +13,29 @@ using Type = RelocationType;
 
 constexpr std::size_t row_size = 32;
 
-std::string label_text(const Program& program, const Part& part, const Mark& mark) {
-  if (mark.kind == Mark::Kind::symbol) return program.symbols[mark.index].spelling;
+std::string label_text(const RecoveredObject& object, const RecoveredSection& section, const Mark& mark) {
+  if (mark.kind == Mark::Kind::symbol) return object.symbols[mark.index].spelling;
   std::array<char, 64> text{};
-  return {text.data(), put_label(text.data(), part, mark)};
+  return {text.data(), put_label(text.data(), section, mark)};
 }
 
-std::string target_text(const Program& program, const Reference& reference, std::uint64_t& addend) {
-  if (reference.symbol != no_symbol) return program.symbols[reference.symbol].spelling;
+std::string target_text(const RecoveredObject& object, const Reference& reference, std::uint64_t& addend) {
+  if (reference.symbol != no_symbol) return object.symbols[reference.symbol].spelling;
   if (!is_real_section(reference.place.section)) return "0";
-  const Part& home = program.parts[reference.place.section];
-  const Mark& mark = *find_label(program, home, reference.place.offset);
-  if (program.style != Style::listing || home.is_code() || mark.kind == Mark::Kind::symbol)
-    return label_text(program, home, mark);
+  const RecoveredSection& home = object.sections[reference.place.section];
+  const Mark& mark = *find_label(object, home, reference.place.offset);
+  if (object.style != Style::listing || home.is_code() || mark.kind == Mark::Kind::symbol)
+    return label_text(object, home, mark);
   addend += reference.place.offset;  // a listing does not show the data, nor its labels
-  return spell(home.section.name);
+  return spell(home.header.name);
 }
 
-std::string base_text(const Program& program, const Part& part, const Reference& reference, unsigned lead) {
-  if (program.style != Style::source) return format("(.{:+})", std::int64_t(reference.base - reference.offset + lead));
-  const Mark* mark = first_from(part.marks, reference.base);
+std::string base_text(const RecoveredObject& object, const RecoveredSection& section, const Reference& reference,
+                      unsigned lead) {
+  if (object.style != Style::source) return format("(.{:+})", std::int64_t(reference.base - reference.offset + lead));
+  const Mark* mark = first_from(section.marks, reference.base);
   while (mark->kind != Mark::Kind::pc_label) ++mark;
-  return label_text(program, part, *mark);
+  return label_text(object, section, *mark);
 }
 
 std::string plus(std::uint64_t addend) {
@@ -90,19 +91,20 @@ void print_row(TextBuffer& buffer, Bytes row) {
 
 }  // namespace
 
-char* put_label(char* out, const Part& part, const Mark& mark) {
+char* put_label(char* out, const RecoveredSection& section, const Mark& mark) {
   if (mark.kind == Mark::Kind::pc_label) return put_decimal(put(out, ".Lpc"), mark.index);
-  if (!part.is_code()) return put_decimal(put(out, ".Ldata"), mark.index);
+  if (!section.is_code()) return put_decimal(put(out, ".Ldata"), mark.index);
   return put_decimal(put(put_decimal(put(out, ".L"), mark.function), '_'), mark.index);
 }
 
-std::string reference_text(const Program& program, const Part& part, const Reference& reference, unsigned lead) {
+std::string reference_text(const RecoveredObject& object, const RecoveredSection& section, const Reference& reference,
+                           unsigned lead) {
   std::uint64_t addend = reference.addend;
-  const std::string target = target_text(program, reference, addend);
-  if (reference.form == Form::directive) return target + (has_explicit_addends(program.target) ? plus(addend) : "");
+  const std::string target = target_text(object, reference, addend);
+  if (reference.form == Form::directive) return target + (has_explicit_addends(object.target) ? plus(addend) : "");
   if (reference.type == Type::rel16) return target + plus(addend);
   if (reference.form != Form::specifier) {
-    const std::string base = base_text(program, part, reference, lead);
+    const std::string base = base_text(object, section, reference, lead);
     const std::string difference =
         (reference.form == Form::negated ? base + '-' + target : target + '-' + base) + plus(addend);
     return reference.type == Type::rel64
@@ -113,12 +115,12 @@ std::string reference_text(const Program& program, const Part& part, const Refer
   if (specifier == nullptr) return {};
   if (reference.base == no_offset) return target + specifier + plus(addend);
   // Compilers write the distance from the program counter to the field as a number. An edit would change it.
-  if (program.style != Style::source) return target + specifier + plus(addend + reference.offset - reference.base);
+  if (object.style != Style::source) return target + specifier + plus(addend + reference.offset - reference.base);
   return format("{}{}{}+(.{}-{})", target, specifier, plus(addend), plus(lead),
-                base_text(program, part, reference, lead));
+                base_text(object, section, reference, lead));
 }
 
-std::string symbol_attributes(const ProgramSymbol& symbol, bool with_visibility) {
+std::string symbol_attributes(const RecoveredSymbol& symbol, bool with_visibility) {
   constexpr std::string_view visibilities[] = {"", ".internal", ".hidden", ".protected"};
   std::string text;
   const auto add = [&](std::string_view directive, std::string_view more = {}) {

@@ -45,10 +45,10 @@ bool needs_quotes(std::string_view name) {
          (name[0] == '.' && (name.size() == 1 || is_digit(name[1]))) || looks_like_an_operand(name);
 }
 
-bool is_left_out(const Program& program, const ProgramSymbol& symbol) {
+bool is_left_out(const RecoveredObject& object, const RecoveredSymbol& symbol) {
   if (symbol.name.empty() || symbol.type == STT_SECTION) return true;
   if (!is_real_section(symbol.section)) return is_predefined(symbol.name);
-  return symbol.section >= program.parts.size() || !program.parts[symbol.section].kept;
+  return symbol.section >= object.sections.size() || !object.sections[symbol.section].kept;
 }
 
 }  // namespace
@@ -67,21 +67,22 @@ std::string spell(std::string_view name) {
   return safe;
 }
 
-Losses spell_symbols(Program& program) {
+Losses spell_symbols(RecoveredObject& object) {
   Losses renamed;
-  tsl::robin_set<std::string_view> taken(2 * program.symbols.size());
+  tsl::robin_set<std::string_view> taken(2 * object.symbols.size());
   std::deque<std::string> section_names;
-  for (const Part& part : program.parts) taken.insert(section_names.emplace_back(spell(part.section.name)));
+  for (const RecoveredSection& section : object.sections)
+    taken.insert(section_names.emplace_back(spell(section.header.name)));
   // Local symbols of several sources may share a name. Only they give way to others.
   for (const bool local : {false, true}) {
-    for (ProgramSymbol& symbol : program.symbols) {
-      if ((symbol.binding == STB_LOCAL) != local || is_left_out(program, symbol)) continue;
+    for (RecoveredSymbol& symbol : object.symbols) {
+      if ((symbol.binding == STB_LOCAL) != local || is_left_out(object, symbol)) continue;
       symbol.spelling = spell(symbol.name);
       if (symbol.type == STT_FILE) continue;
       bool changed = symbol.spelling != symbol.name && !can_be_spelled(symbol.name);
       for (std::string name; is_reserved(name.empty() ? symbol.name : name) || !taken.insert(symbol.spelling).second;) {
         name = name.empty() ? format("{}{}", is_reserved(symbol.name) ? "_" : "", symbol.name) : name;
-        name += format(".{}", &symbol - program.symbols.data());
+        name += format(".{}", &symbol - object.symbols.data());
         symbol.spelling = spell(name);
         changed = true;
       }

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "disassembler/recover/program.hpp"
+#include "disassembler/recover/recover.hpp"
 
 namespace wavesmith::core {
 
@@ -15,6 +15,6 @@ bool can_be_spelled(std::string_view name);
 std::string spell(std::string_view name);
 
 /// Gives each symbol that a source can hold a spelling of its own. Returns those that had to be renamed.
-Losses spell_symbols(Program& program);
+Losses spell_symbols(RecoveredObject& object);
 
 }  // namespace wavesmith::core

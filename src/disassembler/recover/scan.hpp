@@ -4,19 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "disassembler/recover/program.hpp"
+#include "disassembler/recover/recover.hpp"
+#include "program/pc_values.hpp"
 
 namespace wavesmith::core {
-
-/// A literal that holds a distance from the program counter, or half of one.
-struct Distance {
-  std::uint64_t field = 0;
-  RelocationType bits = RelocationType::rel32_lo;  // or rel32_hi, or rel64
-  std::uint64_t base = 0;
-  std::int64_t value = 0;  // the whole distance
-  bool negated = false;    // the literal is subtracted
-  std::int64_t extra = 0;  // what the code adds to the literal first
-};
 
 /// All are offsets in the section.
 struct Findings {
@@ -27,6 +18,6 @@ struct Findings {
   std::vector<std::uint64_t> stray_pcs;       // instructions whose program counter goes to a use that is not followed
 };
 
-void scan_code(const Part& part, const Span& span, Target target, TextCache& cache, Findings& findings);
+void scan_code(const RecoveredSection& section, const Span& span, Target target, TextCache& cache, Findings& findings);
 
 }  // namespace wavesmith::core

@@ -18,10 +18,10 @@ constexpr unsigned oldest_written_version = 4;
 constexpr unsigned largest_alignment_power = 31;
 
 // The assembler no longer writes code object v2 and v3. Their directives live on for Mesa and in v4.
-Target source_target(const Program& program) {
-  Target target = program.target;
-  const auto has_header = [](const ProgramSymbol& symbol) { return symbol.type == symbol_type_hsa_kernel; };
-  if (target.os == Os::amdhsa && std::any_of(program.symbols.begin(), program.symbols.end(), has_header))
+Target source_target(const RecoveredObject& object) {
+  Target target = object.target;
+  const auto has_header = [](const RecoveredSymbol& symbol) { return symbol.type == symbol_type_hsa_kernel; };
+  if (target.os == Os::amdhsa && std::any_of(object.symbols.begin(), object.symbols.end(), has_header))
     target.os = Os::mesa3d;
   target.code_object_version = std::max<std::uint8_t>(target.code_object_version, oldest_written_version);
   return target;
@@ -39,23 +39,23 @@ std::string llvm_flags(const Target& target) {
   return format("-triple={} -mcpu={}{}", triple_name(target.os), processor_name(target), attributes);
 }
 
-std::string opening(const Program& program) {
-  const Target target = source_target(program);
-  const std::string_view how = program.subject == nullptr ? " --raw" : program.linked ? "" : " -c";
+std::string opening(const RecoveredObject& object) {
+  const Target target = source_target(object);
+  const std::string_view how = object.subject == nullptr ? " --raw" : object.linked ? "" : " -c";
   std::string text = format("// llvm-mc {} -filetype=obj\n// wavesmith as{}\n{}{}\n\n", llvm_flags(target), how,
                             source_format_comment, current_source_format);
   std::string triple(triple_name(target.os));
   while (std::count(triple.begin(), triple.end(), '-') < 3) triple += '-';
   text += format(".amdgcn_target \"{}-{}\"\n", triple,
                  target.os == Os::amdhsa ? target_id(target) : std::string(processor_name(target)));
-  if (program.subject && target.os == Os::amdhsa)
+  if (object.subject && target.os == Os::amdhsa)
     text += format(".amdhsa_code_object_version {}\n", target.code_object_version);
-  if (program.subject) {
+  if (object.subject) {
     Target assembled = target;
     const Target plain = default_target(target.processor);
     if (target.os != Os::amdhsa) std::tie(assembled.xnack, assembled.sramecc) = std::tie(plain.xnack, plain.sramecc);
-    const ElfIdentity header = program.subject->elf.identity();
-    if (!program.subject->target_given && header != elf_identity(assembled)) {
+    const ElfIdentity header = object.subject->elf.identity();
+    if (!object.subject->target_given && header != elf_identity(assembled)) {
       text += format(".wavesmith_elf_header {}, {}, {:#x}  // OS ABI, its version, and flags\n", header.osabi,
                      header.abi_version, header.flags);
     }
@@ -90,16 +90,16 @@ std::string type_name(std::uint32_t type) {
 }
 
 // For each member of a group, what `.section` says about that.
-std::map<SectionIndex, std::string> group_operands(const Program& program) {
+std::map<SectionIndex, std::string> group_operands(const RecoveredObject& object) {
   std::map<SectionIndex, std::string> operands;
-  for (const Part& part : program.parts) {
-    const ElfSection& group = part.section;
-    if (group.type != SHT_GROUP || group.data.size() < 4 || group.info >= program.symbols.size()) continue;
-    const ProgramSymbol& signature = program.symbols[group.info];
-    const bool is_section = signature.type == STT_SECTION && signature.section < program.parts.size();
+  for (const RecoveredSection& section : object.sections) {
+    const ElfSection& group = section.header;
+    if (group.type != SHT_GROUP || group.data.size() < 4 || group.info >= object.symbols.size()) continue;
+    const RecoveredSymbol& signature = object.symbols[group.info];
+    const bool is_section = signature.type == STT_SECTION && signature.section < object.sections.size();
     const std::string name = !signature.spelling.empty()
                                  ? signature.spelling
-                                 : spell(is_section ? program.parts[signature.section].section.name : signature.name);
+                                 : spell(is_section ? object.sections[signature.section].header.name : signature.name);
     const bool comdat = (load<std::uint32_t>(group.data.data()) & GRP_COMDAT) != 0;
     for (std::size_t at = 4; at + 4 <= group.data.size(); at += 4) {
       operands[load<std::uint32_t>(&group.data[at])] = format(",{}{}", name, comdat ? ",comdat" : "");
@@ -108,25 +108,25 @@ std::map<SectionIndex, std::string> group_operands(const Program& program) {
   return operands;
 }
 
-std::string section_directive(const Program& program, const ElfSection& section, std::string_view group) {
+std::string section_directive(const RecoveredObject& object, const ElfSection& header, std::string_view group) {
   // Merging a linked section again would move what is in it.
-  const bool merges = (section.flags & SHF_MERGE) != 0 && section.entry_size != 0 &&
-                      !(program.linked && (section.flags & SHF_ALLOC) != 0);
+  const bool merges =
+      (header.flags & SHF_MERGE) != 0 && header.entry_size != 0 && !(object.linked && (header.flags & SHF_ALLOC) != 0);
   std::string flags;
   constexpr std::pair<std::uint64_t, char> characters[] = {{SHF_ALLOC, 'a'},      {SHF_WRITE, 'w'},
                                                            {SHF_EXECINSTR, 'x'},  {SHF_TLS, 'T'},
                                                            {SHF_GNU_RETAIN, 'R'}, {std::uint32_t(SHF_EXCLUDE), 'e'}};
   for (const auto& [bit, character] : characters) {
-    if ((section.flags & bit) != 0) flags += character;
+    if ((header.flags & bit) != 0) flags += character;
   }
-  if (merges) flags += (section.flags & SHF_STRINGS) != 0 ? "MS" : "M";
+  if (merges) flags += (header.flags & SHF_STRINGS) != 0 ? "MS" : "M";
   if (!group.empty()) flags += 'G';
-  if (section.name == ".text" && flags == "ax" && section.type == SHT_PROGBITS) return ".text";
-  return format(".section {},\"{}\",@{}{}{}", spell(section.name), flags, type_name(section.type),
-                merges ? format(",{}", section.entry_size) : "", group);
+  if (header.name == ".text" && flags == "ax" && header.type == SHT_PROGBITS) return ".text";
+  return format(".section {},\"{}\",@{}{}{}", spell(header.name), flags, type_name(header.type),
+                merges ? format(",{}", header.entry_size) : "", group);
 }
 
-std::string sectionless_symbol(const ProgramSymbol& symbol) {
+std::string sectionless_symbol(const RecoveredSymbol& symbol) {
   const std::string& name = symbol.spelling;
   if (symbol.type == STT_FILE) return can_be_spelled(symbol.name) ? format(".file \"{}\"\n", symbol.name) : "";
   std::string text = symbol_attributes(symbol);
@@ -138,10 +138,10 @@ std::string sectionless_symbol(const ProgramSymbol& symbol) {
 }
 
 // LLVM must know what a symbol is before code uses it, but compilers leave many constants that nothing uses.
-void add_sectionless_symbols(const std::shared_ptr<const Program>& program, bool constants, Pipeline& pipeline) {
-  pipeline.add([program, constants](TextBuffer& out, Caches&) {
+void add_sectionless_symbols(const std::shared_ptr<const RecoveredObject>& object, bool constants, Pipeline& pipeline) {
+  pipeline.add([object, constants](TextBuffer& out, Caches&) {
     bool first = true;
-    for (const ProgramSymbol& symbol : program->symbols) {
+    for (const RecoveredSymbol& symbol : object->symbols) {
       const bool is_constant = symbol.section == absolute_section && symbol.type != STT_FILE;
       if (symbol.spelling.empty() || is_real_section(symbol.section) || is_constant != constants) continue;
       if (std::exchange(first, false)) out.append('\n');
@@ -152,34 +152,35 @@ void add_sectionless_symbols(const std::shared_ptr<const Program>& program, bool
 
 }  // namespace
 
-void write_source(const std::shared_ptr<const Program>& program, Pipeline& pipeline, const Warn& warn) {
-  pipeline.add_text(opening(*program));
-  if (program->subject) pipeline.add([program](TextBuffer& out, Caches&) { excuse_faults(*program->subject, out); });
-  add_sectionless_symbols(program, false, pipeline);
-  std::map<SectionIndex, std::string> groups = group_operands(*program);
+void write_source(const std::shared_ptr<const RecoveredObject>& object, Pipeline& pipeline, const Warn& warn) {
+  pipeline.add_text(opening(*object));
+  if (object->subject) pipeline.add([object](TextBuffer& out, Caches&) { excuse_faults(*object->subject, out); });
+  add_sectionless_symbols(object, false, pipeline);
+  std::map<SectionIndex, std::string> groups = group_operands(*object);
   std::set<std::pair<std::string_view, std::string_view>> seen;
   // Code comes first, so that each kernel's binding is known at its descriptor.
   for (const bool code : {true, false}) {
-    for (SectionIndex i = 0; i < program->parts.size(); ++i) {
-      const Part& part = program->parts[i];
-      const ElfSection& section = part.section;
-      if (!part.kept || part.is_code() != code) continue;
-      std::string text = '\n' + section_directive(*program, section, groups[i]);
-      if (!seen.emplace(section.name, groups[i]).second) {
+    for (SectionIndex i = 0; i < object->sections.size(); ++i) {
+      const RecoveredSection& section = object->sections[i];
+      const ElfSection& header = section.header;
+      if (!section.kept || section.is_code() != code) continue;
+      std::string text = '\n' + section_directive(*object, header, groups[i]);
+      if (!seen.emplace(header.name, groups[i]).second) {
         text = format("{},unique,{}", text == "\n.text" ? "\n.section .text,\"ax\",@progbits" : text, i);
-        if (program->linked) warn(format("the sections named {} will become one", spell(section.name)));
+        if (object->linked) warn(format("the sections named {} will become one", spell(header.name)));
       }
-      if (section.alignment > 1)
+      if (header.alignment > 1)
         text +=
-            format("\n.p2align {}", std::min<unsigned>(std::countr_zero(section.alignment), largest_alignment_power));
+            format("\n.p2align {}", std::min<unsigned>(std::countr_zero(header.alignment), largest_alignment_power));
       pipeline.add_text(text + '\n');
-      if (part.spans.empty())
-        pipeline.add(
-            [program, &part](TextBuffer& out, Caches& caches) { print_spans(out, caches.texts, *program, part, {}); });
-      add_span_jobs(program, part, part.spans, pipeline);
+      if (section.spans.empty())
+        pipeline.add([object, &section](TextBuffer& out, Caches& caches) {
+          print_spans(out, caches.texts, *object, section, {});
+        });
+      add_span_jobs(object, section, section.spans, pipeline);
     }
   }
-  add_sectionless_symbols(program, true, pipeline);
+  add_sectionless_symbols(object, true, pipeline);
 }
 
 }  // namespace wavesmith::core

@@ -62,19 +62,21 @@ std::string brief_settings(const Target& target, Bytes descriptor) {
 
 class SpanPrinter {
  public:
-  SpanPrinter(TextBuffer& out, TextCache& cache, const Program& program, const Part& part, std::uint64_t begin)
+  SpanPrinter(TextBuffer& out, TextCache& cache, const RecoveredObject& object, const RecoveredSection& section,
+              std::uint64_t begin)
       : out_(out),
         cache_(cache),
-        program_(program),
-        part_(part),
-        data_(part.section.data),
-        style_(program.style),
-        target_(program.target),
-        mark_(first_from(part.marks, begin)),
-        last_mark_(part.marks.data() + part.marks.size()),
-        reference_(first_from(part.references, begin)),
-        last_reference_(part.references.data() + part.references.size()),
-        address_digits_(std::max(4U, (unsigned(std::bit_width(part.section.address + part.section.size)) + 3) / 4)) {
+        object_(object),
+        section_(section),
+        data_(section.header.data),
+        style_(object.style),
+        target_(object.target),
+        mark_(first_from(section.marks, begin)),
+        last_mark_(section.marks.data() + section.marks.size()),
+        reference_(first_from(section.references, begin)),
+        last_reference_(section.references.data() + section.references.size()),
+        address_digits_(
+            std::max(4U, (unsigned(std::bit_width(section.header.address + section.header.size)) + 3) / 4)) {
     while (mark_ != last_mark_ && mark_->offset == begin && mark_->kind == Mark::Kind::symbol_end) ++mark_;
   }
 
@@ -90,8 +92,8 @@ class SpanPrinter {
   }
 
   void finish_section() {
-    print_marks(part_.section.size, part_.section.size + 1);
-    print_directives(part_.section.size, part_.section.size + 1);
+    print_marks(section_.header.size, section_.header.size + 1);
+    print_directives(section_.header.size, section_.header.size + 1);
   }
 
  private:
@@ -101,19 +103,19 @@ class SpanPrinter {
   }
 
   void print_line(std::string_view colour, std::string_view text, std::string_view more = {}) {
-    if (program_.colour) out_.append(colour);
+    if (object_.colour) out_.append(colour);
     out_.append(text);
     out_.append(more);
-    if (program_.colour) out_.append(no_colour);
+    if (object_.colour) out_.append(no_colour);
     out_.append('\n');
   }
 
   // Marks.
 
-  void print_symbol(const ProgramSymbol& symbol) {
-    const ProgramKernel* kernel = symbol.kernel == no_kernel ? nullptr : &program_.kernels[symbol.kernel];
+  void print_symbol(const RecoveredSymbol& symbol) {
+    const RecoveredKernel* kernel = symbol.kernel == no_kernel ? nullptr : &object_.kernels[symbol.kernel];
     const bool in_block = kernel != nullptr && kernel->has_block;
-    const bool is_descriptor = kernel != nullptr && kernel->descriptor_symbol == &symbol - program_.symbols.data();
+    const bool is_descriptor = kernel != nullptr && kernel->descriptor_symbol == &symbol - object_.symbols.data();
     if (in_block && is_descriptor) return;
     const bool is_label = symbol.type == STT_NOTYPE && symbol.binding == STB_LOCAL && kernel == nullptr;
     if (!is_label && style_ != Style::comparable) {
@@ -136,13 +138,13 @@ class SpanPrinter {
   void print_mark(const Mark& mark) {
     std::array<char, 64> name{};
     switch (mark.kind) {
-      case Mark::Kind::symbol: print_symbol(program_.symbols[mark.index]); break;
+      case Mark::Kind::symbol: print_symbol(object_.symbols[mark.index]); break;
       case Mark::Kind::label:
       case Mark::Kind::pc_label:
-        print_line(label_colour, {name.data(), put_label(name.data(), part_, mark)}, ":");
+        print_line(label_colour, {name.data(), put_label(name.data(), section_, mark)}, ":");
         break;
       case Mark::Kind::symbol_end:
-        if (style_ == Style::source) out_.append(format(".size {0}, .-{0}\n", program_.symbols[mark.index].spelling));
+        if (style_ == Style::source) out_.append(format(".size {0}, .-{0}\n", object_.symbols[mark.index].spelling));
         break;
       case Mark::Kind::alignment:
         if (style_ == Style::source && !after_alignment_) out_.append("\n.p2align 8\n");
@@ -161,7 +163,7 @@ class SpanPrinter {
       if (mark_->offset == at) {
         print_mark(*mark_);
       } else {
-        char* out = put(put_label(out_.reserve(96), part_, *mark_), " = .+");
+        char* out = put(put_label(out_.reserve(96), section_, *mark_), " = .+");
         out_.commit(put(put_decimal(out, std::int64_t(mark_->offset - at)), '\n'));
       }
     }
@@ -172,7 +174,7 @@ class SpanPrinter {
 
   void print_directive(const Reference& reference, std::uint64_t at) {
     out_.append(format("  .reloc .+{}, {}, {}\n", reference.offset - at, relocation_name(reference.type),
-                       reference_text(program_, part_, reference, 0)));
+                       reference_text(object_, section_, reference, 0)));
   }
 
   void print_directives(std::uint64_t at, std::uint64_t end) {
@@ -195,7 +197,7 @@ class SpanPrinter {
       const std::uint64_t stop = field != nullptr ? at + field->size() : std::min({end, next_mark(), next_reference()});
       if (field != nullptr) {
         out_.append(
-            format("  {} {}\n", field->size() == 8 ? ".quad" : ".long", reference_text(program_, part_, *field, 0)));
+            format("  {} {}\n", field->size() == 8 ? ".quad" : ".long", reference_text(object_, section_, *field, 0)));
       } else if (data_.empty()) {
         out_.append(format("  .zero {}\n", stop - at));
       } else {
@@ -220,12 +222,12 @@ class SpanPrinter {
     }
   }
 
-  void print_descriptor(const ProgramKernel& kernel) {
-    const ProgramSymbol& code = program_.symbols[kernel.code_symbol];
-    const ProgramSymbol& descriptor = program_.symbols[kernel.descriptor_symbol];
+  void print_descriptor(const RecoveredKernel& kernel) {
+    const RecoveredSymbol& code = object_.symbols[kernel.code_symbol];
+    const RecoveredSymbol& descriptor = object_.symbols[kernel.descriptor_symbol];
     out_.append(format("\n.amdhsa_kernel {}\n{}.end_amdhsa_kernel\n", code.spelling,
-                       print_settings(program_.target, decode_descriptor(program_.target, kernel.descriptor), "  ")));
-    for (const ProgramSymbol* symbol : {&code, &descriptor}) {
+                       print_settings(object_.target, decode_descriptor(object_.target, kernel.descriptor), "  ")));
+    for (const RecoveredSymbol* symbol : {&code, &descriptor}) {
       if (symbol == &code && code.other == STV_PROTECTED) continue;
       out_.append(symbol_attributes({{.other = symbol->other}, symbol->spelling}));
     }
@@ -235,12 +237,12 @@ class SpanPrinter {
     print_marks(span.begin, span.end);
     while (next_reference() < span.end) ++reference_;
     if (span.kind == Kind::metadata) {
-      out_.append(program_.metadata[span.index]);
+      out_.append(object_.metadata[span.index]);
     } else if (span.kind == Kind::kernel_code) {
-      const KernelCode header = read_kernel_code(program_.kernels[span.index].descriptor);
+      const KernelCode header = read_kernel_code(object_.kernels[span.index].descriptor);
       out_.append(format("  .amd_kernel_code_t\n{}  .end_amd_kernel_code_t\n", print_kernel_code(header, "    ")));
     } else if (style_ == Style::source) {
-      print_descriptor(program_.kernels[span.index]);
+      print_descriptor(object_.kernels[span.index]);
     }
   }
 
@@ -248,16 +250,16 @@ class SpanPrinter {
 
   void print_code(const Span& span) {
     const Bytes code = data_.first(span.end);
-    const bool has_lines = !program_.lines.rows.empty();
-    const bool starts = span.owner != no_symbol && program_.symbols[span.owner].value == span.begin;
+    const bool has_lines = !object_.lines.rows.empty();
+    const bool starts = span.owner != no_symbol && object_.symbols[span.owner].value == span.begin;
     if (has_lines) line_ = starts ? nullptr : lines_.find(span.begin - 1);
-    const bool banked = !part_.banks.empty();
-    cache_.start(target_, part_.section.size);
+    const bool banked = !section_.banks.empty();
+    cache_.start(target_, section_.header.size);
     Instruction instruction;
     for (std::uint64_t at = span.begin, size = 0; at < span.end; at += size) {
       const Bytes rest = code.subspan(at);
       if (banked) [[unlikely]]
-        banks_ = banks_at(part_.banks, at);
+        banks_ = banks_at(section_.banks, at);
       const TextCache::Entry* cached =
           next_reference() < at + max_instruction_size || banks_.any() ? nullptr : cache_.reader().find(rest);
       const bool known = cached != nullptr || decode(rest, target_, instruction);
@@ -284,9 +286,9 @@ class SpanPrinter {
   void print_source_line(std::uint64_t at) {
     const LineRow* row = lines_.find(at);
     if (row != nullptr && (line_ == nullptr || line_->line != row->line || line_->file != row->file)) {
-      const std::string& file = program_.lines.files[row->file];
+      const std::string& file = object_.lines.files[row->file];
       char* out = out_.reserve(file.size() + 64);
-      if (program_.colour) out = put(out, comment_colour);
+      if (object_.colour) out = put(out, comment_colour);
       end_comment(put_decimal(put(put(put(out, "// "), file), ':'), row->line));
     }
     line_ = row;
@@ -320,12 +322,12 @@ class SpanPrinter {
 
   // Puts a label in the place of the branch's number.
   void finish_branch(char* line, char* out, std::uint64_t at, std::uint64_t target) {
-    const Mark* mark = target <= data_.size() ? find_label(program_, part_, target) : nullptr;
+    const Mark* mark = target <= data_.size() ? find_label(object_, section_, target) : nullptr;
     if (mark != nullptr && mark->kind == Mark::Kind::symbol) {
-      const std::string text = std::string(line, branch_operand(out)) + program_.symbols[mark->index].spelling;
+      const std::string text = std::string(line, branch_operand(out)) + object_.symbols[mark->index].spelling;
       out = put(line = out_.reserve(longest_line + text.size()), text);
     } else if (mark != nullptr) {
-      out = put_label(branch_operand(out), part_, *mark);
+      out = put_label(branch_operand(out), section_, *mark);
     }
     finish_line(line, out, at, 4, branch_colour);
   }
@@ -341,7 +343,7 @@ class SpanPrinter {
                   (reference.size() == literal_size(instruction) || reference.type == RelocationType::gotpcrel);
     std::array<char, longest_line> scratch;
     if (!fits || print_exactly(scratch.data(), instruction, target_) == nullptr) return {};
-    return reference_text(program_, part_, reference, lead);
+    return reference_text(object_, section_, reference, lead);
   }
 
   // Returns how many bytes it printed: more than `size` if a field runs on beyond them.
@@ -362,7 +364,7 @@ class SpanPrinter {
       return end - at;
     }
     print_marks(at, end);
-    if (!program_.lines.rows.empty()) print_source_line(at);
+    if (!object_.lines.rows.empty()) print_source_line(at);
     for (; reference_ != after; ++reference_) {
       if (reference_->size() == 0) print_directive(*reference_, at);
     }
@@ -384,13 +386,13 @@ class SpanPrinter {
   char* put_comment(char* line, char* out, std::uint64_t at) const {
     std::memset(out, ' ', comment_column + 1);
     out = std::max(out + 1, line + comment_column);
-    if (program_.colour) out = put(out, comment_colour);
+    if (object_.colour) out = put(out, comment_colour);
     out = put(out, "//");
     if (style_ != Style::listing) return out;
-    return put(put_hex_digits(put(out, ' '), part_.section.address + at, address_digits_), ':');
+    return put(put_hex_digits(put(out, ' '), section_.header.address + at, address_digits_), ':');
   }
 
-  void end_comment(char* out) { out_.commit(put(program_.colour ? put(out, no_colour) : out, '\n')); }
+  void end_comment(char* out) { out_.commit(put(object_.colour ? put(out, no_colour) : out, '\n')); }
 
   // Bytes that no text gives back, with the best reading of them.
   void print_unspelled(const Instruction* instruction, std::uint64_t at, std::size_t size) {
@@ -416,7 +418,7 @@ class SpanPrinter {
   void finish_line(char* line, char* out, std::uint64_t at, std::size_t size,
                    std::string_view colour = mnemonic_colour) {
     if (style_ != Style::listing) return out_.commit(put(out, '\n'));
-    if (program_.colour) {
+    if (object_.colour) {
       out = colour_mnemonic(line + 2, out, colour);
       line += colour.size() + no_colour.size();
     }
@@ -425,8 +427,8 @@ class SpanPrinter {
 
   TextBuffer& out_;
   TextCache& cache_;
-  const Program& program_;
-  const Part& part_;
+  const RecoveredObject& object_;
+  const RecoveredSection& section_;
   const Bytes data_;
   const Style style_;
   Target target_;
@@ -435,7 +437,7 @@ class SpanPrinter {
   const Reference* reference_;
   const Reference* const last_reference_;
   const unsigned address_digits_;
-  LineFinder lines_{program_.lines, SectionIndex(&part_ - program_.parts.data())};
+  LineFinder lines_{object_.lines, SectionIndex(&section_ - object_.sections.data())};
   const LineRow* line_ = nullptr;
   bool after_alignment_ = false;
   Banks banks_;
@@ -443,25 +445,25 @@ class SpanPrinter {
 
 }  // namespace
 
-void print_spans(TextBuffer& out, TextCache& cache, const Program& program, const Part& part,
+void print_spans(TextBuffer& out, TextCache& cache, const RecoveredObject& object, const RecoveredSection& section,
                  std::span<const Span> spans) {
-  SpanPrinter printer(out, cache, program, part, spans.empty() ? 0 : spans[0].begin);
+  SpanPrinter printer(out, cache, object, section, spans.empty() ? 0 : spans[0].begin);
   for (const Span& span : spans) printer.print(span);
-  if (spans.empty() || spans.back().end == part.section.size) printer.finish_section();
+  if (spans.empty() || spans.back().end == section.header.size) printer.finish_section();
 }
 
-void add_span_jobs(const std::shared_ptr<const Program>& program, const Part& part, std::span<const Span> spans,
-                   Pipeline& pipeline) {
+void add_span_jobs(const std::shared_ptr<const RecoveredObject>& object, const RecoveredSection& section,
+                   std::span<const Span> spans, Pipeline& pipeline) {
   while (!spans.empty()) {
     std::size_t count = 1;
     // Padding stays with what it aligns.
     while (count < spans.size() &&
            (spans[count].begin < spans[0].begin + job_size || spans[count - 1].kind == Kind::padding))
       ++count;
-    pipeline.add([program, &part, batch = spans.first(count)](TextBuffer& out, Caches& caches) {
-      print_spans(out, caches.texts, *program, part, batch);
+    pipeline.add([object, &section, batch = spans.first(count)](TextBuffer& out, Caches& caches) {
+      print_spans(out, caches.texts, *object, section, batch);
     });
-    if (part.is_code()) pipeline.report(double(spans[count - 1].end) / double(part.section.size));
+    if (section.is_code()) pipeline.report(double(spans[count - 1].end) / double(section.header.size));
     spans = spans.subspan(count);
   }
 }

@@ -3,21 +3,21 @@
 
 #include <span>
 
-#include "disassembler/recover/program.hpp"
+#include "disassembler/recover/recover.hpp"
 
 namespace wavesmith::core {
 
 /// The spans follow one another. Marks at the end of the last are left to the next, except those that end a symbol,
 /// and all at the end of the section. With no spans, it prints the marks of an empty section.
-void print_spans(TextBuffer& out, TextCache& cache, const Program& program, const Part& part,
+void print_spans(TextBuffer& out, TextCache& cache, const RecoveredObject& object, const RecoveredSection& section,
                  std::span<const Span> spans);
 
 /// Gives the printing of some spans to the pipeline.
-void add_span_jobs(const std::shared_ptr<const Program>& program, const Part& part, std::span<const Span> spans,
-                   Pipeline& pipeline);
+void add_span_jobs(const std::shared_ptr<const RecoveredObject>& object, const RecoveredSection& section,
+                   std::span<const Span> spans, Pipeline& pipeline);
 
 /// The directives for a symbol's binding, visibility and type.
-std::string symbol_attributes(const ProgramSymbol& symbol, bool with_visibility = true);
+std::string symbol_attributes(const RecoveredSymbol& symbol, bool with_visibility = true);
 
 /// The line that tells the assembler the wave size of the code after it.
 std::string wave_size_line(bool wave32);
@@ -26,9 +26,10 @@ std::string wave_size_line(bool wave32);
 void print_bytes(TextBuffer& out, Bytes bytes);
 
 /// A label's name. Needs 32 bytes of room.
-char* put_label(char* out, const Part& part, const Mark& mark);
+char* put_label(char* out, const RecoveredSection& section, const Mark& mark);
 
 /// The expression for a reference, where `.` is `lead` bytes in front of the field. Empty if there is none.
-std::string reference_text(const Program& program, const Part& part, const Reference& reference, unsigned lead);
+std::string reference_text(const RecoveredObject& object, const RecoveredSection& section, const Reference& reference,
+                           unsigned lead);
 
 }  // namespace wavesmith::core

@@ -1,10 +1,10 @@
-#include "analysis/model.hpp"
+#include "analysis/rule_table.hpp"
 
 #include "codec/controls.hpp"
 
 namespace wavesmith::core {
 
-Model::Model(const Target& target) : target_(target), profiles_(traits_table_size) {
+RuleTable::RuleTable(const Target& target) : target_(target), forms_(traits_table_size) {
   for (const HazardRow& row : hazard_rows) {
     if (available(row, target)) hazards_.push_back(&row);
   }
@@ -18,19 +18,19 @@ Model::Model(const Target& target) : target_(target), profiles_(traits_table_siz
   }
 }
 
-const Profile& Model::add_profile(unsigned form) {
-  Profile& profile = *(profiles_[form_table[form].traits] = std::make_unique<Profile>());
+const FormRules& RuleTable::add_form(unsigned form) {
+  FormRules& rules = *(forms_[form_table[form].traits] = std::make_unique<FormRules>());
   for (std::size_t i = 0; i < hazards_.size(); ++i) {
-    profile.first_of[i] = hazards_[i]->first.admits(form);
-    if (hazards_[i]->second.admits(form)) profile.second_of.push_back(std::uint16_t(i));
+    rules.first_of[i] = hazards_[i]->first.admits(form);
+    if (hazards_[i]->second.admits(form)) rules.second_of.push_back(std::uint16_t(i));
   }
   for (const CountRow& row : count_rows) {
-    if (available(row, target_) && row.counted.admits(form)) profile.counts.push_back(&row);
+    if (available(row, target_) && row.counted.admits(form)) rules.counts.push_back(&row);
   }
   for (const WaitRow& row : wait_rows) {
-    if (available(row, target_) && row.waiter.admits(form)) profile.waits.push_back(&row);
+    if (available(row, target_) && row.waiter.admits(form)) rules.waits.push_back(&row);
   }
-  return profile;
+  return rules;
 }
 
 }  // namespace wavesmith::core

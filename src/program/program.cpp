@@ -1,4 +1,4 @@
-#include "analysis/routines.hpp"
+#include "program/program.hpp"
 
 #include <tsl/robin_map.h>
 
@@ -17,7 +17,7 @@ constexpr unsigned sgpr_block = 8;
 constexpr unsigned shared_vgpr_block = 8;
 constexpr unsigned accum_offset_unit = 4;
 
-void read_sections(ObjectCode& program, const ElfFile& file) {
+void read_sections(Program& program, const ElfFile& file) {
   for (const ElfSection& section : file.sections()) {
     CodeSection& code = program.sections.emplace_back();
     if ((section.flags & SHF_EXECINSTR) == 0) continue;
@@ -37,57 +37,61 @@ void read_sections(ObjectCode& program, const ElfFile& file) {
   }
 }
 
-std::optional<Site> site_of(const ObjectCode& program, SectionIndex section, std::uint64_t address) {
+std::optional<Site> site_of(const Program& program, SectionIndex section, std::uint64_t address) {
   if (section >= program.sections.size()) return std::nullopt;
   const CodeSection& code = program.sections[section];
   if (code.bytes.empty() || address - code.address > code.bytes.size()) return std::nullopt;
   return Site{section, std::uint32_t(address - code.address)};
 }
 
-void add_kernels(ObjectCode& program, const Target& target) {
+bool has_both_wave_sizes(const Target& target) { return has(target, Feature::wave32) && has(target, Feature::wave64); }
+
+bool runs_wave32(const KernelSymbol& kernel, const Target& target) {
+  if (!has_both_wave_sizes(target)) return target.wave32;
+  if (!kernel.descriptor.empty()) return descriptor_is_wave32(target, kernel.descriptor);
+  return kernel.wave_size == 0 ? target.wave32 : kernel.wave_size == 32;
+}
+
+void add_kernels(Program& program) {
   tsl::robin_map<std::string_view, const KernelMetadata*> described;
   for (const KernelMetadata& entry : program.metadata) described.emplace(code_name(entry), &entry);
-  for (const KernelSymbol& kernel : program.kernels) {
+  for (const ProgramKernel& kernel : program.kernels) {
     const auto entry = site_of(program, kernel.section, kernel.entry);
     if (!entry) continue;
-    Routine routine{kernel.name, Routine::Origin::kernel, *entry, target, kernel.size};
-    if (const auto found = described.find(kernel.name); found != described.end()) routine.metadata = found->second;
-    if (!kernel.descriptor.empty()) {
-      routine.allocation = read_allocation(kernel, target);
-      routine.target.wave32 = routine.allocation->wave32;
-    } else if (kernel.wave_size != 0 && has(target, Feature::wave32) && has(target, Feature::wave64)) {
-      routine.target.wave32 = kernel.wave_size == 32;
-      routine.has_stage = true;
-    }
-    routine.has_header = kernel.kind == KernelSymbol::Kind::kernel_code;
-    if (routine.has_header)
+    Function function{kernel.name, Function::Origin::kernel, *entry, program.target, kernel.size};
+    if (const auto found = described.find(kernel.name); found != described.end()) function.metadata = found->second;
+    function.target.wave32 = kernel.wave32;
+    if (!kernel.descriptor.empty()) function.allocation = read_allocation(kernel, program.target);
+    function.has_stage = kernel.descriptor.empty() && kernel.wave_size != 0 && has_both_wave_sizes(program.target);
+    function.has_header = kernel.kind == KernelSymbol::Kind::kernel_code;
+    if (function.has_header)
       program.sections[entry->section].boundaries.push_back(entry->offset - std::uint32_t(kernel_code_size));
-    program.routines.push_back(routine);
+    program.functions.push_back(function);
   }
 }
 
-// A function has the wave size of the kernels that can call it.
-void add_functions(ObjectCode& program, const ElfFile& file, Target target) {
-  if (!program.routines.empty()) target = program.routines.front().target;
+void add_symbols(Program& program, const ElfFile& file) {
+  const Target& target = program.target;
   std::vector<bool> starts_named(program.sections.size());
   for (const Symbol& symbol : program.symbols) {
     const auto entry = site_of(program, symbol.section, symbol.value);
     if (!entry || (symbol.type != STT_FUNC && symbol.type != STT_OBJECT && symbol.type != symbol_type_hsa_kernel))
       continue;
     if (entry->offset == 0) starts_named[entry->section] = true;
-    if (symbol.type == STT_FUNC) program.routines.push_back({symbol.name, Routine::Origin::function, *entry, target});
+    if (symbol.type == STT_FUNC) program.functions.push_back({symbol.name, Function::Origin::function, *entry, target});
   }
-  for (const Routine& routine : program.routines) starts_named[routine.entry.section] = true;
+  for (const Function& function : program.functions) starts_named[function.entry.section] = true;
   for (SectionIndex i = 0; i < program.sections.size(); ++i) {
     if (!program.sections[i].bytes.empty() && !starts_named[i])
-      program.routines.push_back({file.sections()[i].name, Routine::Origin::fragment, {i, 0}, target});
+      program.functions.push_back({file.sections()[i].name, Function::Origin::fragment, {i, 0}, target});
   }
 }
 
-bool starts_with_wait(const ObjectCode& program, const Routine& routine) {
+bool starts_with_wait(const Program& program, const Function& function) {
   Instruction first;
-  return routine.origin == Routine::Origin::function &&
-         decode(program.sections[routine.entry.section].bytes.subspan(routine.entry.offset), routine.target, first) &&
+  return function.origin == Function::Origin::function &&
+         decode(program.sections[function.entry.section].bytes.subspan(function.entry.offset), function.target,
+                first) &&
          has_trait(first.form, Trait::stall);
 }
 
@@ -126,28 +130,38 @@ Allocation read_allocation(const KernelSymbol& kernel, const Target& target) {
   return result;
 }
 
-ObjectCode read_declarations(const ElfFile& file) {
-  // Only the relocations of an object that is not linked need the symbols' indices.
-  ObjectCode program{.symbols = file.symbols(file.is_linked()), .linked = file.is_linked()};
-  program.kernels = find_kernels(file, program.symbols);
+Program read_declarations(const ElfFile& file, const Target& target, std::vector<Symbol> symbols,
+                          bool fixed_wave_size) {
+  Program program{.symbols = std::move(symbols), .target = target, .linked = file.is_linked()};
+  for (const KernelSymbol& kernel : find_kernels(file, program.symbols)) {
+    const bool has_address = program.linked && kernel.section < file.sections().size();
+    program.kernels.push_back({kernel, kernel.entry - (has_address ? file.sections()[kernel.section].address : 0),
+                               fixed_wave_size ? target.wave32 : runs_wave32(kernel, target)});
+  }
+  if (!program.kernels.empty()) program.target.wave32 = program.kernels.front().wave32;
   return program;
 }
 
-void add_routines(ObjectCode& program, const ElfFile& file, const Target& target) {
+// Only the relocations of an object that is not linked need the symbols' indices.
+Program read_declarations(const ElfFile& file, const Target& target) {
+  return read_declarations(file, target, file.symbols(file.is_linked()), false);
+}
+
+void add_functions(Program& program, const ElfFile& file) {
   read_sections(program, file);
-  add_kernels(program, target);
-  add_functions(program, file, target);
-  std::vector<Routine>& routines = program.routines;
-  std::ranges::stable_sort(routines, {}, &Routine::entry);
-  const auto is_alias = [](const Routine& earlier, const Routine& later) {
-    return earlier.entry == later.entry && later.origin != Routine::Origin::kernel;
+  add_kernels(program);
+  add_symbols(program, file);
+  std::vector<Function>& functions = program.functions;
+  std::ranges::stable_sort(functions, {}, &Function::entry);
+  const auto is_alias = [](const Function& earlier, const Function& later) {
+    return earlier.entry == later.entry && later.origin != Function::Origin::kernel;
   };
-  routines.erase(std::unique(routines.begin(), routines.end(), is_alias), routines.end());
+  functions.erase(std::unique(functions.begin(), functions.end(), is_alias), functions.end());
   const bool some_wait =
-      std::ranges::any_of(routines, [&](const Routine& each) { return starts_with_wait(program, each); });
-  for (Routine& routine : routines) {
-    routine.among_waiting_functions = some_wait;
-    program.sections[routine.entry.section].boundaries.push_back(routine.entry.offset);
+      std::ranges::any_of(functions, [&](const Function& each) { return starts_with_wait(program, each); });
+  for (Function& function : functions) {
+    function.among_waiting_functions = some_wait;
+    program.sections[function.entry.section].boundaries.push_back(function.entry.offset);
   }
   for (CodeSection& section : program.sections) {
     std::ranges::sort(section.boundaries);
@@ -155,10 +169,10 @@ void add_routines(ObjectCode& program, const ElfFile& file, const Target& target
   }
 }
 
-ObjectCode read_routines(const ElfFile& file, const Target& target) {
-  ObjectCode program = read_declarations(file);
+Program read_program(const ElfFile& file, const Target& target) {
+  Program program = read_declarations(file, target);
   program.metadata = read_metadata_notes(file, true);
-  add_routines(program, file, target);
+  add_functions(program, file);
   return program;
 }
 

@@ -9,13 +9,13 @@
 
 namespace wavesmith::core {
 
-/// One bit for each of Model::hazards.
+/// One bit for each of RuleTable::hazards.
 using HazardSet = std::bitset<hazard_row_count>;
 
 /// What all instructions with the same traits have in common. Their qualities may still rule out a row.
-struct Profile {
+struct FormRules {
   HazardSet first_of;
-  std::vector<std::uint16_t> second_of;  // in Model::hazards
+  std::vector<std::uint16_t> second_of;  // in RuleTable::hazards
   std::vector<const CountRow*> counts;
   std::vector<const WaitRow*> waits;
 };
@@ -27,13 +27,14 @@ struct WaitField {
   unsigned limit = 0;  // the most that the counter can hold, which as a wait means none
 };
 
-class Model {
+/// It fills as forms are asked for, so each thread needs its own.
+class RuleTable {
  public:
-  explicit Model(const Target& target);
+  explicit RuleTable(const Target& target);
 
-  const Profile& profile(unsigned form) {
-    const std::unique_ptr<Profile>& known = profiles_[form_table[form].traits];
-    return known ? *known : add_profile(form);
+  const FormRules& of_form(unsigned form) {
+    const std::unique_ptr<FormRules>& known = forms_[form_table[form].traits];
+    return known ? *known : add_form(form);
   }
 
   [[nodiscard]] std::span<const HazardRow* const> hazards() const { return hazards_; }
@@ -42,13 +43,13 @@ class Model {
   [[nodiscard]] const WaitField& field(Counter counter) const { return fields_[unsigned(counter)]; }
 
  private:
-  const Profile& add_profile(unsigned form);
+  const FormRules& add_form(unsigned form);
 
   Target target_;
   std::vector<const HazardRow*> hazards_;
   std::array<unsigned, wait_row_count> wait_masks_{};
   std::array<WaitField, counter_count> fields_{};
-  std::vector<std::unique_ptr<Profile>> profiles_;
+  std::vector<std::unique_ptr<FormRules>> forms_;
 };
 
 }  // namespace wavesmith::core

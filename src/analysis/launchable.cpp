@@ -1,15 +1,16 @@
-// Refuses a linked code object that can't be launched, and finds the source line to blame.
-#include <algorithm>
+#include "analysis/launchable.hpp"
 
+#include <algorithm>
+#include <map>
+
+#include "analysis/findings.hpp"
 #include "analysis/launch.hpp"
-#include "api/cpp/examined.hpp"
 #include "assembler/register_bounds.hpp"
 #include "base/format.hpp"
+#include "program/source_map.hpp"
 
-namespace wavesmith {
+namespace wavesmith::core {
 namespace {
-
-using namespace core;
 
 bool is_excused(const LaunchFault& fault, std::span<AssemblyPart> parts) {
   const std::string name = fault.excuse();
@@ -31,7 +32,9 @@ bool defines(const AssemblyPart& part, std::string_view name) {
 // The input that defines what a fault is about, or else the first.
 AssemblyPart& blamed_part(const LaunchFault& fault, std::span<AssemblyPart> parts) {
   const bool in_descriptor = fault.about == Problem::About::descriptor;
-  const std::string name = !fault.routine.empty() ? fault.routine : in_descriptor ? fault.symbol + ".kd" : fault.symbol;
+  const std::string name = !fault.function.empty() ? fault.function
+                           : in_descriptor         ? fault.symbol + ".kd"
+                                                   : fault.symbol;
   const auto found = std::ranges::find_if(parts, [&](const AssemblyPart& part) { return defines(part, name); });
   return found != parts.end() ? *found : parts.front();
 }
@@ -40,9 +43,9 @@ AssemblyPart& blamed_part(const LaunchFault& fault, std::span<AssemblyPart> part
 class Locator {
  public:
   void locate(const LaunchFault& fault, const AssemblyPart& part, Diagnostic& diagnostic) {
-    diagnostic.location = {fault.routine.empty()
+    diagnostic.location = {fault.function.empty()
                                ? part.name
-                               : format("{}:({}{:+#x})", part.name, fault.routine, std::int32_t(fault.distance))};
+                               : format("{}:({}{:+#x})", part.name, fault.function, std::int32_t(fault.distance))};
     if (!part.unit.as || fault.about == Problem::About::object) return;
     auto& [map, unit] = sources_[&part];
     if (!unit.as) {
@@ -51,8 +54,8 @@ class Locator {
       unit = assemble_source(part.name, part.file.text(), std::move(options));
     }
     if (unit.as->error_count != 0) return;
-    Position position = map.position_after(fault.routine, fault.distance);
-    if (position.at == nullptr) position = map.position_of(fault.problem());
+    Position position = map.position_after(fault.function, fault.distance);
+    if (position.at == nullptr) position = position_of(map, fault.problem());
     if (position.at == nullptr) return;
     diagnostic.location = location_of(*unit.as, position);
     diagnostic.notes = call_notes(*unit.as, position);
@@ -101,4 +104,4 @@ void require_launchable(std::span<AssemblyPart> parts, const AssembleOptions& op
   result.bytes.clear();
 }
 
-}  // namespace wavesmith
+}  // namespace wavesmith::core

@@ -1,11 +1,18 @@
-// The control-flow graph of one routine. Only what can be reached is decoded, so data among the code does no harm.
+// The control-flow graph of one function. Only what can be reached is decoded, so data among the code does no harm.
+//
+//   0x00  s_cbranch_scc1 0x0c      block 0, which leads to 1 and 2
+//   0x04  s_endpgm                 block 1
+//   0x08  .long 0xffffffff         in no block
+//   0x0c  s_setpc_b64 s[4:5]       block 2, and a dead end, unless pc_values.hpp knows the address
+//
+// The builder decodes from the entry until the path ends, and then from each branch target that it has met, the lowest
+// first. Then it cuts the steps into blocks, and moves VGPRs to their banks. Whatever it can't follow is a DeadEnd.
 #pragma once
 
 #include <queue>
 
-#include "analysis/model.hpp"
-#include "analysis/routines.hpp"
-#include "analysis/step.hpp"
+#include "program/program.hpp"
+#include "program/uses.hpp"
 
 namespace wavesmith::core {
 
@@ -25,8 +32,8 @@ enum class Exit : std::uint8_t {
 
 inline constexpr std::uint32_t unknown_target = ~0U;
 
+/// One instruction.
 struct Step {
-  const Profile* profile;
   std::uint32_t offset;
   std::uint32_t word;  // the first
   std::uint32_t first_use;
@@ -36,7 +43,7 @@ struct Step {
   std::uint8_t size;
   std::uint8_t use_count;
   Exit exit;
-  std::uint8_t banks = 0;  // of VGPRs
+  std::uint8_t banks = 0;  // of VGPRs; where paths disagree, as the first has them
 
   [[nodiscard]] bool is(Trait trait) const { return has_trait(form, trait); }
   [[nodiscard]] bool is(Quality quality) const { return (qualities & mask_of(quality)) != 0; }
@@ -45,7 +52,7 @@ struct Step {
 };
 
 struct Block {
-  std::uint32_t first = 0, end = 0;  // in Flow::steps
+  std::uint32_t first = 0, end = 0;  // in Cfg::steps
   std::vector<std::uint32_t> successors, predecessors;
 };
 
@@ -64,8 +71,8 @@ struct DeadEnd {
   std::uint32_t to;
 };
 
-struct Flow {
-  const Routine* routine = nullptr;
+struct Cfg {
+  const Function* function = nullptr;
   const CodeSection* section = nullptr;
   std::vector<Step> steps;  // in the order of their offsets
   std::vector<Use> uses;
@@ -74,7 +81,7 @@ struct Flow {
   std::vector<DeadEnd> dead_ends;
   bool returns = false;  // so it has a caller
 
-  [[nodiscard]] const Target& target() const { return routine->target; }
+  [[nodiscard]] const Target& target() const { return function->target; }
   [[nodiscard]] std::span<const Use> uses_of(const Step& step) const {
     return {uses.data() + step.first_use, step.use_count};
   }
@@ -88,18 +95,21 @@ struct Flow {
   [[nodiscard]] std::string text(const Step& step) const;
 };
 
-/// Follows one routine after another, in the same memory.
-class Tracer {
+/// Builds one graph after another, in the same memory. Each thread needs its own.
+class CfgBuilder {
  public:
-  Tracer(const ObjectCode& program, Model& model);
+  explicit CfgBuilder(const Program& program);
 
   /// The result lasts until the next call.
-  const Flow& follow(const Routine& routine);
+  const Cfg& build(const Function& function);
 
  private:
   struct Start {
     std::uint32_t offset, from;
-    std::uint8_t banks;
+  };
+  struct PlacedUpdate {
+    std::uint32_t offset;
+    BankUpdate update;
   };
 
   void trace(Start start);
@@ -107,13 +117,14 @@ class Tracer {
   void choose_exit(Step& step, std::optional<std::uint32_t> target, bool computed);
   void settle_returns();
   void make_blocks();
+  void settle_banks();
 
-  const ObjectCode& program_;
-  Model& model_;
-  Flow flow_;
+  const Program& program_;
+  Cfg cfg_;
   std::vector<Start> starts_;
+  std::vector<PlacedUpdate> bank_updates_;
   std::vector<bool> seen_;  // for each word of the section
-  std::uint64_t budget_;    // routines may share code, but not without end
+  std::uint64_t budget_;    // functions may share code, but not without end
 };
 
 /// The blocks that an analysis has yet to visit. The earliest comes first, or the latest if it runs backwards.

@@ -1,8 +1,18 @@
 // A code object taken apart, so that it can be written as text in which nothing depends on an address.
 //
-// Each section is cut into spans of one kind. Marks are what a source says between bytes: symbols, labels, alignment.
-// References are the fields whose value is some other place. All three are in order, so any run of spans can be
-// printed by any thread.
+//   the binary has                          the source says
+//   0x1000  s_getpc_b64 s[0:1]              s_getpc_b64 s[0:1]
+//   0x1004  s_add_u32 s0, s0, 0x1ffc        s_add_u32 s0, s0, table@rel32@lo+4       a reference
+//   0x100c  s_cbranch_scc1 3                s_cbranch_scc1 .LBB0_0                   to a mark
+//
+// Symbols, kernels and wave sizes come from program/program.hpp. Then, in turn:
+// 1. Marks are set. They are what a source says between bytes: symbols, alignment, a change of wave size.
+// 2. Each section is cut at its marks into spans of one kind: code, padding, data, a descriptor or metadata.
+// 3. References are found, which are the fields whose value is some other place. Relocations give some, and a scan of
+//    all the code the rest. A place that no symbol names gets a label, which is one more mark.
+// 4. A span that no directive would give back exactly becomes data.
+//
+// All three lists are in order, so any run of spans can be printed by any thread.
 #pragma once
 
 #include <algorithm>
@@ -13,9 +23,9 @@
 
 #include "disassembler/line_table.hpp"
 #include "disassembler/pipeline.hpp"
-#include "disassembler/recover/bank_flow.hpp"
 #include "disassembler/subject.hpp"
-#include "object/kernel/kernels.hpp"
+#include "program/bank_flow.hpp"
+#include "program/program.hpp"
 
 namespace wavesmith::core {
 
@@ -35,13 +45,13 @@ struct SectionPlace {
 };
 
 /// Its value is an offset in its section, even in a linked file.
-struct ProgramSymbol : Symbol {
+struct RecoveredSymbol : Symbol {
   std::string spelling;              // safe in a source; empty if the symbol is left out
   std::uint32_t kernel = no_kernel;  // whose code or descriptor it is
   bool size_follows_code = false;    // so it has a mark at its end
 };
 
-struct ProgramKernel : KernelSymbol {
+struct RecoveredKernel : ProgramKernel {
   SymbolIndex code_symbol = no_symbol;
   SymbolIndex descriptor_symbol = no_symbol;
   bool has_block = false;  // `.amdhsa_kernel` gives its descriptor back
@@ -54,7 +64,7 @@ struct Span {
   Kind kind = Kind::data;
   bool wave32 = false;
   SymbolIndex owner = no_symbol;  // the function or object that it is part of
-  std::uint32_t index = 0;        // of its kernel, or of its text in Program::metadata
+  std::uint32_t index = 0;        // of its kernel, or of its text in RecoveredObject::metadata
 };
 
 struct Mark {
@@ -86,33 +96,34 @@ struct Reference {
   [[nodiscard]] unsigned size() const { return form == Form::directive ? 0 : relocation_size(type); }
 };
 
-struct Part {
-  ElfSection section;
+struct RecoveredSection {
+  ElfSection header;
   bool kept = false;  // a source has it; the linker makes the others again, or they can't follow an edit
   std::vector<Span> spans;
   std::vector<Mark> marks;
   std::vector<Reference> references;
   std::vector<BankChange> banks;
 
-  [[nodiscard]] bool is_code() const { return (section.flags & SHF_EXECINSTR) != 0 && section.type != SHT_NOBITS; }
+  [[nodiscard]] bool is_code() const { return (header.flags & SHF_EXECINSTR) != 0 && header.type != SHT_NOBITS; }
 };
 
-struct Program {
+struct RecoveredObject {
   std::shared_ptr<const Subject> subject;  // null for bare code
   Style style = Style::listing;
   bool colour = false;
   bool linked = false;
   Target target;
-  std::vector<Part> parts;  // one for each section
-  std::vector<ProgramSymbol> symbols;
-  std::vector<ProgramKernel> kernels;
+  std::vector<RecoveredSection> sections;  // by the file's indices
+  std::vector<RecoveredSymbol> symbols;
+  std::vector<RecoveredKernel> kernels;
   std::vector<std::string> metadata;
   LineTable lines;
 };
 
 /// Both use the pipeline's threads, and finish what it held. Warnings say what a source can't keep.
-Program read_program(std::shared_ptr<const Subject> subject, Style style, Pipeline& pipeline, const Warn& warn);
-Program read_bare_code(Bytes code, const Target& target, Style style, Pipeline& pipeline, const Warn& warn);
+RecoveredObject recover_object(std::shared_ptr<const Subject> subject, Style style, Pipeline& pipeline,
+                               const Warn& warn);
+RecoveredObject recover_bare_code(Bytes code, const Target& target, Style style, Pipeline& pipeline, const Warn& warn);
 
 /// The first mark or reference at or after an offset.
 template <typename Entry>
@@ -122,15 +133,15 @@ const Entry* first_from(const std::vector<Entry>& entries, std::uint64_t offset)
 }
 
 /// A label that code may use for a symbol's place, with no relocation and whoever else defines the name.
-inline bool is_local_label(const ProgramSymbol& symbol) {
+inline bool is_local_label(const RecoveredSymbol& symbol) {
   return symbol.binding == STB_LOCAL && !symbol.spelling.empty();
 }
 
 /// What stands for a place in code: a local symbol, or else a label. Null if there is neither.
-const Mark* find_label(const Program& program, const Part& part, std::uint64_t offset);
+const Mark* find_label(const RecoveredObject& object, const RecoveredSection& section, std::uint64_t offset);
 
 /// `name+0x10`, for messages.
-std::string describe_place(const Program& program, const Part& part, std::uint64_t offset);
+std::string describe_place(const RecoveredObject& object, const RecoveredSection& section, std::uint64_t offset);
 
 /// Counts one kind of loss, to give one warning for all of it.
 struct Losses {

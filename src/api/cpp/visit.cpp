@@ -1,0 +1,43 @@
+#include "api/cpp/visit.hpp"
+
+#include <algorithm>
+
+#include "api/cpp/binary.hpp"
+#include "api/cpp/target.hpp"
+#include "program/source_map.hpp"
+
+namespace wavesmith {
+
+using namespace core;
+
+void visit_object(const CodeObject& object, const CheckOptions& options, const ProgramVisitor& visit) {
+  const CodeObject::State& state = BinaryAccess::state(object);
+  visit_file(state.elf, overridden(state.target, options.input.target), state.name, options.kernel, visit);
+}
+
+std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options,
+                                    const ProgramVisitor& visit, std::vector<std::string>& files) {
+  const std::string name = display_name(input);
+  if (!input.contents && input.name != "-") files.push_back(input.name);
+  const bool read_in_parts = !input.contents && names_binary(input.name);
+  const InputFile file = read_in_parts ? InputFile() : open_source(input);
+  if (read_in_parts || is_container(file.bytes())) {
+    const Binary binary = read_in_parts
+                              ? Binary::open(name, options.input.limits)
+                              : Binary::view(file.bytes().first(file.original_size()), name, options.input.limits);
+    for (const std::size_t index : binary.find({options.input.target.mcpu, binary.size() > 1 ? options.kernel : ""}))
+      visit_object(binary.object(index), options, visit);
+    return {};
+  }
+  SourceMap map;
+  const Unit unit = assemble_unit(input, file.text(), options.input, &map);
+  files.insert(files.end(), unit.as->dependencies.begin(), unit.as->dependencies.end());
+  if (unit.as->error_count == 0) visit_assembled(unit.object, map, name, options.kernel, visit);
+  return std::move(unit.as->diagnostics);
+}
+
+bool has_error(std::span<const Diagnostic> diagnostics) {
+  return std::ranges::any_of(diagnostics, [](const Diagnostic& each) { return each.severity == Severity::error; });
+}
+
+}  // namespace wavesmith

@@ -1,0 +1,19 @@
+// Turns the public kinds of input into programs, for `check` and `analyze`.
+#pragma once
+
+#include "api/cpp/assemble.hpp"
+#include "program/load.hpp"
+#include "wavesmith/check.hpp"
+
+namespace wavesmith {
+
+void visit_object(const CodeObject& object, const CheckOptions& options, const core::ProgramVisitor& visit);
+
+/// Visits a source, or each chosen object of a binary. Returns the assembler's messages, and adds what it read to
+/// `files`.
+std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options,
+                                    const core::ProgramVisitor& visit, std::vector<std::string>& files);
+
+bool has_error(std::span<const Diagnostic> diagnostics);
+
+}  // namespace wavesmith
