@@ -1,6 +1,8 @@
 // The VGPRs past v255. An encoding holds the low eight bits of a register's number, and the wave's mode the bank.
 #pragma once
 
+#include <bit>
+
 #include "codec/instruction.hpp"
 #include "isa/slot.hpp"
 #include "isa/target.hpp"
@@ -19,16 +21,16 @@ struct Banks {
 /// Which two of those bits extend an operand.
 enum class BankField : std::uint8_t { src0, src1, src2, result, none };
 
-BankField bank_field(const Instruction& instruction, const Slot& slot);
+inline BankField bank_field(const Slot& slot) {
+  return BankField(std::countr_zero((slot.flags >> unsigned(SlotFlag::bank0)) | mask_of(BankField::none)));
+}
 
 /// The bank of one operand, in the low two bits.
 inline Banks bank_of(BankField field, Banks banks) {
   const unsigned shift = 2 * unsigned(field);
   return {std::uint8_t(banks.bits >> shift & 3), std::uint8_t(banks.unknown >> shift & 3)};
 }
-inline Banks bank_of(const Instruction& instruction, const Slot& slot, Banks banks) {
-  return bank_of(bank_field(instruction, slot), banks);
-}
+inline Banks bank_of(const Slot& slot, Banks banks) { return bank_of(bank_field(slot), banks); }
 
 /// What one instruction, or a run of them, does to the banks.
 struct BankUpdate {

@@ -67,11 +67,12 @@ unsigned flat_scratch_of(const Target& target) {
 }
 
 unsigned hardware_qualities(const Instruction& instruction, const Target& target) {
-  constexpr unsigned vskip_bit = 28;
   const HardwareField field = hardware_field(instruction);
   const auto is = [&](std::string_view name) { return field.is_in(name, target); };
-  if (is("HW_REG_MODE"))
-    return mask_of(Quality::on_mode) | (vskip_bit - field.first_bit < field.bits ? mask_of(Quality::on_skip) : 0);
+  if (is("HW_REG_MODE")) {
+    const unsigned vskip = find_name(names_of(NameTable::mode_fields), "vskip", target)->value;
+    return mask_of(Quality::on_mode) | (vskip - field.first_bit < field.bits ? mask_of(Quality::on_skip) : 0);
+  }
   if (is("HW_REG_TRAPSTS")) return mask_of(Quality::on_traps);
   return is("HW_REG_STATUS") || is("HW_REG_STATE_PRIV") ? mask_of(Quality::on_state) : 0;
 }
@@ -94,17 +95,14 @@ bool has_wide_data(const Instruction& instruction, const Accesses& accesses) {
 }
 
 bool shifts_result(const Instruction& instruction) {
-  constexpr std::uint8_t result_select_bit = 14, byte_select_bit = 13;
   const Pattern& pattern = pattern_of(instruction.form);
   if (pattern.suffix == Suffix::sdwa) {
     const Slot* select = find_slot(pattern, SlotName::dst_sel);
     return select != nullptr && read_number(instruction, *select) != whole_dword;
   }
   if (has_trait(instruction.form, Trait::writes_high_half)) return true;
-  return pattern.suffix == Suffix::e64 && find_slot(pattern, SlotName::op_sel) != nullptr &&
-         find_slot(pattern, SlotName::op_sel_hi) == nullptr &&
-         (read_bit(instruction, result_select_bit) ||
-          (has_trait(instruction.form, Trait::picks_byte) && read_bit(instruction, byte_select_bit)));
+  const Slot* select = pattern.suffix == Suffix::e64 ? find_slot(pattern, SlotName::op_sel) : nullptr;
+  return select != nullptr && read_pieces(instruction, select->by) != 0;
 }
 
 bool has_byte_format(const Instruction& instruction) {

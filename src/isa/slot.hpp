@@ -27,7 +27,7 @@ namespace wavesmith::core {
   X(no_comma) X(opens) X(closes) X(halves) X(half_in_field) X(low_vgprs) X(aligned) X(opposite_parity) \
   X(one_always) X(only_agprs) X(as_number) X(aligned_tuple) X(intricate) X(modifiable) X(folds_modifiers) X(only_literal64) \
   X(gap) X(hidden) X(common) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers) X(one_field) X(native) \
-  X(reads_halves)
+  X(reads_halves) X(bank0) X(bank1) X(bank2) X(bank3)
 #define WAVESMITH_VALUE_CLASSES(X) \
   X(sgpr) X(m0) X(exec) X(exec_hi) X(null) X(status) X(lds_direct) X(constant) X(literal) X(literal64) X(vgpr) \
   X(agpr) X(off)

@@ -7,7 +7,6 @@
 namespace wavesmith::core {
 
 void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Accesses& accesses, const Target& target) {
-  const bool banked = has(target, Feature::high_vgprs);
   for (const Access& access : accesses) {
     Use use{access.code, std::uint16_t(roles_of(access, instruction)), access.dwords};
     if (access.code == scc_code) {
@@ -20,7 +19,7 @@ void add_uses(std::vector<Use>& uses, const Instruction& instruction, const Acce
     } else if (is_vector(access.code)) {
       if (const Half half = touched_half(instruction, access); half != Half::whole)
         use.halves = half == Half::low ? low_half : high_half;
-      if (banked) use.bank_field = bank_field(instruction, *access.slot);
+      use.bank_field = bank_field(*access.slot);
     }
     uses.push_back(use);
   }

@@ -26,7 +26,8 @@ struct Builder {
   }
 
   void take_attribute(const std::string& word) {
-    constexpr std::array keys = {"field", "spelled", "names", "default", "range", "bias", "is", "off", "width", "by"};
+    constexpr std::array keys = {"field", "spelled", "names", "default", "range", "bias",
+                                 "is",    "off",     "width", "by",      "bank"};
     const auto [key, value] = cut(word, "=");
     if (value.empty()) {
       slot.flags |= 1ULL << word_index(line, slot_flag_words, key, "flag of a slot");
@@ -87,13 +88,30 @@ struct Builder {
     slot.table = std::uint16_t(pools.name_tables.at(table));
   }
 
+  LayoutField set_by() {
+    LayoutField by = join(setting("by", "none"));
+    std::copy(by.pieces.begin(), by.pieces.end(), slot.by.begin());
+    return by;
+  }
+
+  void set_bank() {
+    if (!slot.takes(ValueClass::vgpr) || !scope.holds(line, "high_vgprs&!ignores_banks")) return;
+    const std::string like = setting("bank", name);
+    for (const std::string& word : scope.active(scope.description.get(line, "names", "operand_banks"), 2)) {
+      const auto [operand, field] = cut(word, "=");
+      if (operand != like) continue;
+      slot.flags |= 1ULL << word_index(line, slot_flag_words, "bank" + field, "flag of a slot");
+      return;
+    }
+    if (settings.contains("bank")) throw Error(line, "the operand '" + like + "' has no bank");
+  }
+
   void set_width() {
     const std::string width = setting("width", "fixed");
     const bool table = scope.description.find("names", width) != nullptr;
     if (table) choose_table(width);
     slot.width = table ? Width::table : Width(word_index(line, width_words, width, "width"));
-    const LayoutField by = join(setting("by", "none"));
-    std::copy(by.pieces.begin(), by.pieces.end(), slot.by.begin());
+    const LayoutField by = set_by();
     if (slot.takes(ValueClass::off) && slot.width == Width::fixed) used |= by.mask();
   }
 
@@ -181,6 +199,7 @@ struct Builder {
     if (scope.has_tag(name + ".sext")) slot.sext = bind_bit(field_name + ".sext");
     set_halves(field_name, field);
     set_width();
+    set_bank();
     summarise();
   }
 
@@ -201,6 +220,7 @@ struct Builder {
       lowest = number(item, from);
       highest = number(item, to);
     }
+    set_by();
     slot.lowest = std::int32_t(lowest);
     slot.highest = std::uint32_t(highest);
     slot.bias = std::int16_t(number(item, setting("bias", "0")));

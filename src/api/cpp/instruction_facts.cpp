@@ -57,7 +57,7 @@ std::vector<Trait> Instruction::traits() const {
 
 Register in_bank(Register reg, const core::Slot* slot, const InstructionState& state) {
   if (state.banks.any() && reg.file == RegisterFile::vgpr)
-    reg.first += core::registers_per_file * bank_of(state.code, *slot, state.banks).bits;
+    reg.first += core::registers_per_file * bank_of(*slot, state.banks).bits;
   return reg;
 }
 

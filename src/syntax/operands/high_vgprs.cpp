@@ -47,7 +47,7 @@ char* name_high_vgprs(char* text, char* end, const Instruction& instruction, Ban
       Name name;
       at = find_register(text, at, end, {name.data(), put_register(name.data(), low, value)});
       if (at == nullptr) return end;
-      const Banks bank = bank_of(instruction, slot, banks);
+      const Banks bank = bank_of(slot, banks);
       const unsigned first = low + bank.bits * registers_per_file;
       if (!bank.any() || first + value.dwords > bank_count * registers_per_file) continue;
       char* out = put(name.data(), " /*");
