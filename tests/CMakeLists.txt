@@ -18,6 +18,8 @@ foreach(folder ${folders})
   add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+add_dependencies(api_test wavesmith_shared)
+
 # A real client of code objects.
 target_link_libraries(object_test PRIVATE amd_comgr)
 target_compile_definitions(object_test PRIVATE WAVESMITH_PROGRAM="$<TARGET_FILE:wavesmith_program>")

@@ -1,3 +1,20 @@
+// The assembler reads a source once, and emits bytes as it goes. What it can't know yet is left for two later steps.
+//
+//       s_branch done        a *fixup*: the instruction is emitted with a hole, and the expression is kept
+//       .fill count, 4       a *fragment*: `count` is set further down, so the size is not known
+//     done:                  a label: a place between fragments, which is not yet an offset
+//       .quad table          a fixup again, for a symbol that this source never defines
+//
+// 1. run_statements (statement_loop.cpp) takes statements from a stack of files and macro expansions (input/), and
+//    hands each to a directive (directives/) or to the matcher (syntax/matcher.cpp). A line that was seen before comes
+//    from a cache (cache/).
+// 2. lay_out (layout.cpp) sizes the fragments, in rounds until none changes, and then every label has its offset.
+//    An instruction's size never waits for layout, so most sources have no fragment and nothing moves.
+// 3. build_object (build_object.cpp) evaluates the fixups. `done` has become a number, which fills its hole; `table`
+//    has not, and becomes a relocation for the linker.
+//
+// Parts with state of their own, such as DWARF, are `Extension`s, which are called before and after layout. An error
+// abandons its statement and reading goes on, but no later step runs.
 #include "assembler/assembler.hpp"
 
 #include <elf.h>

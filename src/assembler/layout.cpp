@@ -6,6 +6,7 @@
 
 #include "assembler/state.hpp"
 #include "base/format.hpp"
+#include "dwarf/leb128.hpp"
 
 namespace wavesmith::core {
 namespace {

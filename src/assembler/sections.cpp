@@ -6,6 +6,7 @@
 
 #include "assembler/state.hpp"
 #include "base/format.hpp"
+#include "dwarf/leb128.hpp"
 #include "syntax/tokens.hpp"
 
 namespace wavesmith::core {
@@ -49,13 +50,6 @@ void repeat(std::uint8_t* out, std::uint64_t size, std::uint64_t pattern, unsign
   // Padding that is no multiple of the unit starts with zeros.
   std::memset(out, 0, size % unit);
   for (std::uint64_t at = size % unit; at < size; at += unit) std::memcpy(out + at, &pattern, unit);
-}
-
-void put_leb128(std::uint8_t* out, std::int64_t value, bool is_signed, std::uint64_t size) {
-  for (std::uint64_t i = 1; i <= size; ++i) {
-    *out++ = std::uint8_t((value & 0x7f) | (i < size ? 0x80 : 0));
-    value = is_signed ? value >> 7 : std::int64_t(std::uint64_t(value) >> 7);
-  }
 }
 
 }  // namespace
@@ -165,14 +159,8 @@ void emit_fill(Assembler& as, std::uint64_t count, std::uint64_t pattern, unsign
   }
 }
 
-unsigned leb128_size(std::int64_t value, bool is_signed) {
-  const auto bits =
-      is_signed ? std::bit_width(std::uint64_t(value ^ value >> 63)) + 1 : std::bit_width(std::uint64_t(value) | 1);
-  return (unsigned(bits) + 6) / 7;
-}
-
 void emit_leb128(Assembler& as, std::int64_t value, bool is_signed) {
-  std::array<std::uint8_t, 10> bytes{};
+  std::array<std::uint8_t, longest_leb128> bytes{};
   const unsigned size = leb128_size(value, is_signed);
   put_leb128(bytes.data(), value, is_signed, size);
   emit_bytes(as, {bytes.data(), size});

@@ -142,7 +142,6 @@ std::uint64_t padding_at(const Fragment& fragment, std::uint64_t offset);
 
 /// Writes the `fragment.size` bytes of a fragment. `amount` is the value of its expression.
 void fill_fragment(Assembler& as, const Fragment& fragment, std::int64_t amount, std::uint8_t* out);
-unsigned leb128_size(std::int64_t value, bool is_signed);
 
 /// Joins subsections, sizes and opens the fragments, and gives each label its final offset.
 void lay_out(Assembler& as);

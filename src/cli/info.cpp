@@ -34,13 +34,6 @@ std::string labelled(std::string_view label, const List& list, Show show = {}) {
   return text.empty() ? text : text + '\n';
 }
 
-template <typename Fill>
-void print_json(Fill fill) {
-  Json json;
-  json.object([&] { fill(json); });
-  print(json.take() + '\n');
-}
-
 std::vector<unsigned> wave_sizes(const Target& target) {
   std::vector<unsigned> sizes;
   if (target.has("wave32")) sizes.push_back(32);

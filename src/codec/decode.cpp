@@ -1,3 +1,15 @@
+// An instruction is its bytes and the number of its form, so decoding only has to find the form and the length.
+// For the word 0x020002ff on gfx900:
+//
+//   1. Its top nine bits say where the opcode lies, and the opcode leads to a short list of forms: here v_add_f32_e32,
+//      and its SDWA and DPP forms.
+//   2. A form fits if the bits that it fixes agree. Those of SDWA and DPP include src0, which is 0xff here, so only the
+//      first is left.
+//   3. Each operand must exist on the target. src1 is v1 and dst is v0, and 0xff in src0 says that a literal follows,
+//      which makes the instruction eight bytes long.
+//
+// For most forms the generator has turned step 3 into a few table look-ups (quick_decode.hpp). decode_slowly goes slot
+// by slot instead, takes every form, and is what the short path is tested against.
 #include "codec/decode.hpp"
 
 #include <algorithm>

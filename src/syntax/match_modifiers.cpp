@@ -155,9 +155,10 @@ bool match_modifiers(Matcher& matcher, const Pattern& pattern, unsigned half) {
   if (const std::uint64_t missing = pattern.required & ~seen) {
     return scanner.fail(Cause::missing_modifier, scanner.at, scanner.at, &slot_of(pattern, std::countr_zero(missing)));
   }
-  // LLVM takes a cascading atomic in any scope, though it prints the name only for the wide ones.
-  if (hint > 0xff) hint = scanner.native ? 0 : 0x83;
-  if (hint > 15 && hint % 2 != 0 &&
+  if ((hint & hint_llvm_refuses_system) != 0 && !scanner.native) hint |= hint_not_for_system;
+  // Only the names that share BYPASS's bits depend on the scope. A cascading atomic is taken in any scope, though its
+  // name is printed only for the wide ones.
+  if (hint_field(hint) == hint_bypass &&
       !hint_suits_scope(hint, read_modifier(matcher.parsed.instruction, SlotName::scope))) {
     return scanner.fail(
         hint_place.data(), hint_place.data() + hint_place.size(),

@@ -1,3 +1,15 @@
+// The matcher has no grammar of operands and builds no tree. A mnemonic has a list of forms, shortest first, and a form
+// has a slot for each operand and modifier. Each slot reads the text that it expects, and writes it straight into the
+// instruction's bits. For `v_add_f32 v0, v1, s2` on gfx900:
+//
+//   v_add_f32_e32   dst takes v0, src0 takes v1, but src1 is only for a VGPR: the form fails at `s2`
+//   v_add_f32_e64   all three fit, from what the first attempt has read already
+//
+// After the operands come the modifiers (match_modifiers.cpp), then the sizes that depend on those, and last the rules
+// over several operands, such as the limit on scalar reads (codec/rules.cpp).
+//
+// Failing is normal, so a failure is a few words of plain data. Only the one that got furthest into the text is kept,
+// and only when no form is left does explain.cpp make a message of it.
 #include "syntax/matcher.hpp"
 
 #include <bit>

@@ -3,13 +3,13 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 #include "base/format.hpp"
 #include "base/io/files.hpp"
+#include "support/scratch.hpp"
 
 namespace wavesmith::core {
 
@@ -56,12 +56,8 @@ amdhsa.kernels:
                        name);
 }
 
-class Workshop : public testing::Test {
+class Workshop : public testing::Test, protected test::Scratch {
  protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
-  void TearDown() override { std::filesystem::remove_all(folder_); }
-
-  [[nodiscard]] std::string path(std::string_view name) const { return format("{}/{}", folder_, name); }
   void put(std::string_view name, Bytes bytes) const { write_file(path(name), bytes); }
   [[nodiscard]] File get(std::string_view name) const {
     const InputFile file = InputFile::binary(path(name));
@@ -69,11 +65,7 @@ class Workshop : public testing::Test {
   }
   [[nodiscard]] std::string get_text(std::string_view name) const { return std::string(text_of(get(name))); }
 
-  [[nodiscard]] int status_of(std::string_view command) const {
-    const int status =
-        std::system(format("cd '{}' && {}", folder_, command).c_str());  // NOLINT(bugprone-command-processor)
-    return WEXITSTATUS(status);
-  }
+  /// Throws if it fails.
   void run(std::string_view command) const {
     if (status_of(command) != 0) throw std::runtime_error(format("failed: {}", command));
   }
@@ -91,9 +83,6 @@ class Workshop : public testing::Test {
     run(format("ld.lld-22 --threads=1 -shared {} -o {}", arguments, name));
     return get(name);
   }
-
- private:
-  std::string folder_ = testing::TempDir() + "wavesmith-XXXXXX";
 };
 
 }  // namespace wavesmith::core

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -25,29 +26,33 @@ class Scratch {
   }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { shell("rm -r " + folder_); }
-
-  [[nodiscard]] std::string path(const std::string& name) const { return folder_ + "/" + name; }
-
-  void write(const std::string& name, std::string_view text) const {
-    core::write_file(path(name), core::bytes_of(text));
+  ~Scratch() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
   }
-  [[nodiscard]] std::string read(const std::string& name) const {
+
+  [[nodiscard]] std::string path(std::string_view name) const { return folder_ + "/" + std::string(name); }
+
+  void write(std::string_view name, std::string_view text) const { core::write_file(path(name), core::bytes_of(text)); }
+  [[nodiscard]] std::string read(std::string_view name) const {
     return std::string(core::InputFile::binary(path(name)).text());
   }
 
   /// A line for the shell. $PROJECT is the folder that the test was started in, the project's root.
+  [[nodiscard]] int status_of(std::string_view command) const {
+    const std::string line =
+        "PROJECT=$PWD PATH='" WAVESMITH_BUILD_DIR "':$PATH; cd " + folder_ + " && { " + std::string(command) + "\n}";
+    const int status =
+        std::system(line.c_str());  // NOLINT(bugprone-command-processor): the shell is what is tested through
+    return WEXITSTATUS(status);
+  }
+
+  /// The same, with what it printed.
   [[nodiscard]] Outcome run(const std::string& command) const {
-    const int status = shell("PROJECT=$PWD PATH='" WAVESMITH_BUILD_DIR "':$PATH; cd " + folder_ + " && { " + command +
-                             "\n} </dev/null >.out 2>.err");
-    return {WEXITSTATUS(status), read(".out"), read(".err")};
+    return {status_of("{ " + command + "\n} </dev/null >.out 2>.err"), read(".out"), read(".err")};
   }
 
  private:
-  static int shell(const std::string& command) {
-    return std::system(command.c_str());  // NOLINT(bugprone-command-processor): the shell is what is tested through
-  }
-
   std::string folder_ = "/tmp/wavesmith-test-XXXXXX";
 };
 

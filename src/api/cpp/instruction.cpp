@@ -46,14 +46,6 @@ void for_each_operand(const InstructionState& state, Visit visit) {
   }
 }
 
-template <typename Visit>
-void for_each_modifier(const core::Instruction& code, Visit visit) {
-  for (const unsigned form : {code.form, code.second}) {
-    const core::Pattern& pattern = core::pattern_of(form);
-    for (unsigned i = pattern.operand_count; form != 0 && i < pattern.slot_count; ++i) visit(slot_of(pattern, i));
-  }
-}
-
 OperandPlace place_of(const InstructionState& state, std::size_t index) {
   OperandPlace found;
   std::size_t count = 0;
@@ -165,36 +157,6 @@ std::string data_text(core::Bytes bytes) {
 }
 
 }  // namespace
-
-bool is_shorthand(const core::Pattern& pattern) {
-  for (unsigned i = 0; i < pattern.operand_count; ++i) {
-    if (slot_of(pattern, i).is(SlotFlag::implied)) return true;
-  }
-  return false;
-}
-
-const Slot* find_modifier(const core::Instruction& code, std::string_view name) {
-  const Slot* found = nullptr;
-  for_each_modifier(code, [&](const Slot& slot) {
-    if (view(slot.spelling) == name) found = &slot;
-  });
-  return found;
-}
-
-std::string_view mnemonic_of(unsigned form) {
-  if (form == 0) return {};
-  return view(core::mnemonic_table[core::find_mnemonic(view(core::form_table[form].spelling)).index]);
-}
-
-std::string_view encoding_of(unsigned form) {
-  return form == 0 ? "" : view(core::layout_fields[core::pattern_of(form).layout].name);
-}
-
-std::string_view type_name(const Slot& slot) {
-  if (slot.kind != SlotKind::value && slot.kind != SlotKind::literal && slot.kind != SlotKind::addresses)
-    return core::slot_kind_words[unsigned(slot.kind)];
-  return view(type_of(slot).name);
-}
 
 Instruction decode(std::span<const std::uint8_t> code, const Target& target, std::uint64_t address) {
   Instruction instruction = InstructionAccess::blank();

@@ -6,6 +6,8 @@
 #include "api/cpp/target.hpp"
 #include "codec/banks.hpp"
 #include "codec/values.hpp"
+#include "syntax/forms.hpp"
+#include "syntax/operands/registers.hpp"
 #include "wavesmith/instruction.hpp"
 
 namespace wavesmith {
@@ -39,26 +41,12 @@ inline const InstructionState& state_of(const Instruction& instruction) {
   return InstructionAccess::state(const_cast<Instruction&>(instruction));
 }
 
-/// Whether a slot is an operand of the public interface. A hidden one repeats a modifier.
-inline bool is_operand(const core::Slot& slot) { return !slot.is(core::SlotFlag::hidden); }
+using core::encoding_of;
+using core::mnemonic_of;
 
-/// Such a form only lets the text leave `vcc` out; another has the same bits.
-bool is_shorthand(const core::Pattern& pattern);
-
-const core::Slot* find_modifier(const core::Instruction& code, std::string_view name);
-std::string_view mnemonic_of(unsigned form);
-std::string_view encoding_of(unsigned form);
-std::string_view type_name(const core::Slot& slot);
 std::vector<Trait> traits_of(unsigned form, unsigned second = 0);
 
-/// `value` may also be one of the registers that codec/facts.hpp numbers.
-Register to_register(core::Value value, const core::Target& target);
 /// The register that an operand is, where that is past v255.
 Register in_bank(Register reg, const core::Slot* slot, const InstructionState& state);
-/// Throws if the target has no such register, or no operand can name it.
-core::Value to_value(const Register& reg, const core::Target& target);
-
-/// A copy that the scanner may read past the end of.
-std::string padded(std::string_view text);
 
 }  // namespace wavesmith

@@ -9,38 +9,13 @@
 
 #include "assembler/debug/dwarf.hpp"
 #include "base/format.hpp"
+#include "dwarf/constants.hpp"
 #include "syntax/cursor.hpp"
 
 namespace wavesmith::core {
 namespace {
 
-enum Opcode : std::uint8_t {
-  advance_loc1 = 0x02,
-  advance_loc2 = 0x03,
-  advance_loc4 = 0x04,
-  offset_extended = 0x05,
-  restore_extended = 0x06,
-  undefined = 0x07,
-  same_value = 0x08,
-  in_register = 0x09,
-  remember_state = 0x0a,
-  restore_state = 0x0b,
-  def_cfa = 0x0c,
-  def_cfa_register = 0x0d,
-  def_cfa_offset = 0x0e,
-  offset_extended_sf = 0x11,
-  val_offset = 0x14,
-  val_offset_sf = 0x15,
-  window_save = 0x2d,
-  llvm_def_aspace_cfa = 0x30,
-  // These three hold an operand in their low six bits.
-  advance_loc = 0x40,
-  offset = 0x80,
-  restore = 0xc0,
-};
-
-// How a pointer is written: its size is in the low four bits.
-constexpr std::uint8_t pc_relative = 0x10, signed_word = 0x0b, omitted = 0xff;
+constexpr std::uint8_t relative_word = DW_EH_PE_pcrel | DW_EH_PE_sdata4;
 constexpr std::uint32_t pc_register = 16;
 
 struct Step {
@@ -79,7 +54,7 @@ auto common_part(const Assembler& as, const Frame& frame) {
 unsigned pointer_size(std::uint8_t encoding) { return (encoding & 7) == 2 ? 2 : (encoding & 7) == 3 ? 4 : 8; }
 
 void emit_pointer(Assembler& as, Expression target, std::uint8_t encoding, Position position) {
-  if ((encoding & pc_relative) != 0) target = combine(as, Operator::subtract, target, reference(as, label_here(as)));
+  if ((encoding & DW_EH_PE_pcrel) != 0) target = combine(as, Operator::subtract, target, reference(as, label_here(as)));
   emit_value(as, target, pointer_size(encoding), position);
 }
 
@@ -95,7 +70,7 @@ void write_augmentation(Assembler& as, const Frame& frame) {
     emit_pointer(as, reference(as, frame.personality.symbol), frame.personality.encoding, frame.position);
   }
   if (frame.lsda.symbol != 0) emit_integer(as, frame.lsda.encoding, 1);
-  emit_integer(as, pc_relative | signed_word, 1);
+  emit_integer(as, relative_word, 1);
   end_length(as, length);
 }
 
@@ -126,10 +101,10 @@ void write_steps(Assembler& as, const Frame& frame) {
     reached += units * dwarf_unit;
     if (units >= 64) {
       const unsigned size = units <= 0xff ? 1 : units <= 0xffff ? 2 : 4;
-      emit_integer(as, size == 1 ? advance_loc1 : size == 2 ? advance_loc2 : advance_loc4, 1);
+      emit_integer(as, size == 1 ? DW_CFA_advance_loc1 : size == 2 ? DW_CFA_advance_loc2 : DW_CFA_advance_loc4, 1);
       emit_integer(as, units, size);
     } else if (units != 0) {
-      emit_integer(as, advance_loc | units, 1);
+      emit_integer(as, DW_CFA_advance_loc | units, 1);
     }
     emit_integer(as, step.opcode, 1);
     for (unsigned i = 0; i < step.count; ++i)
@@ -144,8 +119,8 @@ void write_frame(Assembler& as, const Frame& frame, Address common, bool is_eh, 
   if (is_eh) {
     const Expression section = reference(as, as.sections[begin.section].start);
     emit_integer(as, current_address(as).offset - common.offset, 4);
-    emit_pointer(as, combine(as, Operator::add, section, constant(std::int64_t(begin.offset))),
-                 pc_relative | signed_word, frame.position);
+    emit_pointer(as, combine(as, Operator::add, section, constant(std::int64_t(begin.offset))), relative_word,
+                 frame.position);
     emit_integer(as, size, 4);
     emit_uleb(as, frame.lsda.symbol != 0 ? pointer_size(frame.lsda.encoding) : 0);
     if (frame.lsda.symbol != 0) emit_pointer(as, reference(as, frame.lsda.symbol), frame.lsda.encoding, frame.position);
@@ -290,26 +265,26 @@ void cfi_endproc(Assembler& as) {
 
 void cfi_def_cfa(Assembler& as) {
   const std::uint32_t base = read_register(as);
-  add_step(as, def_cfa, {base, set_cfa_offset(as, read_next_number(as))});
+  add_step(as, DW_CFA_def_cfa, {base, set_cfa_offset(as, read_next_number(as))});
 }
 
 void cfi_def_aspace_cfa(Assembler& as) {
   const std::uint32_t base = read_register(as);
   const std::int64_t bytes = set_cfa_offset(as, read_next_number(as));
-  add_step(as, llvm_def_aspace_cfa, {base, bytes, without_sign(as, read_next_number(as), "the address space")});
+  add_step(as, DW_CFA_LLVM_def_aspace_cfa, {base, bytes, without_sign(as, read_next_number(as), "the address space")});
 }
 
-void cfi_def_cfa_offset(Assembler& as) { add_step(as, def_cfa_offset, {set_cfa_offset(as, read_number(as))}); }
+void cfi_def_cfa_offset(Assembler& as) { add_step(as, DW_CFA_def_cfa_offset, {set_cfa_offset(as, read_number(as))}); }
 
 void cfi_adjust_cfa_offset(Assembler& as) {
   const std::int64_t before = open_frame(as).cfa_offset;
-  add_step(as, def_cfa_offset, {set_cfa_offset(as, plus(read_number(as), before))});
+  add_step(as, DW_CFA_def_cfa_offset, {set_cfa_offset(as, plus(read_number(as), before))});
 }
 
 void add_saved_at(Assembler& as, std::uint32_t saved, Number bytes) {
   const std::int64_t units = units_of(as, bytes);
-  if (units >= 0 && saved < 64) return add_step(as, offset | saved, {units});
-  add_step(as, units < 0 ? offset_extended_sf : offset_extended, {saved, units}, units < 0);
+  if (units >= 0 && saved < 64) return add_step(as, DW_CFA_offset | saved, {units});
+  add_step(as, units < 0 ? DW_CFA_offset_extended_sf : DW_CFA_offset_extended, {saved, units}, units < 0);
 }
 
 void cfi_offset(Assembler& as) {
@@ -326,18 +301,18 @@ void cfi_rel_offset(Assembler& as) {
 void cfi_val_offset(Assembler& as) {
   const std::uint32_t saved = read_register(as);
   const std::int64_t units = units_of(as, read_next_number(as));
-  add_step(as, units < 0 ? val_offset_sf : val_offset, {saved, units}, units < 0);
+  add_step(as, units < 0 ? DW_CFA_val_offset_sf : DW_CFA_val_offset, {saved, units}, units < 0);
 }
 
 void cfi_register(Assembler& as) {
   const std::uint32_t saved = read_register(as);
   expect(as, ',');
-  add_step(as, in_register, {saved, read_register(as)});
+  add_step(as, DW_CFA_register, {saved, read_register(as)});
 }
 
 void cfi_restore(Assembler& as) {
   const std::uint32_t saved = read_register(as);
-  saved < 64 ? add_step(as, restore | saved) : add_step(as, restore_extended, {saved});
+  saved < 64 ? add_step(as, DW_CFA_restore | saved) : add_step(as, DW_CFA_restore_extended, {saved});
 }
 
 void cfi_escape(Assembler& as) {
@@ -350,7 +325,7 @@ void cfi_escape(Assembler& as) {
 
 Pointer read_pointer(Assembler& as) {
   const auto [encoding, where] = read_number(as);
-  if (encoding == omitted) return {};
+  if (encoding == DW_EH_PE_omit) return {};
   const std::int64_t size = encoding & 7;
   if (!fits_unsigned(encoding, 8) || size == 1 || size > 4 || (encoding & 0x60) != 0) {
     fail(as, where, "this encoding is not supported: it must be of a fixed size, and absolute or PC-relative");
@@ -359,12 +334,12 @@ Pointer read_pointer(Assembler& as) {
   return {symbol_named(as, read_name(as)), std::uint8_t(encoding)};
 }
 
-template <Opcode Code>
+template <DwarfFrameOpcode Code>
 void without_operands(Assembler& as) {
   add_step(as, Code);
 }
 
-template <Opcode Code>
+template <DwarfFrameOpcode Code>
 void with_register(Assembler& as) {
   add_step(as, Code, {read_register(as)});
 }
@@ -377,7 +352,7 @@ constexpr Directive directives[] = {
     {".cfi_endproc", cfi_endproc},
     {".cfi_def_cfa", cfi_def_cfa},
     {".cfi_def_cfa_offset", cfi_def_cfa_offset},
-    {".cfi_def_cfa_register", with_register<def_cfa_register>},
+    {".cfi_def_cfa_register", with_register<DW_CFA_def_cfa_register>},
     {".cfi_adjust_cfa_offset", cfi_adjust_cfa_offset},
     {".cfi_llvm_def_aspace_cfa", cfi_def_aspace_cfa},
     {".cfi_offset", cfi_offset},
@@ -385,11 +360,11 @@ constexpr Directive directives[] = {
     {".cfi_val_offset", cfi_val_offset},
     {".cfi_register", cfi_register},
     {".cfi_restore", cfi_restore},
-    {".cfi_undefined", with_register<undefined>},
-    {".cfi_same_value", with_register<same_value>},
-    {".cfi_remember_state", without_operands<remember_state>},
-    {".cfi_restore_state", without_operands<restore_state>},
-    {".cfi_window_save", without_operands<window_save>},
+    {".cfi_undefined", with_register<DW_CFA_undefined>},
+    {".cfi_same_value", with_register<DW_CFA_same_value>},
+    {".cfi_remember_state", without_operands<DW_CFA_remember_state>},
+    {".cfi_restore_state", without_operands<DW_CFA_restore_state>},
+    {".cfi_window_save", without_operands<DW_CFA_GNU_window_save>},
     {".cfi_escape", cfi_escape},
     {".cfi_personality", [](Assembler& as) { open_frame(as).personality = read_pointer(as); }},
     {".cfi_lsda", [](Assembler& as) { open_frame(as).lsda = read_pointer(as); }},

@@ -1,19 +1,13 @@
 // The pieces of every DWARF section, and the unit that -g writes: .debug_info with its abbreviations and ranges.
 #include "assembler/debug/dwarf.hpp"
+#include "dwarf/constants.hpp"
 
 #include <elf.h>
 
 namespace wavesmith::core {
 namespace {
 
-constexpr std::uint8_t tag_label = 0x0a, tag_compile_unit = 0x11;
-constexpr std::uint8_t at_name = 0x03, at_stmt_list = 0x10, at_low_pc = 0x11, at_high_pc = 0x12, at_language = 0x13,
-                       at_comp_dir = 0x1b, at_producer = 0x25, at_decl_file = 0x3a, at_decl_line = 0x3b,
-                       at_ranges = 0x55;
-constexpr std::uint8_t form_addr = 0x01, form_data2 = 0x05, form_data4 = 0x06, form_data8 = 0x07, form_string = 0x08,
-                       form_sec_offset = 0x17;
 constexpr std::uint8_t unit_abbreviation = 1, label_abbreviation = 2;
-constexpr std::uint16_t language_assembler = 0x8001;
 
 void write_aranges(Assembler& as, const SourceUnit& unit, Address info) {
   const Address start = open_debug_section(as, ".debug_aranges");
@@ -31,17 +25,16 @@ void write_aranges(Assembler& as, const SourceUnit& unit, Address info) {
 }
 
 Address write_range_list(Assembler& as, const SourceUnit& unit) {
-  constexpr std::uint8_t end_of_list = 0, start_and_length = 7;
   open_debug_section(as, ".debug_rnglists");
   const Length length = begin_unit(as);
   emit_byte_list(as, {5, 0, 8, 0, 0, 0, 0, 0});  // the version, the two sizes, and no table of offsets
   const Address list = current_address(as);
   for (const SectionId section : unit.sections) {
-    emit_integer(as, start_and_length, 1);
+    emit_integer(as, DW_RLE_start_length, 1);
     emit_address(as, {section, 0});
     emit_uleb(as, section_size(as, section));
   }
-  emit_integer(as, end_of_list, 1);
+  emit_integer(as, DW_RLE_end_of_list, 1);
   end_length(as, length);
   return list;
 }
@@ -61,25 +54,26 @@ Address write_ranges(Assembler& as, const SourceUnit& unit) {
 
 Address write_abbreviations(Assembler& as, const SourceUnit& unit, bool with_ranges) {
   const Address start = open_debug_section(as, ".debug_abbrev");
-  const std::uint8_t offset = dwarf_version(as) >= 4 ? form_sec_offset : offset_size(as) == 8 ? form_data8 : form_data4;
-  emit_byte_list(as, {unit_abbreviation, tag_compile_unit, 1, at_stmt_list, offset});
+  const std::uint8_t offset = dwarf_version(as) >= 4 ? DW_FORM_sec_offset
+                              : offset_size(as) == 8 ? DW_FORM_data8
+                                                     : DW_FORM_data4;
+  emit_byte_list(as, {unit_abbreviation, DW_TAG_compile_unit, 1, DW_AT_stmt_list, offset});
   if (with_ranges) {
-    emit_byte_list(as, {at_ranges, offset});
+    emit_byte_list(as, {DW_AT_ranges, offset});
   } else {
-    emit_byte_list(as, {at_low_pc, form_addr, at_high_pc, form_addr});
+    emit_byte_list(as, {DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_addr});
   }
-  emit_byte_list(as, {at_name, form_string});
-  if (!unit.directory.empty()) emit_byte_list(as, {at_comp_dir, form_string});
-  emit_byte_list(as, {at_producer, form_string, at_language, form_data2, 0, 0});
-  emit_byte_list(as, {label_abbreviation, tag_label, 0, at_name, form_string, at_decl_file, form_data4, at_decl_line,
-                      form_data4, at_low_pc, form_addr, 0, 0, 0});
+  emit_byte_list(as, {DW_AT_name, DW_FORM_string});
+  if (!unit.directory.empty()) emit_byte_list(as, {DW_AT_comp_dir, DW_FORM_string});
+  emit_byte_list(as, {DW_AT_producer, DW_FORM_string, DW_AT_language, DW_FORM_data2, 0, 0});
+  emit_byte_list(as, {label_abbreviation, DW_TAG_label, 0, DW_AT_name, DW_FORM_string, DW_AT_decl_file, DW_FORM_data4,
+                      DW_AT_decl_line, DW_FORM_data4, DW_AT_low_pc, DW_FORM_addr, 0, 0, 0});
   return start;
 }
 
 void write_unit_header(Assembler& as, Address abbreviations) {
-  constexpr std::uint8_t unit_type_compile = 1;
   emit_integer(as, dwarf_version(as), 2);
-  if (dwarf_version(as) >= 5) emit_byte_list(as, {unit_type_compile, 8});
+  if (dwarf_version(as) >= 5) emit_byte_list(as, {DW_UT_compile, 8});
   emit_address(as, abbreviations, offset_size(as));
   if (dwarf_version(as) < 5) emit_integer(as, 8, 1);
 }
@@ -121,7 +115,7 @@ Length begin_length(Assembler& as, unsigned size) {
 }
 
 Length begin_unit(Assembler& as) {
-  if (offset_size(as) == 8) emit_integer(as, 0xffffffff, 4);
+  if (offset_size(as) == 8) emit_integer(as, dwarf64_mark, 4);
   return begin_length(as, offset_size(as));
 }
 
@@ -152,7 +146,7 @@ void write_source_unit(Assembler& as, const SourceUnit& unit) {
   emit_c_string(as, unit.name);
   if (!unit.directory.empty()) emit_c_string(as, unit.directory);
   emit_c_string(as, "Wavesmith");
-  emit_integer(as, language_assembler, 2);
+  emit_integer(as, DW_LANG_Mips_Assembler, 2);
   for (const SourceLabel& label : unit.labels) {
     emit_integer(as, label_abbreviation, 1);
     emit_c_string(as, label.name);

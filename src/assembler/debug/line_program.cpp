@@ -5,27 +5,13 @@
 #include <algorithm>
 
 #include "assembler/debug/lines.hpp"
+#include "dwarf/constants.hpp"
+#include "dwarf/leb128.hpp"
 
 namespace wavesmith::core {
 namespace {
 
-enum Opcode : std::uint8_t {
-  extended,
-  copy,
-  advance_pc,
-  advance_line,
-  set_file,
-  set_column,
-  negate_stmt,
-  set_basic_block,
-  const_add_pc,
-  fixed_advance_pc,
-  set_prologue_end,
-  set_epilogue_begin,
-  set_isa,
-  first_special,
-};
-constexpr std::uint8_t end_sequence = 1, set_address = 2, set_discriminator = 4;
+constexpr std::uint8_t first_special = DW_LNS_set_isa + 1;
 constexpr int line_base = -5, line_range = 14;
 constexpr std::uint64_t const_add_step = (255 - first_special) / line_range;
 
@@ -60,26 +46,23 @@ void write_old_files(Assembler& as, const PendingLineTable& table) {
 }
 
 void write_files(Assembler& as, const PendingLineTable& table) {
-  constexpr std::uint8_t path = 1, directory_index = 2, md5 = 5;
-  constexpr unsigned llvm_source = 0x2001;
-  constexpr std::uint8_t form_udata = 0x0f, form_data16 = 0x1e, form_line_strp = 0x1f;
   std::vector<const LineFile*> files{table.root ? &*table.root : &table.files.begin()->second};
   for (const auto& [number, file] : table.files) files.push_back(&file);
   const bool with_md5 = std::all_of(files.begin(), files.end(), [](const LineFile* file) { return file->md5; });
   const bool with_source = std::any_of(files.begin(), files.end(), [](const LineFile* file) { return file->source; });
 
   LineStrings strings;
-  emit_byte_list(as, {1, path, form_line_strp});
+  emit_byte_list(as, {1, DW_LNCT_path, DW_FORM_line_strp});
   emit_uleb(as, table.directories.size() + 1);
   strings.emit_reference(as, table.directory);
   for (const std::string& directory : table.directories) strings.emit_reference(as, directory);
 
   emit_integer(as, 2 + int(with_md5) + int(with_source), 1);
-  emit_byte_list(as, {path, form_line_strp, directory_index, form_udata});
-  if (with_md5) emit_byte_list(as, {md5, form_data16});
+  emit_byte_list(as, {DW_LNCT_path, DW_FORM_line_strp, DW_LNCT_directory_index, DW_FORM_udata});
+  if (with_md5) emit_byte_list(as, {DW_LNCT_MD5, DW_FORM_data16});
   if (with_source) {
-    emit_uleb(as, llvm_source);
-    emit_uleb(as, form_line_strp);
+    emit_uleb(as, DW_LNCT_LLVM_source);
+    emit_uleb(as, DW_FORM_line_strp);
   }
   emit_uleb(as, files.size());
   for (const LineFile* file : files) {
@@ -103,7 +86,7 @@ void write_header(Assembler& as, const PendingLineTable& table) {
   end_length(as, length);
 }
 
-void emit_operation(Assembler& as, Opcode opcode, std::uint64_t operand) {
+void emit_operation(Assembler& as, DwarfLineOpcode opcode, std::uint64_t operand) {
   emit_integer(as, opcode, 1);
   emit_uleb(as, operand);
 }
@@ -112,36 +95,36 @@ void emit_operation(Assembler& as, Opcode opcode, std::uint64_t operand) {
 void advance(Assembler& as, std::int64_t lines, std::uint64_t steps) {
   const bool far = lines < line_base || lines >= line_base + line_range;
   if (far) {
-    emit_integer(as, advance_line, 1);
+    emit_integer(as, DW_LNS_advance_line, 1);
     emit_leb128(as, lines, true);
     lines = 0;
   }
   const std::uint64_t special = lines - line_base + first_special;
   if (lines == 0 && steps == 0) {
-    emit_integer(as, copy, 1);
+    emit_integer(as, DW_LNS_copy, 1);
   } else if (special + steps * line_range <= 255) {
     emit_integer(as, special + steps * line_range, 1);
   } else if (special + (steps - const_add_step) * line_range <= 255) {
-    emit_byte_list(as, {const_add_pc, std::uint8_t(special + (steps - const_add_step) * line_range)});
+    emit_byte_list(as, {DW_LNS_const_add_pc, std::uint8_t(special + (steps - const_add_step) * line_range)});
   } else {
-    emit_operation(as, advance_pc, steps);
-    emit_integer(as, far ? std::uint64_t(copy) : special, 1);
+    emit_operation(as, DW_LNS_advance_pc, steps);
+    emit_integer(as, far ? std::uint64_t(DW_LNS_copy) : special, 1);
   }
 }
 
 void write_changes(Assembler& as, const PendingLineRow& before, const PendingLineRow& row) {
-  if (row.file != before.file) emit_operation(as, set_file, row.file);
-  if (row.column != before.column) emit_operation(as, set_column, row.column);
+  if (row.file != before.file) emit_operation(as, DW_LNS_set_file, row.file);
+  if (row.column != before.column) emit_operation(as, DW_LNS_set_column, row.column);
   if (row.discriminator != 0 && dwarf_version(as) >= 4) {
-    const auto size = std::uint8_t(1 + (std::bit_width(row.discriminator) + 6) / 7);
-    emit_byte_list(as, {extended, size, set_discriminator});
+    const auto size = std::uint8_t(1 + leb128_size(row.discriminator, false));
+    emit_byte_list(as, {DW_LNS_extended_op, size, DW_LNE_set_discriminator});
     emit_uleb(as, row.discriminator);
   }
-  if (row.isa != before.isa) emit_operation(as, set_isa, row.isa);
-  if (row.is_statement != before.is_statement) emit_integer(as, negate_stmt, 1);
-  if (row.basic_block) emit_integer(as, set_basic_block, 1);
-  if (row.prologue_end) emit_integer(as, set_prologue_end, 1);
-  if (row.epilogue_begin) emit_integer(as, set_epilogue_begin, 1);
+  if (row.isa != before.isa) emit_operation(as, DW_LNS_set_isa, row.isa);
+  if (row.is_statement != before.is_statement) emit_integer(as, DW_LNS_negate_stmt, 1);
+  if (row.basic_block) emit_integer(as, DW_LNS_set_basic_block, 1);
+  if (row.prologue_end) emit_integer(as, DW_LNS_set_prologue_end, 1);
+  if (row.epilogue_begin) emit_integer(as, DW_LNS_set_epilogue_begin, 1);
 }
 
 struct PlacedRow {
@@ -157,7 +140,7 @@ void write_sequence(Assembler& as, std::span<const PlacedRow> rows) {
   for (const PlacedRow& next : rows) {
     write_changes(as, *before, *next.row);
     if (before == &initial) {
-      emit_byte_list(as, {extended, 9, set_address});
+      emit_byte_list(as, {DW_LNS_extended_op, 9, DW_LNE_set_address});
       emit_address(as, address);
     }
     const std::uint64_t steps = (next.address.offset - address.offset) / dwarf_unit;
@@ -167,11 +150,11 @@ void write_sequence(Assembler& as, std::span<const PlacedRow> rows) {
   }
   const std::uint64_t steps = (section_size(as, address.section) - address.offset) / dwarf_unit;
   if (steps == const_add_step) {
-    emit_integer(as, const_add_pc, 1);
+    emit_integer(as, DW_LNS_const_add_pc, 1);
   } else if (steps != 0) {
-    emit_operation(as, advance_pc, steps);
+    emit_operation(as, DW_LNS_advance_pc, steps);
   }
-  emit_byte_list(as, {extended, 1, end_sequence});
+  emit_byte_list(as, {DW_LNS_extended_op, 1, DW_LNE_end_sequence});
 }
 
 }  // namespace

@@ -21,9 +21,9 @@
 #include <string>
 #include <vector>
 
-#include "disassembler/line_table.hpp"
 #include "disassembler/pipeline.hpp"
 #include "disassembler/subject.hpp"
+#include "object/elf/source_lines.hpp"
 #include "program/bank_flow.hpp"
 #include "program/program.hpp"
 

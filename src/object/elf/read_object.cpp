@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "dwarf/leb128.hpp"
 #include "object/bounds.hpp"
-#include "object/byte_cursor.hpp"
 #include "object/elf/reader.hpp"
 
 namespace wavesmith::core {
@@ -111,7 +111,7 @@ class ObjectReader {
     if (table.link == 0) return;  // a tool has renumbered the symbols
     std::vector<SymbolIndex>& symbols = object_.address_significant.emplace();
     for (ByteCursor cursor{table.data}; cursor.at < table.data.size();)
-      symbols.push_back(symbol_index(table, cursor.variable()));
+      symbols.push_back(symbol_index(table, read_leb128(cursor)));
   }
 
   ElfFile file_;

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "base/io/sink.hpp"
+#include "dwarf/leb128.hpp"
 #include "object/bounds.hpp"
-#include "object/byte_cursor.hpp"
 #include "object/elf/stripped.hpp"
 
 namespace wavesmith::core {
@@ -157,17 +157,17 @@ std::vector<Relocation> read_plain_relocations(const ElfSection& table) {
 // before, above one flag for each of symbol, type and addend that changes, and then those changes.
 std::vector<Relocation> read_compact_relocations(const ElfSection& table) try {
   ByteCursor cursor{table.data};
-  const std::uint64_t header = cursor.variable();
+  const std::uint64_t header = read_leb128(cursor);
   const unsigned flag_count = has_addends(table) ? 3 : 2;
   std::vector<Relocation> found;
   std::uint64_t offset = 0, symbol = 0, type = 0, addend = 0;
   while (found.size() < header >> 3) {
     const std::uint8_t first = cursor.take(1)[0];
     offset += (first & 0x7fU) >> flag_count;
-    if (first >= 0x80) offset += cursor.variable() << (7 - flag_count);
-    if ((first & 1) != 0) symbol += cursor.variable(true);
-    if ((first & 2) != 0) type += cursor.variable(true);
-    if ((first & header & compact_addends) != 0) addend += cursor.variable(true);
+    if (first >= 0x80) offset += read_leb128(cursor) << (7 - flag_count);
+    if ((first & 1) != 0) symbol += read_leb128(cursor, true);
+    if ((first & 2) != 0) type += read_leb128(cursor, true);
+    if ((first & header & compact_addends) != 0) addend += read_leb128(cursor, true);
     found.push_back({offset << (header & 3), RelocationType(type), SymbolIndex(symbol), std::int64_t(addend)});
   }
   return found;

@@ -1,4 +1,15 @@
-// The passes of a link, in order. state.hpp says what they share.
+// A code object is a shared ELF file, so linking joins the inputs' sections, gives them addresses, and fills in what
+// refers from one place to another. A kernel's descriptor, for example, holds the distance to the kernel's code:
+//
+//   in a.o       .rodata   k.kd + 16: R_AMDGPU_REL64 against k, which is in .text
+//   in the image .rodata   joins the read-only segment, and .text the executable one, so the distance is now a number
+//                .dynsym   lists k.kd, which is how the runtime finds the kernel
+//
+// An absolute address is known only once the image is loaded, so that becomes a dynamic relocation instead.
+//
+// `link`, at the end of this file, is the list of passes, and state.hpp says what they share. Relocations are visited
+// twice: a scan finds the GOT entries and dynamic relocations that they need, so that every size is known before
+// layout, and after layout they are applied in the image, which is allocated once.
 #include "object/link/linker.hpp"
 
 #include <algorithm>

@@ -1,4 +1,13 @@
-// Metadata between YAML and its note, and what the runtimes require of it. Keys that no rule names may hold anything.
+// Metadata tells the runtime how to launch each kernel. A source has it as YAML, and an object as a note in
+// MessagePack. Both are spellings of one tree (tree.hpp):
+//
+//   amdhsa.version: [1, 2]   <->   map { "amdhsa.version": sequence { 1, 2 } }   <->   81 ae "amdhsa.version" 92 01 02
+//
+// parse.cpp and print.cpp go between YAML and the tree, and msgpack.cpp between the tree and the note. A map's keys are
+// sorted, as LLVM sorts them, so the bytes do not depend on the order in the source. This file checks the tree against
+// tables of what the runtimes require; keys that no rule names may hold anything.
+//
+// Listing kernels needs only a few keys of a large note, so kernels.cpp reads those in one pass, and builds no tree.
 #include "object/metadata/metadata.hpp"
 
 #include <algorithm>

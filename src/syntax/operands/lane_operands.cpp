@@ -28,10 +28,14 @@ char* put_lanes(char* out, unsigned value, unsigned count, unsigned bits) {
 // In the order of the names `swizzles`.
 enum class Swizzle : std::uint8_t { bitmask, swap, reverse, broadcast, quad, rotate, fft };
 
+// A swizzle works within 32 lanes, and its offset has three fields of a lane's number under the mode's bits.
+constexpr unsigned lane_bits = 5, swizzle_lanes = 1U << lane_bits, last_lane = swizzle_lanes - 1;
+constexpr unsigned quad_mode_mask = 0xff00;  // the rest are four lanes of two bits
+
 // A lane reads from lane ((self & and) | or) ^ xor.
 struct LaneMasks {
-  std::int64_t and_mask = 31, or_mask = 0, xor_mask = 0;
-  [[nodiscard]] std::int64_t packed() const { return and_mask | or_mask << 5 | xor_mask << 10; }
+  std::int64_t and_mask = last_lane, or_mask = 0, xor_mask = 0;
+  [[nodiscard]] std::int64_t packed() const { return and_mask | or_mask << lane_bits | xor_mask << 2 * lane_bits; }
 };
 
 bool read_group_size(Scanner& scanner, std::int64_t lowest, std::int64_t highest, std::int64_t& size) {
@@ -63,22 +67,22 @@ bool read_swizzle_arguments(Scanner& scanner, Swizzle mode, std::int64_t& value)
   bool read = false;
   switch (mode) {
     case Swizzle::quad: return read_lanes(scanner, 4, 2, value);
-    case Swizzle::fft: return scanner.integer(value, 0, 31, "the FFT swizzle");
+    case Swizzle::fft: return scanner.integer(value, 0, last_lane, "the FFT swizzle");
     case Swizzle::rotate:
       read = scanner.integer(first, 0, 1, "the direction") && scanner.expect(',') &&
-             scanner.integer(value, 0, 31, "the number of lanes");
-      value = first << 10 | value << 5;
+             scanner.integer(value, 0, last_lane, "the number of lanes");
+      value = first << 2 * lane_bits | value << lane_bits;
       return read;
     case Swizzle::bitmask: read = read_lane_pattern(scanner, masks); break;
-    case Swizzle::swap: read = read_group_size(scanner, 1, 16, masks.xor_mask); break;
+    case Swizzle::swap: read = read_group_size(scanner, 1, swizzle_lanes / 2, masks.xor_mask); break;
     case Swizzle::reverse:
-      read = read_group_size(scanner, 2, 32, first);
+      read = read_group_size(scanner, 2, swizzle_lanes, first);
       masks.xor_mask = first - 1;
       break;
     case Swizzle::broadcast:
-      read = read_group_size(scanner, 2, 32, first) && scanner.expect(',') &&
+      read = read_group_size(scanner, 2, swizzle_lanes, first) && scanner.expect(',') &&
              scanner.integer(masks.or_mask, 0, first - 1, "the lane");
-      masks.and_mask = 32 - first;
+      masks.and_mask = swizzle_lanes - first;
       break;
   }
   if (read) value = masks.packed();
@@ -90,21 +94,23 @@ char* put_swizzle_name(char* out, const Slot& slot, Swizzle mode) {
 }
 
 char* put_lane_masks(char* out, const Slot& slot, unsigned value) {
-  const unsigned and_mask = value & 31;
-  const unsigned or_mask = value >> 5 & 31;
-  const unsigned xor_mask = value >> 10 & 31;
-  if (and_mask == 31 && or_mask == 0 && xor_mask != 0) {
+  const unsigned and_mask = value & last_lane;
+  const unsigned or_mask = value >> lane_bits & last_lane;
+  const unsigned xor_mask = value >> 2 * lane_bits & last_lane;
+  if (and_mask == last_lane && or_mask == 0 && xor_mask != 0) {
     if (std::has_single_bit(xor_mask)) return put_decimal(put_swizzle_name(out, slot, Swizzle::swap), xor_mask);
     if (std::has_single_bit(xor_mask + 1))
       return put_decimal(put_swizzle_name(out, slot, Swizzle::reverse), xor_mask + 1);
   }
-  if (const unsigned size = 32 - and_mask; size > 1 && std::has_single_bit(size) && or_mask < size && xor_mask == 0) {
+  if (const unsigned size = swizzle_lanes - and_mask;
+      size > 1 && std::has_single_bit(size) && or_mask < size && xor_mask == 0) {
     return put_decimal(put(put_decimal(put_swizzle_name(out, slot, Swizzle::broadcast), size), ','), or_mask);
   }
   out = put(put_swizzle_name(out, slot, Swizzle::bitmask), '"');
   const unsigned from_zeros = or_mask ^ xor_mask;
   const unsigned from_ones = (and_mask | or_mask) ^ xor_mask;
-  for (unsigned bit = 5; bit-- > 0;) out = put(out, "0pi1"[(from_zeros >> bit & 1) * 2 + (from_ones >> bit & 1)]);
+  for (unsigned bit = lane_bits; bit-- > 0;)
+    out = put(out, "0pi1"[(from_zeros >> bit & 1) * 2 + (from_ones >> bit & 1)]);
   return put(out, '"');
 }
 
@@ -153,7 +159,7 @@ bool read_dpp_control(Scanner& scanner, const Slot& slot, std::string_view word,
     return false;
   if (argument > control.highest && second != nullptr) control = unpack_dpp_control(*second);
   value = control.code + argument - control.lowest;
-  return argument >= control.lowest || scanner.fail(word.data(), scanner.at, "this control takes 15 or 31");
+  return argument >= control.lowest || scanner.fail(word.data(), scanner.at, "this control takes 15 or last_lane");
 }
 
 char* put_dpp_control(char* out, const Slot& slot, unsigned value, const Printing& printing) {
@@ -197,11 +203,11 @@ char* put_swizzle(char* out, const Slot& slot, unsigned value, const Printing& p
   if (printing.exact) return put_decimal(out, value);
   if (value >= mode(Swizzle::rotate).value && available(mode(Swizzle::rotate), printing.target)) {
     if (value >= mode(Swizzle::fft).value)
-      return put(put_decimal(put_swizzle_name(out, slot, Swizzle::fft), value & 31), ')');
-    out = put_decimal(put_swizzle_name(out, slot, Swizzle::rotate), value >> 10 & 1);
-    return put(put_decimal(put(out, ','), value >> 5 & 31), ')');
+      return put(put_decimal(put_swizzle_name(out, slot, Swizzle::fft), value & last_lane), ')');
+    out = put_decimal(put_swizzle_name(out, slot, Swizzle::rotate), value >> 2 * lane_bits & 1);
+    return put(put_decimal(put(out, ','), value >> lane_bits & last_lane), ')');
   }
-  if ((value & 0xff00) == mode(Swizzle::quad).value)
+  if ((value & quad_mode_mask) == mode(Swizzle::quad).value)
     return put(put_lanes(put_swizzle_name(out, slot, Swizzle::quad), value, 4, 2), ')');
   return value < mode(Swizzle::quad).value ? put(put_lane_masks(out, slot, value), ')') : put_decimal(out, value);
 }

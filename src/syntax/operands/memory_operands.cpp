@@ -25,9 +25,11 @@ const NamedValue* unify(SplitFormat format, const Target& target) {
   return find_name(names_of(NameTable::unified_formats), {name.data(), end}, target);
 }
 
+constexpr unsigned data_format_bits = 4;  // the number format is above them
+
 SplitFormat split(unsigned value, const Target& target) {
-  return {find_value(names_of(NameTable::data_formats), value & 15, target),
-          find_value(names_of(NameTable::number_formats), value >> 4, target)};
+  return {find_value(names_of(NameTable::data_formats), value & low_bits(data_format_bits), target),
+          find_value(names_of(NameTable::number_formats), value >> data_format_bits, target)};
 }
 
 bool read_split_format(Scanner& scanner, const Slot& slot, std::int64_t& value) {
@@ -47,7 +49,7 @@ bool read_split_format(Scanner& scanner, const Slot& slot, std::int64_t& value) 
   const SplitFormat preset = split(slot.preset, scanner.target);
   format = {format.data != nullptr ? format.data : preset.data,
             format.number != nullptr ? format.number : preset.number};
-  value = format.data->value | format.number->value << 4;
+  value = format.data->value | format.number->value << data_format_bits;
   if (slot.kind == SlotKind::split_format || value == 0) return true;  // 0 is the invalid format in both
   const NamedValue* unified = unify(format, scanner.target);
   if (unified == nullptr) return scanner.fail(begin, scanner.at, "this processor has no format that joins these");
@@ -97,7 +99,7 @@ bool read_early_format(Scanner& scanner, const Slot& slot, std::int64_t& value) 
     }
   }
   if (data < 0 && number < 0) return scanner.fail(Cause::extra_text, scanner.at, scanner.at);
-  value = (data < 0 ? slot.preset : data) | std::max<std::int64_t>(number, 0) << 4;
+  value = (data < 0 ? slot.preset : data) | std::max<std::int64_t>(number, 0) << data_format_bits;
   return true;
 }
 
@@ -131,7 +133,7 @@ char* put_dimension(char* out, const Slot& slot, unsigned value) {
 bool read_hint(Scanner& scanner, const Slot& slot, std::int64_t& value) {
   const std::string_view word = scanner.take_word();
   const NamedValue* hint = find_name(names_of(slot), word, scanner.target);
-  if (hint == nullptr || (hint->value & 15) > slot.highest)
+  if (hint == nullptr || hint_field(hint->value) > slot.highest)
     return scanner.fail_name(word, "temporal hint for this instruction", names_of(slot));
   value = hint->value;
   return true;
@@ -140,7 +142,7 @@ bool read_hint(Scanner& scanner, const Slot& slot, std::int64_t& value) {
 char* put_hint(char* out, const Slot& slot, unsigned value, const Printing& printing) {
   const unsigned scope = read_modifier(printing.instruction, SlotName::scope);
   for (const NamedValue* hint = names_of(slot); hint->name.size != 0; ++hint) {
-    if ((hint->value & 15) == value && hint_suits_scope(hint->value, scope)) return put(out, hint->name);
+    if (hint_field(hint->value) == value && hint_suits_scope(hint->value, scope)) return put(out, hint->name);
   }
   return put_hex(out, value);
 }

@@ -59,8 +59,17 @@ const NamedValue* delay_names(const Slot& slot, const NamedValue* field) {
   return names_of(field == names_of(slot) + 1 ? NameTable::delay_skips : NameTable::delay_causes);
 }
 
+// hwreg(id, offset, size). The field holds the size less one.
 struct HardwareBits {
+  static constexpr unsigned offset_position = 6, size_position = 11;
+
   std::int64_t id = 0, offset = 0, size = 32;
+
+  [[nodiscard]] std::int64_t packed() const { return id | offset << offset_position | (size - 1) << size_position; }
+  static HardwareBits unpacked(unsigned value) {
+    return {std::int64_t(value & low_bits(offset_position)),
+            std::int64_t((value & low_bits(size_position)) >> offset_position), (value >> size_position) + 1};
+  }
 };
 
 bool read_hwreg_fields(Scanner& scanner, const Slot& slot, HardwareBits& bits) {
@@ -91,16 +100,18 @@ bool read_hwreg_fields(Scanner& scanner, const Slot& slot, HardwareBits& bits) {
 }
 
 // An entry of the names `message_operations`.
+constexpr unsigned operation_position = 4;  // above its message
 constexpr unsigned takes_stream = 0x100;
 
 const NamedValue* find_operation(std::int64_t message, std::int64_t operation, const Target& target) {
   const NamedValue* operations = names_of(NameTable::message_operations);
-  const NamedValue* plain = find_value(operations, operation << 4 | message, target);
-  return plain != nullptr ? plain : find_value(operations, takes_stream | operation << 4 | message, target);
+  const NamedValue* plain = find_value(operations, operation << operation_position | message, target);
+  return plain != nullptr ? plain
+                          : find_value(operations, takes_stream | operation << operation_position | message, target);
 }
 
 bool needs_operation(std::int64_t message, const Target& target) {
-  return message < 16 && find_operation(message, 1, target) != nullptr;
+  return message < 1 << operation_position && find_operation(message, 1, target) != nullptr;
 }
 
 bool read_operation(Scanner& scanner, std::int64_t message, std::int64_t& operation) {
@@ -197,12 +208,12 @@ bool read_hwreg(Scanner& scanner, const Slot& slot, std::int64_t& value) {
   } else {
     return read_plain(scanner, slot, value);
   }
-  value = bits.id | bits.offset << 6 | (bits.size - 1) << 11;
+  value = bits.packed();
   return true;
 }
 
 char* put_hwreg(char* out, const Slot& slot, unsigned value, const Printing& printing) {
-  const HardwareBits bits{value & 63, value >> 6 & 31, (value >> 11) + 1};
+  const HardwareBits bits = HardwareBits::unpacked(value);
   const NamedValue* named = find_value(names_of(slot), bits.id, printing.target);
   out = put(out, "hwreg(");
   out = named != nullptr ? put(out, named->name) : put_decimal(out, bits.id);
@@ -225,7 +236,7 @@ bool read_message(Scanner& scanner, const Slot& slot, std::int64_t& value) {
   const bool has_stream = has_operation && scanner.take(',');
   if ((has_stream && !scanner.integer(stream, 0, structured ? 3 : 0, "the stream")) || !scanner.expect(')'))
     return false;
-  value = message | operation << 4 | stream << 8;
+  value = message | operation << operation_position | stream << 8;
   if (named == nullptr) return true;  // numbers may be anything that fits
 
   if (has_operation != needs_operation(message, scanner.target)) {
@@ -244,7 +255,7 @@ char* put_message(char* out, const Slot& slot, unsigned value, const Printing& p
   const unsigned message = value & (structured ? 15 : 255);
   const unsigned operation = structured ? value >> 4 & 7 : 0;
   const unsigned stream = structured ? value >> 8 & 3 : 0;
-  const bool whole = (message | operation << 4 | stream << 8) == value;
+  const bool whole = (message | operation << operation_position | stream << 8) == value;
   const NamedValue* named = find_value(names_of(slot), message, printing.target);
   const NamedValue* entry =
       needs_operation(message, printing.target) ? find_operation(message, operation, printing.target) : nullptr;

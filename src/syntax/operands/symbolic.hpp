@@ -64,9 +64,19 @@ bool read_early_format(Scanner& scanner, const Slot& slot, std::int64_t& value);
 char* put_format(char* out, const Slot& slot, unsigned value, const Printing& printing);
 bool read_dimension(Scanner& scanner, const Slot& slot, std::int64_t& value);
 char* put_dimension(char* out, const Slot& slot, unsigned value);
-/// `value` also gets the scopes that the name is not for, as in isa/names.isa.
+
+// A temporal hint's name has a value in three parts, as isa/names.isa writes it: the bits of the field, a mask of the
+// scopes that the name is not for, and a mark.
+inline constexpr unsigned hint_field_bits = 4;
+inline constexpr unsigned hint_not_for_system = 8U << hint_field_bits;
+inline constexpr unsigned hint_llvm_refuses_system = 0x100;  // though it prints the name with that scope
+inline constexpr unsigned hint_bypass = 3;  // the field's bits, which other names share in the narrower scopes
+
+constexpr unsigned hint_field(std::int64_t hint) { return hint & ((1U << hint_field_bits) - 1); }
+inline bool hint_suits_scope(std::int64_t hint, unsigned scope) { return (hint >> (hint_field_bits + scope) & 1) == 0; }
+
+/// `value` gets all three parts.
 bool read_hint(Scanner& scanner, const Slot& slot, std::int64_t& value);
 char* put_hint(char* out, const Slot& slot, unsigned value, const Printing& printing);
-inline bool hint_suits_scope(std::int64_t hint, unsigned scope) { return (hint >> (4 + scope) & 1) == 0; }
 
 }  // namespace wavesmith::core

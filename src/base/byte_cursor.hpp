@@ -26,16 +26,6 @@ struct ByteCursor {
     return value;
   }
 
-  /// LEB128.
-  std::uint64_t variable(bool is_signed = false) {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0;; shift = std::min(shift + 7, 64U)) {
-      const std::uint8_t byte = take(1)[0];
-      if (shift < 64) value |= std::uint64_t(byte & 0x7f) << shift;
-      if (byte < 0x80) return is_signed && shift + 7 < 64 ? sign_extend(value, shift + 7) : value;
-    }
-  }
-
   std::string_view string() {
     const std::string_view rest = text_of(data).substr(at);
     const std::string_view text = rest.substr(0, rest.find('\0'));

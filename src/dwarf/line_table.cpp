@@ -1,4 +1,4 @@
-#include "disassembler/line_table.hpp"
+#include "dwarf/line_table.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,35 +6,11 @@
 
 #include "base/io/sink.hpp"
 #include "base/printable.hpp"
-#include "object/byte_cursor.hpp"
+#include "dwarf/constants.hpp"
+#include "dwarf/leb128.hpp"
 
 namespace wavesmith::core {
 namespace {
-
-// DWARF's numbers, without their prefixes.
-enum class Standard : std::uint8_t {
-  extended,
-  copy,
-  advance_pc,
-  advance_line,
-  set_file,
-  const_add_pc = 8,
-  fixed_advance_pc
-};
-enum class Extended : std::uint8_t { end_sequence = 1, set_address };
-enum class Content : std::uint8_t { path = 1, directory_index };
-enum class Form : std::uint8_t {
-  data2 = 0x05,
-  data4 = 0x06,
-  data8 = 0x07,
-  string = 0x08,
-  block = 0x09,
-  data1 = 0x0b,
-  strp = 0x0e,
-  udata = 0x0f,
-  data16 = 0x1e,
-  line_strp = 0x1f,
-};
 
 constexpr std::size_t longest_path = 4096;
 
@@ -54,22 +30,10 @@ struct Header {
   std::map<std::uint64_t, std::uint32_t> used_files;  // to their index in the table
 };
 
-struct Address {
-  SectionIndex section = undefined_section;
-  std::uint64_t offset = 0;
-};
-
 class LineReader {
  public:
-  LineReader(const ElfFile& file, const ElfSection& section, LineTable& table)
-      : file_(file), table_(table), in_{section.data} {
-    for (const ElfSection& each : file.sections()) {
-      if (each.name == ".debug_str") strings_ = each.data;
-      if (each.name == ".debug_line_str") line_strings_ = each.data;
-      if (each.info == &section - file.sections().data() && !file.is_linked() && relocated_.empty())
-        note_relocations(each);
-    }
-  }
+  LineReader(const LineSections& sections, LineTable& table)
+      : sections_(sections), table_(table), in_{sections.lines} {}
 
   void read() {
     const Bytes all = in_.data;
@@ -77,7 +41,7 @@ class LineReader {
       in_.data = all;
       Header header;
       std::uint64_t size = in_.fixed(4);
-      if (size == 0xffffffff) size = in_.fixed(header.offset_size = 8);
+      if (size == dwarf64_mark) size = in_.fixed(header.offset_size = 8);
       ByteCursor(in_).take(size);
       in_.data = all.first(in_.at + size);
       read_header(header);
@@ -86,26 +50,15 @@ class LineReader {
   }
 
  private:
-  void note_relocations(const ElfSection& table) {
-    if (!holds_relocations(table) || table.link == 0 || table.data.empty()) return;
-    const std::vector<Relocation> relocations = file_.relocations(table);
-    const std::vector<Symbol> symbols = file_.symbols(file_.sections()[table.link]);
-    for (const Relocation& each : relocations) {
-      relocated_[each.offset] = {symbols[each.symbol].section, symbols[each.symbol].value + each.addend};
-    }
-  }
-
-  Address read_relocated(std::size_t size) {
-    const auto found = relocated_.find(in_.at);
+  SectionOffset read_relocated(std::size_t size) {
+    const auto found = sections_.relocated.find(in_.at);
     const std::uint64_t value = in_.fixed(size);
-    return found == relocated_.end() ? Address{undefined_section, value} : found->second;
+    return found == sections_.relocated.end() ? SectionOffset{.offset = value} : found->second;
   }
 
-  Address read_address(std::size_t size) {
-    const Address address = read_relocated(size);
-    const ElfSection* home = file_.is_linked() ? file_.section_at(address.offset) : nullptr;
-    if (home == nullptr) return address;
-    return {SectionIndex(home - file_.sections().data()), address.offset - home->address};
+  SectionOffset read_address(std::size_t size) {
+    const SectionOffset address = read_relocated(size);
+    return sections_.locate ? sections_.locate(address.offset) : address;
   }
 
   std::string_view read_pooled(Bytes pool, const Header& header) {
@@ -116,17 +69,17 @@ class LineReader {
 
   // A text or a number, in the matching member.
   Entry read_form(std::uint64_t form, const Header& header) {
-    switch (Form(std::min<std::uint64_t>(form, 0xff))) {
-      case Form::string: return {in_.string()};
-      case Form::strp: return {read_pooled(strings_, header)};
-      case Form::line_strp: return {read_pooled(line_strings_, header)};
-      case Form::udata: return {{}, in_.variable()};
-      case Form::data1: return {{}, in_.fixed(1)};
-      case Form::data2: return {{}, in_.fixed(2)};
-      case Form::data4: return {{}, in_.fixed(4)};
-      case Form::data8: return {{}, in_.fixed(8)};
-      case Form::data16: return {{}, in_.fixed(16)};
-      case Form::block: return {{}, in_.fixed(in_.variable())};
+    switch (form) {
+      case DW_FORM_string: return {in_.string()};
+      case DW_FORM_strp: return {read_pooled(sections_.strings, header)};
+      case DW_FORM_line_strp: return {read_pooled(sections_.line_strings, header)};
+      case DW_FORM_udata: return {{}, read_leb128(in_)};
+      case DW_FORM_data1: return {{}, in_.fixed(1)};
+      case DW_FORM_data2: return {{}, in_.fixed(2)};
+      case DW_FORM_data4: return {{}, in_.fixed(4)};
+      case DW_FORM_data8: return {{}, in_.fixed(8)};
+      case DW_FORM_data16: return {{}, in_.fixed(16)};
+      case DW_FORM_block: return {{}, in_.fixed(read_leb128(in_))};
     }
     throw_error("the form {:#x} at offset {:#x} is unknown", form, in_.at);
   }
@@ -134,16 +87,16 @@ class LineReader {
   std::vector<Entry> read_entries(const Header& header) {
     std::vector<std::pair<std::uint64_t, std::uint64_t>> columns(in_.fixed(1));
     for (auto& [content, form] : columns) {
-      content = in_.variable();
-      form = in_.variable();
+      content = read_leb128(in_);
+      form = read_leb128(in_);
     }
     std::vector<Entry> entries;
-    for (std::uint64_t count = in_.variable(); count > 0 && !columns.empty(); --count) {
+    for (std::uint64_t count = read_leb128(in_); count > 0 && !columns.empty(); --count) {
       Entry& entry = entries.emplace_back();
       for (const auto& [content, form] : columns) {
         const Entry value = read_form(form, header);
-        if (content == unsigned(Content::path)) entry.path = value.path;
-        if (content == unsigned(Content::directory_index)) entry.directory = value.directory;
+        if (content == DW_LNCT_path) entry.path = value.path;
+        if (content == DW_LNCT_directory_index) entry.directory = value.directory;
       }
     }
     return entries;
@@ -155,9 +108,9 @@ class LineReader {
     header.files.resize(1);
     for (auto path = in_.string(); !path.empty(); path = in_.string()) header.directories.push_back({path});
     for (auto path = in_.string(); !path.empty(); path = in_.string()) {
-      header.files.push_back({path, in_.variable()});
-      in_.variable();  // its time
-      in_.variable();  // its size
+      header.files.push_back({path, read_leb128(in_)});
+      read_leb128(in_);  // its time
+      read_leb128(in_);  // its size
     }
   }
 
@@ -202,12 +155,12 @@ class LineReader {
 
   void run_program(Header& header) {
     struct {
-      Address address;
+      SectionOffset address;
       std::uint64_t file = 1;
       std::uint32_t line = 1;
     } state;
     const auto add_row = [&](std::uint32_t line) {
-      if (!is_real_section(state.address.section)) return;
+      if (state.address.section == SectionOffset::nowhere) return;
       table_.rows.push_back({state.address.section, state.address.offset, file_index(header, state.file), line});
     };
     const auto advance = [&](unsigned opcode) {
@@ -221,42 +174,40 @@ class LineReader {
         add_row(state.line);
         continue;
       }
-      switch (Standard(opcode)) {
-        case Standard::extended: {
-          const std::uint64_t size = std::max<std::uint64_t>(in_.variable(), 1) - 1;
-          const auto kind = Extended(in_.fixed(1));
-          if (kind == Extended::set_address) {
+      switch (opcode) {
+        case DW_LNS_extended_op: {
+          const std::uint64_t size = std::max<std::uint64_t>(read_leb128(in_), 1) - 1;
+          const std::uint64_t kind = in_.fixed(1);
+          if (kind == DW_LNE_set_address) {
             state.address = read_address(size);
             break;
           }
           in_.take(size);
-          if (kind != Extended::end_sequence) break;
+          if (kind != DW_LNE_end_sequence) break;
           add_row(0);
           state = {};
           break;
         }
-        case Standard::copy: add_row(state.line); break;
-        case Standard::advance_pc: state.address.offset += in_.variable() * header.unit; break;
-        case Standard::advance_line: state.line += in_.variable(true); break;
-        case Standard::set_file: state.file = in_.variable(); break;
-        case Standard::const_add_pc: advance(255); break;
-        case Standard::fixed_advance_pc: state.address.offset += in_.fixed(2); break;
+        case DW_LNS_copy: add_row(state.line); break;
+        case DW_LNS_advance_pc: state.address.offset += read_leb128(in_) * header.unit; break;
+        case DW_LNS_advance_line: state.line += read_leb128(in_, true); break;
+        case DW_LNS_set_file: state.file = read_leb128(in_); break;
+        case DW_LNS_const_add_pc: advance(255); break;
+        case DW_LNS_fixed_advance_pc: state.address.offset += in_.fixed(2); break;
         default:
-          for (unsigned count = header.operand_counts[opcode - 1]; count > 0; --count) in_.variable();
+          for (unsigned count = header.operand_counts[opcode - 1]; count > 0; --count) read_leb128(in_);
       }
     }
   }
 
-  const ElfFile& file_;
+  const LineSections& sections_;
   LineTable& table_;
   ByteCursor in_;
-  Bytes strings_, line_strings_;
-  std::map<std::uint64_t, Address> relocated_;
 };
 
 }  // namespace
 
-LineFinder::LineFinder(const LineTable& table, SectionIndex section)
+LineFinder::LineFinder(const LineTable& table, std::uint32_t section)
     : rows_(std::ranges::equal_range(table.rows, section, {}, &LineRow::section)) {}
 
 const LineRow* LineFinder::find(std::uint64_t offset) {
@@ -269,15 +220,12 @@ const LineRow* LineFinder::find(std::uint64_t offset) {
   return after_ == 0 || rows_[after_ - 1].line == 0 ? nullptr : &rows_[after_ - 1];
 }
 
-LineTable read_line_table(const ElfFile& file, const Warn& warn) {
+LineTable read_line_table(const LineSections& sections) {
   LineTable table;
-  const ElfSection* section = file.find_section(".debug_line");
-  if (section == nullptr) return table;
   try {
-    if ((section->flags & SHF_COMPRESSED) != 0) throw_error("it is compressed");
-    LineReader(file, *section, table).read();
+    LineReader(sections, table).read();
   } catch (const Error& error) {
-    warn(format("source lines are missing, because .debug_line can't be read: {}", error.what()));
+    table.damage = error.what();
   }
   // One sequence may start where another ends.
   const auto place = [](const LineRow& row) { return std::tuple(row.section, row.offset, row.line != 0); };

@@ -1,8 +1,8 @@
-// Public registers, which are the same on every processor, and the engine's codes for them, which are not.
+#include "syntax/operands/registers.hpp"
+
 #include <algorithm>
 #include <charconv>
 
-#include "api/cpp/instruction.hpp"
 #include "base/format.hpp"
 #include "codec/facts.hpp"
 
@@ -110,38 +110,38 @@ bool Register::overlaps(const Register& other) const {
          (part == other.part || part == RegisterPart::whole || other.part == RegisterPart::whole);
 }
 
-Register to_register(core::Value value, const core::Target& target) {
-  if (value.code == core::scc_code) return {RegisterFile::scc};
-  if (value.code == core::mode_code) return {RegisterFile::mode};
-  if (value.code == core::flat_scratch_code) return {RegisterFile::flat_scratch, 0, 2};
-  if (core::is_vector(value.code)) {
-    return {value.code < core::first_agpr_code ? RegisterFile::vgpr : RegisterFile::agpr,
-            value.code % core::registers_per_file, value.dwords, RegisterPart(value.half)};
+namespace core {
+
+Register to_register(Value value, const Target& target) {
+  if (value.code == scc_code) return {RegisterFile::scc};
+  if (value.code == mode_code) return {RegisterFile::mode};
+  if (value.code == flat_scratch_code) return {RegisterFile::flat_scratch, 0, 2};
+  if (is_vector(value.code)) {
+    return {value.code < first_agpr_code ? RegisterFile::vgpr : RegisterFile::agpr, value.code % registers_per_file,
+            value.dwords, RegisterPart(value.half)};
   }
-  const core::InstructionSet& set = instruction_set(target);
+  const InstructionSet& set = instruction_set(target);
   if (const unsigned index = set.special[value.dwords > 1 ? 1 : 0][value.code]) {
-    const SpecialRegister& special = core::special_registers[index];
+    const SpecialRegister& special = special_registers[index];
     return is_status(special) ? Register{RegisterFile::status, special.code} : Register::named(view(special.name));
   }
   // The hardware ignores the low bits of a tuple's first register.
   const bool trap = value.code >= set.first_trap_register;
-  const unsigned first = (value.code - (trap ? set.first_trap_register : 0)) & -core::scalar_alignment(value.dwords);
+  const unsigned first = (value.code - (trap ? set.first_trap_register : 0)) & -scalar_alignment(value.dwords);
   return {trap ? RegisterFile::ttmp : RegisterFile::sgpr, first, value.dwords};
 }
 
-core::Value to_value(const Register& reg, const core::Target& target) {
-  if (!exists(reg)) core::throw_error("there is no register '{}'", reg.name());
-  const auto from = [&](unsigned code) {
-    return core::Value{std::uint16_t(code), std::uint8_t(reg.count), core::Half(reg.part)};
-  };
-  if (reg.file == RegisterFile::vgpr) return from(core::first_vgpr_code + reg.first);
-  if (reg.file == RegisterFile::agpr) return from(core::first_agpr_code + reg.first);
+Value to_value(const Register& reg, const Target& target) {
+  if (!exists(reg)) throw_error("there is no register '{}'", reg.name());
+  const auto from = [&](unsigned code) { return Value{std::uint16_t(code), std::uint8_t(reg.count), Half(reg.part)}; };
+  if (reg.file == RegisterFile::vgpr) return from(first_vgpr_code + reg.first);
+  if (reg.file == RegisterFile::agpr) return from(first_agpr_code + reg.first);
   if (is_numbered(reg.file)) {
-    const core::InstructionSet& set = instruction_set(target);
+    const InstructionSet& set = instruction_set(target);
     const bool trap = reg.file == RegisterFile::ttmp;
-    const unsigned alignment = core::scalar_alignment(reg.count);
-    if (reg.first % alignment != 0) core::throw_error("{} must start at a multiple of {}", reg.name(), alignment);
-    if (reg.first + reg.count <= (trap ? unsigned(value_of(target, core::Property::trap_registers)) : set.sgpr_count))
+    const unsigned alignment = scalar_alignment(reg.count);
+    if (reg.first % alignment != 0) throw_error("{} must start at a multiple of {}", reg.name(), alignment);
+    if (reg.first + reg.count <= (trap ? unsigned(value_of(target, Property::trap_registers)) : set.sgpr_count))
       return from((trap ? set.first_trap_register : 0) + reg.first);
   } else {
     const std::string name = reg.name();
@@ -150,7 +150,8 @@ core::Value to_value(const Register& reg, const core::Target& target) {
       return from(special->code);
     }
   }
-  core::throw_error("no operand can be '{}' on {}", reg.name(), processor_name(target));
+  throw_error("no operand can be '{}' on {}", reg.name(), processor_name(target));
 }
 
+}  // namespace core
 }  // namespace wavesmith

@@ -1,34 +1,16 @@
-// Register pressure as SVG, and control flow in Graphviz's language.
+// Register pressure as SVG.
 #include <algorithm>
-#include <array>
+#include <functional>
 
-#include "base/printable.hpp"
+#include "base/format.hpp"
+#include "report/labels.hpp"
 #include "wavesmith/check.hpp"
 
 namespace wavesmith {
 namespace {
 
 using core::format;
-
-// Both languages take XML's entities.
-std::string escaped(const std::string& text) {
-  std::string result;
-  for (const char byte : core::printable(text)) {
-    const bool special = std::string_view("<>&\"'\\").find(byte) != std::string_view::npos;
-    special ? void(result += format("&#{};", int(byte))) : void(result += byte);
-  }
-  return result;
-}
-
-std::string title_of(const KernelAnalysis& kernel) {
-  constexpr std::size_t longest = 100;
-  const std::string name = demangle(kernel.name);
-  return escaped(name.size() > longest ? name.substr(0, longest) + "..." : name);
-}
-
-std::string place_of(const AnalyzedInstruction& instruction) {
-  return instruction.line != 0 ? format("line {}", instruction.line) : format("{:#x}", instruction.address);
-}
+using namespace core::labels;
 
 // The first of 1, 2, 4, 8... or of 1, 2, 5, 10... that divides a range into few enough parts.
 std::size_t tick_step(std::size_t range, std::size_t parts, bool binary) {
@@ -36,14 +18,6 @@ std::size_t tick_step(std::size_t range, std::size_t parts, bool binary) {
   for (unsigned i = 0; step * parts < range; ++i) step = !binary && i % 3 == 1 ? step * 5 / 2 : step * 2;
   return step;
 }
-
-struct Series {
-  std::string_view name, colour;
-  unsigned RegisterCount::* file;
-};
-constexpr std::array<Series, 3> all_series{{{"VGPRs", "#1f6fb4", &RegisterCount::vgprs},
-                                            {"AGPRs", "#d9730d", &RegisterCount::agprs},
-                                            {"SGPRs", "#2e8b57", &RegisterCount::sgprs}}};
 
 class Plot {
  public:
@@ -147,25 +121,6 @@ class Plot {
   unsigned step_, ceiling_;
 };
 
-// A long block shows its two ends.
-std::string label_of(const KernelAnalysis& kernel, const BasicBlock& block) {
-  constexpr std::uint32_t shown = 4;
-  constexpr std::size_t longest = 56;
-  RegisterCount most;
-  std::string lines;
-  for (std::uint32_t i = 0; i < block.size; ++i) {
-    const AnalyzedInstruction& each = kernel.instructions.at(block.first + i);
-    for (const Series& series : all_series) most.*series.file = std::max(most.*series.file, each.live.*series.file);
-    if (block.size <= 2 * shown + 1 || i < shown || i >= block.size - shown) {
-      lines += format("  {}{}\\l", escaped(each.text.substr(0, longest)), each.text.size() > longest ? "..." : "");
-    } else if (i == shown) {
-      lines += format("  ... {} more\\l", block.size - 2 * shown);
-    }
-  }
-  return format("{}: {} VGPRs, {}{} SGPRs live\\l{}", place_of(kernel.instructions.at(block.first)), most.vgprs,
-                most.agprs == 0 ? "" : format("{} AGPRs, ", most.agprs), most.sgprs, lines);
-}
-
 }  // namespace
 
 std::string pressure_svg(std::span<const KernelAnalysis> kernels) {
@@ -179,28 +134,6 @@ std::string pressure_svg(std::span<const KernelAnalysis> kernels) {
     out += "</g>\n";
   }
   return out + "</svg>\n";
-}
-
-std::string flow_dot(std::span<const KernelAnalysis> kernels) {
-  std::string out =
-      "digraph flow {\n  fontname=\"sans-serif\";\n"
-      "  node [shape=box, style=filled, fillcolor=\"#f6f8fa\", fontname=\"monospace\", fontsize=10];\n";
-  for (std::size_t k = 0; k < kernels.size(); ++k) {
-    const KernelAnalysis& kernel = kernels[k];
-    out += format("  subgraph cluster_{} {{\n    label=\"{}\";\n    color=\"#cccccc\";\n", k, title_of(kernel));
-    for (std::size_t b = 0; b < kernel.blocks.size(); ++b) {
-      const BasicBlock& block = kernel.blocks[b];
-      const bool has_peak = kernel.peak_at.vgprs - block.first < block.size;
-      out += format("    k{}b{} [label=\"{}\"{}];\n", k, b, label_of(kernel, block),
-                    has_peak ? ", fillcolor=\"#fff1d6\"" : "");
-      for (const std::uint32_t next : block.successors) {
-        const std::string_view style = next == b + 1 ? "" : next <= b ? " [color=\"#c0392b\"]" : " [color=\"#1f6fb4\"]";
-        out += format("    k{0}b{1} -> k{0}b{2}{3};\n", k, b, next, style);
-      }
-    }
-    out += "  }\n";
-  }
-  return out + "}\n";
 }
 
 }  // namespace wavesmith

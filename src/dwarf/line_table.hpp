@@ -1,0 +1,60 @@
+// Reads .debug_line, of DWARF 2 to 5: which source line each address comes from.
+//
+// The section holds a program for a small machine with an address, a file and a line. Most of its opcodes move the
+// address and the line at once, and then add a row. A row lasts until the next one, or until its sequence ends.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+
+namespace wavesmith::core {
+
+struct LineRow {
+  std::uint32_t section = 0;
+  std::uint64_t offset = 0;
+  std::uint32_t file = 0;
+  std::uint32_t line = 0;  // 0 where the code has none, as after the end of a sequence
+};
+
+struct LineTable {
+  std::vector<std::string> files;  // safe to print
+  std::vector<LineRow> rows;       // in order of place
+  std::string damage;              // why the rest of the section is missing, if it is
+};
+
+/// Finds rows in one section, and fastest for places in rising order.
+class LineFinder {
+ public:
+  LineFinder(const LineTable& table, std::uint32_t section);
+
+  /// The row that covers a place, or null.
+  const LineRow* find(std::uint64_t offset);
+
+ private:
+  std::span<const LineRow> rows_;
+  std::size_t after_ = 0;  // the first row past the last place
+};
+
+struct SectionOffset {
+  static constexpr std::uint32_t nowhere = ~0U;
+
+  std::uint32_t section = nowhere;
+  std::uint64_t offset = 0;
+};
+
+/// What the reader needs of an object.
+struct LineSections {
+  Bytes lines, strings, line_strings;                          // .debug_line, .debug_str and .debug_line_str
+  std::map<std::uint64_t, SectionOffset> relocated;            // in a relocatable object, by offset in `lines`
+  std::function<SectionOffset(std::uint64_t address)> locate;  // in a linked one
+};
+
+LineTable read_line_table(const LineSections& sections);
+
+}  // namespace wavesmith::core

@@ -1,0 +1,15 @@
+// An ELF file's line table.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "dwarf/line_table.hpp"
+#include "object/elf/reader.hpp"
+
+namespace wavesmith::core {
+
+/// Damage gets a warning, and leaves the rows that came before it.
+LineTable read_line_table(const ElfFile& file, const std::function<void(const std::string&)>& warn);
+
+}  // namespace wavesmith::core
