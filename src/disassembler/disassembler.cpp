@@ -1,0 +1,94 @@
+#include "disassembler/disassembler.hpp"
+
+#include "base/naming_errors.hpp"
+#include "disassembler/diff/diff.hpp"
+#include "disassembler/text.hpp"
+#include "object/kernel/lookup.hpp"
+
+namespace wavesmith::core {
+
+namespace {
+
+std::vector<std::string> kernels_named(const Subject& subject, const std::string& name) {
+  std::vector<std::string> names;
+  if (name.empty()) return names;
+  const std::vector<KernelSymbol> all =
+      naming_errors(subject.name, [&] { return find_kernels(subject.elf, subject.elf.symbols()); });
+  for (const KernelSymbol& kernel : match_kernels(all, name)) names.emplace_back(kernel.name);
+  return names;
+}
+
+void write_program(RecoveredObject program, std::span<const std::string> kernels, bool colour, Pipeline& pipeline,
+                   const Warn& warn) {
+  const bool source = program.style == Style::source;
+  program.colour = colour && !source;
+  const auto shared = std::make_shared<const RecoveredObject>(std::move(program));
+  source ? write_source(shared, pipeline, warn) : write_listing(shared, kernels, pipeline);
+}
+
+Style style_of(const DisassemblyOptions& options) { return options.source ? Style::source : Style::listing; }
+
+}  // namespace
+
+void write_disassembly(const std::shared_ptr<const Subject>& subject, const Target& own,
+                       const DisassemblyOptions& options, bool colour, TextWriter& writer) {
+  const Warn warn = writer.warner(subject->name);
+  const std::vector<std::string> kernels = kernels_named(*subject, options.kernel);
+  if (!options.kernel.empty() && kernels.empty()) throw_error("{} has no kernel '{}'", subject->name, options.kernel);
+  if (own.processor != subject->target.processor) {
+    warn(format("its code is for {}, but is read as {}", processor_name(own), processor_name(subject->target)));
+  }
+  RecoveredObject program =
+      naming_errors(subject->name, [&] { return recover_object(subject, style_of(options), writer.pipeline(), warn); });
+  if (options.source && !kernels.empty() && kernels.size() < program.kernels.size()) {
+    warn(format("a source is a whole code object, so it has all {} kernels", program.kernels.size()));
+  }
+  write_program(std::move(program), kernels, colour, writer.pipeline(), warn);
+}
+
+void write_bare_code(Bytes code, const Target& target, const DisassemblyOptions& options, bool colour,
+                     TextWriter& writer) {
+  const Warn warn = writer.warner("");
+  write_program(recover_bare_code(code, target, style_of(options), writer.pipeline(), warn), {}, colour,
+                writer.pipeline(), warn);
+}
+
+std::string diff_objects(const std::shared_ptr<const Subject>& before, const std::shared_ptr<const Subject>& after,
+                         const DiffOptions& options, bool colour, TextWriter& writer) {
+  const auto read = [&](const std::shared_ptr<const Subject>& subject) {
+    return naming_errors(subject->name, [&] {
+      return recover_object(subject, Style::comparable, writer.pipeline(), writer.warner(subject->name));
+    });
+  };
+  return diff_programs({read(before), kernels_named(*before, options.kernel)},
+                       {read(after), kernels_named(*after, options.kernel)},
+                       {!options.kernel.empty(), options.context, colour});
+}
+
+std::vector<CodeRun> find_code_runs(const std::shared_ptr<const Subject>& subject) {
+  const TextOutput unused{[](std::string_view) {}};
+  TextWriter writer(unused);
+  const RecoveredObject program = naming_errors(
+      subject->name, [&] { return recover_object(subject, Style::listing, writer.pipeline(), writer.warner("")); });
+  std::vector<CodeRun> all;
+  for (const RecoveredSection& part : program.sections) {
+    const Span* last = nullptr;
+    for (const Span& span : part.spans) {
+      if (span.kind != Span::Kind::code) continue;
+      const Bytes code = part.header.data.subspan(span.begin, span.end - span.begin);
+      if (last != nullptr && last->end == span.begin && last->owner == span.owner && last->wave32 == span.wave32) {
+        all.back().code = {all.back().code.data(), all.back().code.size() + code.size()};
+      } else {
+        const RecoveredSymbol* owner = span.owner == no_symbol ? nullptr : &program.symbols[span.owner];
+        Target target = program.subject->target;
+        target.wave32 = span.wave32;
+        all.push_back({owner != nullptr ? std::string(owner->name) : "", owner != nullptr && owner->kernel != no_kernel,
+                       (program.linked ? part.header.address : 0) + span.begin, code, target});
+      }
+      last = &span;
+    }
+  }
+  return all;
+}
+
+}  // namespace wavesmith::core
