@@ -186,22 +186,21 @@ std::size_t refused_size(Bytes code, const Target& target) {
   Instruction instruction;
   std::copy_n(code.begin(), std::min<std::size_t>(code.size(), max_instruction_size), instruction.bytes.begin());
   const Bits128 bits = leading_bits(instruction);
-  // The longest form that has these bits, or else the first that has their first word.
-  std::size_t size = 0;
-  for (const std::uint16_t* form = candidates(std::uint32_t(bits[0]), instruction_set(target)); *form != 0; ++form) {
-    const Pattern& pattern = pattern_of(instruction.form = *form);
-    if (!has_bits_of(bits, form_table[*form], pattern)) {
-      if (size == 0 && std::uint32_t((bits[0] ^ form_table[*form].bits[0]) & pattern.care[0]) == 0) size = pattern.size;
-      continue;
-    }
-    bool literal = false;
+  const InstructionSet& set = instruction_set(target);
+  const Extent* extent = extent_table + first_extents[&set - instruction_sets];
+  while ((bits[0] & extent->mask) != extent->bits) ++extent;
+  // A known opcode may ask for more: a literal that always follows, or a second instruction that is part of it.
+  std::size_t size = extent->size;
+  for (const std::uint16_t* form = candidates(std::uint32_t(bits[0]), set); *form != 0; ++form) {
+    const Pattern& pattern = pattern_of(*form);
+    if (!has_bits_of(bits, form_table[*form], pattern)) continue;
+    std::size_t literal = 0;
     for (unsigned i = 0; i < pattern.operand_count; ++i) {
-      const Slot& slot = slot_of(pattern, i);
-      literal = literal || (slot.kind == SlotKind::value && read_value(instruction, slot, target).code == literal_code);
+      if (slot_of(pattern, i).kind == SlotKind::literal) literal = std::size_t{4} * slot_of(pattern, i).dwords;
     }
-    size = std::max<std::size_t>(size, pattern.size + (literal ? 4 : 0));
+    size = std::max(size, pattern.size + literal);
   }
-  return std::min(std::max<std::size_t>(size, 4), code.size() / 4 * 4);
+  return std::min(size, code.size() / 4 * 4);
 }
 
 bool is_doubtful(const Instruction& instruction) {

@@ -13,8 +13,8 @@ bool decode(Bytes code, const Target& target, Instruction& instruction);
 /// The same without the tables that let most instructions skip the check of each operand. Tests compare the two.
 bool decode_slowly(Bytes code, const Target& target, Instruction& instruction);
 
-/// For code that does not decode: the size that its opcode gives it, so that its later words are not taken for
-/// instructions. Without a known opcode, one word. It is never more than the whole words that there are.
+/// For code that does not decode: the size that its family gives it, so that its later words are not taken for
+/// instructions. Without a family, one word. It is never more than the whole words that there are.
 std::size_t refused_size(Bytes code, const Target& target);
 
 /// Whether llvm-mc warns that the encoding may be undefined, though it prints the instruction.

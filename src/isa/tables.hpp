@@ -92,6 +92,12 @@ struct OpcodeEntry {
   std::uint16_t quick;       // the first one's, if the prefix and the window hold its whole opcode
 };
 
+/// The size of any instruction that has these bits, whatever its opcode. The first of a list that matches counts.
+struct Extent {
+  std::uint64_t mask, bits;
+  std::uint8_t size;
+};
+
 struct InstructionSet {
   std::uint32_t by_mnemonic;                             // in form_index, whose entries are lists
   std::uint32_t by_opcode;                               // in opcode_entries
@@ -124,6 +130,8 @@ extern const std::uint16_t form_index[];
 extern const OpcodeEntry opcode_entries[];
 extern const std::uint16_t form_lists[];  // each ends with 0
 extern const InstructionSet instruction_sets[];
+extern const Extent extent_table[];
+extern const std::uint16_t first_extents[];  // by instruction set, in extent_table
 extern const std::uint16_t instruction_set_of[processor_count][2][2];  // by wave32, then true16
 extern const Text slot_names[];
 extern const Text trait_names[];

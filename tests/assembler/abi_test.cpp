@@ -93,6 +93,7 @@ TEST_F(Directives, RandomDescriptorsMatchOnEveryProcessor) {
     Target target = default_target(processor);
     const std::string_view name = processor_name(target);
     if (name == "gfx940" || name == "gfx941") continue;  // LLVM 22 has dropped them
+    if (value_of(target, Property::first_llvm) > 22) continue;
     constexpr std::string_view attributes[] = {"", "-xnack", "+cumode,+xnack"};
     const std::string_view chosen = has(target, Feature::xnack) ? attributes[random() % 3] : "";
     apply_attributes(target, chosen);

@@ -138,8 +138,7 @@ struct PatternBuilder {
 
   Shape finish(const Line& form, const Line& row, unsigned suffix) {
     for (const auto& [name, operand] : scope.operands) {
-      const auto named = [&name = name](const BuiltSlot& slot) { return slot.name == name; };
-      if (std::none_of(operands.begin(), operands.end(), named) && !scope.has_tag(name + ".unwritten")) {
+      if (std::ranges::count(operands, name, &BuiltSlot::name) == 0 && !scope.has_tag(name + ".unwritten")) {
         throw Error(row, "the form at " + form.place + " has no place for the operand '" + name + "'");
       }
     }
@@ -157,6 +156,7 @@ struct PatternBuilder {
     shape.bits = layout.fixed | (values & (pinned | ~used));
     if (const LayoutField* marker = layout.find("marker")) shape.marker = marker->mask();
     shape.used = used;
+    add_extents(shape.extents, scope, layout, slots);
     shape.second_half = scope.has_tag("second_half");
     shape.assembles = !scope.has_tag("decoder_only");
     shape.decodes = !scope.has_tag("assembler_only");

@@ -1,6 +1,7 @@
 // A family turns one row into its forms. Each `form` line joins a syntax to a layout.
 #pragma once
 
+#include "extents.hpp"
 #include "slots.hpp"
 
 namespace isagen {
@@ -14,6 +15,7 @@ struct Shape {
   Bits bits;
   Bits used;
   Bits marker;  // the field that announces a further word
+  Extents extents;
   LayoutField opcode;
   long long opcode_offset = 0;
   std::string suffix;  // as it is printed

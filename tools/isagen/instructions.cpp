@@ -28,6 +28,15 @@ Words trait_names(const Description& description) {
   return names;
 }
 
+void write_extents(std::ostream& out, const std::vector<Expansion>& expansions) {
+  Table extents;
+  Table starts;
+  for (const Expansion& expansion : expansions)
+    starts.rows.push_back(std::to_string(extents.add_run(extent_rows(expansion.extents))));
+  extents.write(out, "Extent extent_table[]");
+  starts.write(out, "std::uint16_t first_extents[]");
+}
+
 std::string vocabulary(const Description& description, const Words& slot_names, const Words& name_tables) {
   std::ostringstream out;
   write_enum(out, "Trait", "trait_count", trait_names(description));
@@ -89,6 +98,7 @@ InstructionFiles generate_instructions(const Description& description) {
   indexes.opcode_entries.write(out, "OpcodeEntry opcode_entries[]");
   indexes.form_lists.write(out, "std::uint16_t form_lists[]");
   indexes.sets.write(out, "InstructionSet instruction_sets[]");
+  write_extents(out, expansions);
   set_of.write(out, "std::uint16_t instruction_set_of[][2][2]");
   texts(pools.slot_names.rows, pools).write(out, "Text slot_names[]");
   texts(trait_names(description), pools).write(out, "Text trait_names[]");

@@ -35,6 +35,7 @@ struct Expander {
       read_signature(scope, family, row, signature);
       for (const std::string& tag : tags) scope.set_tag(row, tag);
       entry->second = build_shapes(scope, family, row, layouts, pools);
+      for (const Shape& shape : entry->second) expansion.extents.insert(shape.extents.begin(), shape.extents.end());
     }
     return entry->second;
   }

@@ -20,6 +20,7 @@ struct Encoding {
 struct Expansion {
   std::map<std::string, std::vector<unsigned>> forms_by_mnemonic;
   std::vector<Encoding> encodings;
+  Extents extents;
 };
 
 Expansion expand_rows(const Description& description, Variant variant, Pools& pools);

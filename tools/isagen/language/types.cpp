@@ -11,7 +11,8 @@ DataType constants_of(const Type& type) {
   if (type.element_bits == 32 && pair) return type.floating() ? DataType::f32x2 : DataType::b32x2;
   if (!type.floating()) {
     if (type.element_bits == 16 && pair) return DataType::b16x2;
-    return type.bits() == 16 ? DataType::b16 : type.bits() == 64 ? DataType::b64 : DataType::b32;
+    if (type.bits() == 64 || (type.element_bits == 64 && type.element != Element::b)) return DataType::b64;
+    return type.bits() == 16 ? DataType::b16 : DataType::b32;
   }
   if (type.element_bits > 16) return type.element_bits == 64 ? DataType::f64 : DataType::f32;
   if (type.element == Element::bf) return pair ? DataType::bf16x2 : DataType::bf16;
