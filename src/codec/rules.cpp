@@ -94,7 +94,8 @@ Violation check_banks(const Instruction& instruction, const Target& target, bool
     return {"the two halves must write different VGPRs", second[0].slot, true};
   const bool long_form = pattern_of(instruction.form).size > 8;
   const bool shared_reads = has(target, Feature::dual_shared_reads);
-  if (has(target, Feature::dual_move_ports) && has_trait(instruction.form, Trait::dual_move) && has_trait(instruction.second, Trait::dual_move))
+  if (has(target, Feature::dual_move_ports) && has_trait(instruction.form, Trait::dual_move) &&
+      has_trait(instruction.second, Trait::dual_move))
     return {};
   for (unsigned port = 1; port < first.size(); ++port) {
     const Value a = first[port].value;

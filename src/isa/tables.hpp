@@ -131,7 +131,7 @@ extern const OpcodeEntry opcode_entries[];
 extern const std::uint16_t form_lists[];  // each ends with 0
 extern const InstructionSet instruction_sets[];
 extern const Extent extent_table[];
-extern const std::uint16_t first_extents[];  // by instruction set, in extent_table
+extern const std::uint16_t first_extents[];                            // by instruction set, in extent_table
 extern const std::uint16_t instruction_set_of[processor_count][2][2];  // by wave32, then true16
 extern const Text slot_names[];
 extern const Text trait_names[];

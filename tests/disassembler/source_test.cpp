@@ -9,13 +9,6 @@
 namespace wavesmith::test {
 namespace {
 
-ByteList from_hex(std::string_view digits) {
-  ByteList bytes;
-  for (std::size_t i = 0; i < digits.size(); i += 2)
-    bytes.push_back(std::stoi(std::string(digits.substr(i, 2)), nullptr, 16));
-  return bytes;
-}
-
 TEST(AnyBytes, ComeBackOnEveryProcessor) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (const Target& processor : processors()) {

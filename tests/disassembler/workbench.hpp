@@ -19,6 +19,13 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
+inline ByteList from_hex(std::string_view digits) {
+  ByteList bytes;
+  for (std::size_t i = 0; i < digits.size(); i += 2)
+    bytes.push_back(std::stoi(std::string(digits.substr(i, 2)), nullptr, 16));
+  return bytes;
+}
+
 inline ByteList build(std::string_view source, Output output = Output::code_object, const std::string& mcpu = "") {
   Assembly result = assemble(source, {.target = {.mcpu = mcpu}, .output = output});
   if (!result.ok) throw Error(render(result.diagnostics.at(0)));

@@ -18,10 +18,12 @@ Outcome generate(const Scratch& scratch, const std::string& text) {
 // A description of its own, which is quick to refuse. The rows start at line 18.
 std::string complaint(const std::string& rows) {
   const Scratch scratch;
+  // The generator asks for these itself.
+  scratch.write("asked.isa", "features\n  high_vgprs code\n  inverse_two_pi code\n  wide_literals code\n");
   scratch.write("small.isa",
                 "features\n"
                 "  wave64 code\n"
-                "  aligned_vgprs\n"
+                "  aligned_vgprs code\n"
                 "properties\n"
                 "  sgprs\n"
                 "  trap_registers\n"

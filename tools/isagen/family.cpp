@@ -258,7 +258,8 @@ std::vector<Shape> build_shapes(Scope scope, const Statement& family, const Line
       shapes.push_back(build_shape(scope, *line, row, layouts, pools));
   }
   if (shapes.empty())
-    throw Error(row, "this row has no form on " + scope.description.processors.list[scope.variant.processor].name);
+    throw Error(row, "this row has no form on " + scope.description.processors.list[scope.variant.processor].name +
+                         ": no 'form' line of the family " + family.words[1] + " at " + family.place + " holds there");
   return shapes;
 }
 
