@@ -9,11 +9,11 @@ namespace wavesmith::core {
 
 namespace {
 
-std::vector<std::string> kernels_named(const Subject& subject, const std::string& name) {
+std::vector<std::string> kernels_named(const InputObject& input, const std::string& name) {
   std::vector<std::string> names;
   if (name.empty()) return names;
   const std::vector<KernelSymbol> all =
-      naming_errors(subject.name, [&] { return find_kernels(subject.elf, subject.elf.symbols()); });
+      naming_errors(input.name, [&] { return find_kernels(input.elf, input.elf.symbols()); });
   for (const KernelSymbol& kernel : match_kernels(all, name)) names.emplace_back(kernel.name);
   return names;
 }
@@ -30,16 +30,16 @@ Style style_of(const DisassemblyOptions& options) { return options.source ? Styl
 
 }  // namespace
 
-void write_disassembly(const std::shared_ptr<const Subject>& subject, const Target& own,
+void write_disassembly(const std::shared_ptr<const InputObject>& input, const Target& own,
                        const DisassemblyOptions& options, bool colour, TextWriter& writer) {
-  const Warn warn = writer.warner(subject->name);
-  const std::vector<std::string> kernels = kernels_named(*subject, options.kernel);
-  if (!options.kernel.empty() && kernels.empty()) throw_error("{} has no kernel '{}'", subject->name, options.kernel);
-  if (own.processor != subject->target.processor) {
-    warn(format("its code is for {}, but is read as {}", processor_name(own), processor_name(subject->target)));
+  const Warn warn = writer.warner(input->name);
+  const std::vector<std::string> kernels = kernels_named(*input, options.kernel);
+  if (!options.kernel.empty() && kernels.empty()) throw_error("{} has no kernel '{}'", input->name, options.kernel);
+  if (own.processor != input->target.processor) {
+    warn(format("its code is for {}, but is read as {}", processor_name(own), processor_name(input->target)));
   }
   RecoveredObject program =
-      naming_errors(subject->name, [&] { return recover_object(subject, style_of(options), writer.pipeline(), warn); });
+      naming_errors(input->name, [&] { return recover_object(input, style_of(options), writer.pipeline(), warn); });
   if (options.source && !kernels.empty() && kernels.size() < program.kernels.size()) {
     warn(format("a source is a whole code object, so it has all {} kernels", program.kernels.size()));
   }
@@ -53,11 +53,12 @@ void write_bare_code(Bytes code, const Target& target, const DisassemblyOptions&
                 writer.pipeline(), warn);
 }
 
-std::string diff_objects(const std::shared_ptr<const Subject>& before, const std::shared_ptr<const Subject>& after,
-                         const DiffOptions& options, bool colour, TextWriter& writer) {
-  const auto read = [&](const std::shared_ptr<const Subject>& subject) {
-    return naming_errors(subject->name, [&] {
-      return recover_object(subject, Style::comparable, writer.pipeline(), writer.warner(subject->name));
+std::string diff_objects(const std::shared_ptr<const InputObject>& before,
+                         const std::shared_ptr<const InputObject>& after, const DiffOptions& options, bool colour,
+                         TextWriter& writer) {
+  const auto read = [&](const std::shared_ptr<const InputObject>& input) {
+    return naming_errors(input->name, [&] {
+      return recover_object(input, Style::comparable, writer.pipeline(), writer.warner(input->name));
     });
   };
   return diff_programs({read(before), kernels_named(*before, options.kernel)},
@@ -65,11 +66,11 @@ std::string diff_objects(const std::shared_ptr<const Subject>& before, const std
                        {!options.kernel.empty(), options.context, colour});
 }
 
-std::vector<CodeRun> find_code_runs(const std::shared_ptr<const Subject>& subject) {
+std::vector<CodeRun> find_code_runs(const std::shared_ptr<const InputObject>& input) {
   const TextOutput unused{[](std::string_view) {}};
   TextWriter writer(unused);
   const RecoveredObject program = naming_errors(
-      subject->name, [&] { return recover_object(subject, Style::listing, writer.pipeline(), writer.warner("")); });
+      input->name, [&] { return recover_object(input, Style::listing, writer.pipeline(), writer.warner("")); });
   std::vector<CodeRun> all;
   for (const RecoveredSection& part : program.sections) {
     const Span* last = nullptr;
@@ -80,7 +81,7 @@ std::vector<CodeRun> find_code_runs(const std::shared_ptr<const Subject>& subjec
         all.back().code = {all.back().code.data(), all.back().code.size() + code.size()};
       } else {
         const RecoveredSymbol* owner = span.owner == no_symbol ? nullptr : &program.symbols[span.owner];
-        Target target = program.subject->target;
+        Target target = program.input->target;
         target.wave32 = span.wave32;
         all.push_back({owner != nullptr ? std::string(owner->name) : "", owner != nullptr && owner->kernel != no_kernel,
                        (program.linked ? part.header.address : 0) + span.begin, code, target});

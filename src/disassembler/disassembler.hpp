@@ -10,14 +10,15 @@
 namespace wavesmith::core {
 
 /// A listing or a source. `own` is the target that the object's header names.
-void write_disassembly(const std::shared_ptr<const Subject>& subject, const Target& own,
+void write_disassembly(const std::shared_ptr<const InputObject>& input, const Target& own,
                        const DisassemblyOptions& options, bool colour, TextWriter& writer);
 void write_bare_code(Bytes code, const Target& target, const DisassemblyOptions& options, bool colour,
                      TextWriter& writer);
 
 /// Empty if there is no difference.
-std::string diff_objects(const std::shared_ptr<const Subject>& before, const std::shared_ptr<const Subject>& after,
-                         const DiffOptions& options, bool colour, TextWriter& writer);
+std::string diff_objects(const std::shared_ptr<const InputObject>& before,
+                         const std::shared_ptr<const InputObject>& after, const DiffOptions& options, bool colour,
+                         TextWriter& writer);
 
 /// Instructions without a gap, which have one owner and one wave size.
 struct CodeRun {
@@ -28,6 +29,6 @@ struct CodeRun {
   Target target;
 };
 
-std::vector<CodeRun> find_code_runs(const std::shared_ptr<const Subject>& subject);
+std::vector<CodeRun> find_code_runs(const std::shared_ptr<const InputObject>& input);
 
 }  // namespace wavesmith::core

@@ -27,8 +27,8 @@ std::span<const Span> spans_of(const RecoveredObject& object, const RecoveredKer
 
 void write_listing(const std::shared_ptr<const RecoveredObject>& object, std::span<const std::string> kernels,
                    Pipeline& pipeline) {
-  if (object->subject)
-    pipeline.add_text(format("// {}: {}\n", printable(object->subject->name), describe_target(object->target)));
+  if (object->input)
+    pipeline.add_text(format("// {}: {}\n", printable(object->input->name), describe_target(object->target)));
   for (const RecoveredKernel& kernel : object->kernels) {
     if (std::find(kernels.begin(), kernels.end(), kernel.name) == kernels.end()) continue;
     const std::span<const Span> spans = spans_of(*object, kernel);

@@ -8,8 +8,8 @@
 
 #include "base/format.hpp"
 #include "base/io/sink.hpp"
+#include "disassembler/input_object.hpp"
 #include "disassembler/pipeline.hpp"
-#include "disassembler/subject.hpp"
 #include "object/container/container.hpp"
 #include "wavesmith/disassemble.hpp"
 

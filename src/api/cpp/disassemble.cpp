@@ -15,19 +15,19 @@ namespace {
 
 using core::format;
 using core::TextWriter;
-using SubjectHandle = std::shared_ptr<const core::Subject>;
+using SubjectHandle = std::shared_ptr<const core::InputObject>;
 
 SubjectHandle subject_of(const CodeObject& object, const TargetOptions& options) {
   const CodeObject::State& state = BinaryAccess::state(object);
   const core::Target target = overridden(state.target, options);
   const bool wave_size_given = options.wave_size != 0 || options.attributes.find("wavefrontsize") != std::string::npos;
-  return std::make_shared<core::Subject>(core::Subject{state.name,
-                                                       std::make_shared<CodeObject>(object),
-                                                       state.elf,
-                                                       target,
-                                                       {.depth = state.limits.metadata_depth},
-                                                       elf_identity(target) != elf_identity(state.target),
-                                                       wave_size_given});
+  return std::make_shared<core::InputObject>(core::InputObject{state.name,
+                                                               std::make_shared<CodeObject>(object),
+                                                               state.elf,
+                                                               target,
+                                                               {.depth = state.limits.metadata_depth},
+                                                               elf_identity(target) != elf_identity(state.target),
+                                                               wave_size_given});
 }
 
 std::span<const core::Member> members_of(const Binary& binary) {

@@ -80,7 +80,7 @@ std::string text_of_note(const ElfNote& note, const RecoveredObject& program) {
   if (note.name == "AMDGPU" && note.type == note_amdgpu_metadata) {
     try {
       return metadata_to_yaml(note.data, program.target.os == Os::amdpal ? MetadataKind::pal : MetadataKind::hsa,
-                              program.subject->metadata_limits);
+                              program.input->metadata_limits);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its bytes can still be compared
     }
   }
@@ -140,7 +140,7 @@ Units units_of(const DiffSide& side, bool only_kernels) {
   TextCache cache;
   std::map<std::string, std::string, std::less<>> metadata;
   std::string other_notes;
-  for (const ElfNote& note : program.subject->elf.notes()) {
+  for (const ElfNote& note : program.input->elf.notes()) {
     if (note.name != "GNU") other_notes += share_out_metadata(text_of_note(note, program), metadata);
   }
   if (!only_kernels) {
@@ -273,7 +273,7 @@ std::string diff_programs(const DiffSide& before, const DiffSide& after, const D
     if (old_units.find(unit.name) == nullptr) Comparison("", unit.text).write_hunks(hunks, unit.name, style);
   }
   if (hunks.empty()) return hunks;
-  return format("--- {}\n+++ {}\n{}", printable(before.program.subject->name), printable(after.program.subject->name),
+  return format("--- {}\n+++ {}\n{}", printable(before.program.input->name), printable(after.program.input->name),
                 hunks);
 }
 

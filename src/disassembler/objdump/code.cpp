@@ -36,7 +36,7 @@ struct Code {
 };
 
 struct Dump {
-  std::shared_ptr<const Subject> subject;
+  std::shared_ptr<const InputObject> input;
   const ObjdumpOptions& options;
   std::vector<Code> codes;  // one for each section
   std::vector<const Code*> by_address;
@@ -78,7 +78,7 @@ const Label* plain_label_at(const Code& code, std::uint64_t address) {
 
 const Label* nearest_label(const Dump& dump, const Code& code, std::uint64_t address) {
   const Code* home = &code;
-  if (dump.subject->elf.is_linked() && address - code.section->address >= code.section->size) {
+  if (dump.input->elf.is_linked() && address - code.section->address >= code.section->size) {
     const auto after = std::partition_point(dump.by_address.begin(), dump.by_address.end(),
                                             [&](const Code* each) { return each->section->address <= address; });
     if (after != dump.by_address.begin()) home = after[-1];
@@ -122,7 +122,7 @@ class PiecePrinter {
     const bool annotated = !code_.relocations.empty() || !dump_.lines.rows.empty();
     for (std::size_t at = piece.begin; at < piece.end;) {
       if (!annotated && !banks_.any())
-        at += print_plain_lines(out_, data_.subspan(at), piece.end - at, base_ + at, dump_.subject->target, cache);
+        at += print_plain_lines(out_, data_.subspan(at), piece.end - at, base_ + at, dump_.input->target, cache);
       if (at >= piece.end) break;
       if (const std::size_t zeros = zeros_at(at, piece.limit); zeros != 0) [[unlikely]] {
         out_.append("\t\t...\n");
@@ -139,7 +139,7 @@ class PiecePrinter {
 
   /// Where the first line at or after `wanted` starts. It brings `banks` there too.
   std::size_t line_start(std::size_t at, std::size_t wanted, std::size_t limit, Banks& banks) {
-    const Target& target = dump_.subject->target;
+    const Target& target = dump_.input->target;
     const bool banked = has(target, Feature::high_vgprs);
     for (Instruction instruction; at < wanted;) {
       if (const std::size_t zeros = zeros_at(at, limit); zeros != 0) {
@@ -178,7 +178,7 @@ class PiecePrinter {
     const Bytes header = data_.subspan(piece.begin, header_size(piece));
     if (header.size() == descriptor_size) {
       const std::string kernel = printable(std::string(piece.label->name.substr(0, piece.label->name.size() - 3)));
-      out_.append(dump_descriptor(dump_.subject->target, kernel, header));
+      out_.append(dump_descriptor(dump_.input->target, kernel, header));
     } else if (header.size() == kernel_code_size) {
       out_.append(format("; error decoding {}: code object v2 is not supported\n; decoding failed region as bytes\n",
                          piece.label->shown));
@@ -208,11 +208,11 @@ class PiecePrinter {
   }
 
   [[nodiscard]] std::size_t relocation_offset(std::size_t index) const {
-    return code_.relocations[index].offset - (dump_.subject->elf.is_linked() ? base_ : 0);
+    return code_.relocations[index].offset - (dump_.input->elf.is_linked() ? base_ : 0);
   }
 
   void seek_relocation(std::size_t at) {
-    const std::uint64_t offset = at + (dump_.subject->elf.is_linked() ? base_ : 0);
+    const std::uint64_t offset = at + (dump_.input->elf.is_linked() ? base_ : 0);
     relocation_ = std::partition_point(code_.relocations.begin(), code_.relocations.end(),
                                        [&](const ShownRelocation& each) { return each.offset < offset; }) -
                   code_.relocations.begin();
@@ -289,13 +289,13 @@ class PiecePrinter {
       if (known->is_branch) distance = TextCache::distance_of(*known);
     } else {
       Instruction instruction;
-      if (!decode(rest, dump_.subject->target, instruction)) return print_undecoded(at);
+      if (!decode(rest, dump_.input->target, instruction)) return print_undecoded(at);
       size = instruction.size;
-      out = print_instruction(out, instruction, dump_.subject->target);
+      out = print_instruction(out, instruction, dump_.input->target);
       distance = branch_distance(instruction);
       cache.remember(rest, instruction, {line + 1, out});
-      out = name_high_vgprs(line + 1, out, instruction, banks_, dump_.subject->target);
-      banks_ = listed_banks_after(instruction, banks_, dump_.subject->target);
+      out = name_high_vgprs(line + 1, out, instruction, banks_, dump_.input->target);
+      banks_ = listed_banks_after(instruction, banks_, dump_.input->target);
     }
     if (distance) [[unlikely]] {
       finish_branch(piece, line, out, at, base_ + at + *distance);
@@ -319,7 +319,7 @@ class PiecePrinter {
 };
 
 void gather_labels(Dump& dump) {
-  const ElfFile& file = dump.subject->elf;
+  const ElfFile& file = dump.input->elf;
   const std::vector<Symbol> symbols = file.symbols(!file.is_linked());
   std::vector<std::size_t> counts(dump.codes.size() + 1);
   for (const Symbol& symbol : symbols) ++counts[std::min<std::size_t>(symbol.section, dump.codes.size())];
@@ -367,7 +367,7 @@ bool is_disassembled(const ElfSection& section, const ObjdumpOptions& options) {
 
 void prepare(Code& code, const Dump& dump) {
   const ElfSection& section = *code.section;
-  if (dump.options.symbolize_operands) add_branch_labels(code, dump.subject->target);
+  if (dump.options.symbolize_operands) add_branch_labels(code, dump.input->target);
   if (code.labels.empty() || code.labels[0].address > section.address) {
     const bool is_code = (section.flags & SHF_EXECINSTR) != 0;
     code.labels.insert(code.labels.begin(),
@@ -430,7 +430,7 @@ void add_jobs(const std::shared_ptr<const Dump>& dump, const Code& code, std::sp
     size += piece.end - std::min(piece.begin, piece.end);
     if (size < job_size && !last) return;
     pipeline.add([dump, &code, batch = std::exchange(batch, {})](TextBuffer& out, Caches& caches) {
-      caches.texts.start(dump->subject->target, code.section->size);
+      caches.texts.start(dump->input->target, code.section->size);
       PiecePrinter printer(out, *dump, code);
       for (const Piece& each : batch) printer.print(each, caches.texts);
     });
@@ -446,10 +446,10 @@ void add_jobs(const std::shared_ptr<const Dump>& dump, const Code& code, std::sp
 
 }  // namespace
 
-void dump_code(const std::shared_ptr<const Subject>& subject, const ObjdumpOptions& options, Pipeline& pipeline,
+void dump_code(const std::shared_ptr<const InputObject>& input, const ObjdumpOptions& options, Pipeline& pipeline,
                FoundNames& found, const Warn& warn) {
-  const ElfFile& file = subject->elf;
-  const auto dump = std::make_shared<Dump>(Dump{subject, options});
+  const ElfFile& file = input->elf;
+  const auto dump = std::make_shared<Dump>(Dump{input, options});
   for (const ElfSection& section : file.sections()) dump->codes.push_back({&section});
   gather_labels(*dump);
   std::stable_sort(dump->by_address.begin(), dump->by_address.end(),

@@ -125,14 +125,14 @@ void dump_contents(TextBuffer& out, const ElfSection& section, std::size_t begin
   }
 }
 
-void dump_contents(const std::shared_ptr<const Subject>& subject, const ElfSection& section, Pipeline& pipeline) {
+void dump_contents(const std::shared_ptr<const InputObject>& input, const ElfSection& section, Pipeline& pipeline) {
   pipeline.add_text(format("Contents of section {}:\n", printable(std::string(section.name))));
   if (section.type == SHT_NOBITS) {
     pipeline.add_text(format("<skipping contents of bss section at [{:04x}, {:04x})>\n", section.address,
                              section.address + section.size));
   }
   for (std::size_t at = 0; at < section.data.size(); at += job_size) {
-    pipeline.add([subject, &section, at](TextBuffer& out, Caches&) {
+    pipeline.add([input, &section, at](TextBuffer& out, Caches&) {
       dump_contents(out, section, at, std::min(section.data.size(), at + job_size));
     });
   }
@@ -181,13 +181,13 @@ std::vector<ShownRelocation> shown_relocations(const ElfFile& file, const ElfSec
   return shown;
 }
 
-void objdump(const std::shared_ptr<const Subject>& subject, const ObjdumpOptions& options, Pipeline& pipeline,
+void objdump(const std::shared_ptr<const InputObject>& input, const ObjdumpOptions& options, Pipeline& pipeline,
              FoundNames& found, const Warn& warn) {
-  const ElfFile& file = subject->elf;
+  const ElfFile& file = input->elf;
   for (const ElfSection& section : file.sections()) {
     if (!options.sections.empty() && is_chosen(section, options)) found.sections.emplace(section.name);
   }
-  pipeline.add_text(format("\n{}:\tfile format {}\n", printable(subject->name), format_name(file)));
+  pipeline.add_text(format("\n{}:\tfile format {}\n", printable(input->name), format_name(file)));
   if (options.file_headers) {
     pipeline.add_text(format("architecture: amdgcn\nstart address: {:#018x}\n", file.header().e_entry));
   }
@@ -198,9 +198,9 @@ void objdump(const std::shared_ptr<const Subject>& subject, const ObjdumpOptions
   if (options.dynamic_reloc) pipeline.add_text(relocation_tables(file, true, options, found));
   for (const ElfSection& section : file.sections()) {
     if (options.full_contents && section.size != 0 && is_chosen(section, options))
-      dump_contents(subject, section, pipeline);
+      dump_contents(input, section, pipeline);
   }
-  if (disassembles(options)) dump_code(subject, options, pipeline, found, warn);
+  if (disassembles(options)) dump_code(input, options, pipeline, found, warn);
 }
 
 }  // namespace wavesmith::core

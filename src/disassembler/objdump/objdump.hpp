@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "disassembler/input_object.hpp"
 #include "disassembler/objdump/options.hpp"
 #include "disassembler/pipeline.hpp"
-#include "disassembler/subject.hpp"
 #include "object/elf/symbol_tables.hpp"
 
 namespace wavesmith::core {
@@ -19,7 +19,7 @@ struct FoundNames {
 };
 
 /// `options` must outlive the jobs.
-void objdump(const std::shared_ptr<const Subject>& subject, const ObjdumpOptions& options, Pipeline& pipeline,
+void objdump(const std::shared_ptr<const InputObject>& input, const ObjdumpOptions& options, Pipeline& pipeline,
              FoundNames& found, const Warn& warn);
 
 inline bool disassembles(const ObjdumpOptions& options) {
@@ -31,7 +31,7 @@ std::string_view format_name(const ElfFile& file);
 
 // Its parts.
 
-void dump_code(const std::shared_ptr<const Subject>& subject, const ObjdumpOptions& options, Pipeline& pipeline,
+void dump_code(const std::shared_ptr<const InputObject>& input, const ObjdumpOptions& options, Pipeline& pipeline,
                FoundNames& found, const Warn& warn);
 
 /// An `.amdhsa_kernel` block in the order and with the comments that llvm-objdump gives it.

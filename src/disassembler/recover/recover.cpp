@@ -34,7 +34,7 @@ bool is_table(const ElfSection& header, bool linked) {
 
 void read_sections(RecoveredObject& object, const Warn& warn) {
   Losses debug, renamed;
-  for (const ElfSection& header : object.subject->elf.sections()) {
+  for (const ElfSection& header : object.input->elf.sections()) {
     const RecoveredSection& section =
         object.sections.emplace_back(RecoveredSection{header, !is_table(header, object.linked) && !is_debug(header)});
     const auto name = [&] { return printable(std::string(header.name)); };
@@ -48,7 +48,7 @@ void read_sections(RecoveredObject& object, const Warn& warn) {
 }
 
 void read_symbols(RecoveredObject& object, std::vector<Symbol> symbols, const Warn& warn) {
-  const ElfFile& file = object.subject->elf;
+  const ElfFile& file = object.input->elf;
   const ElfSection* dynamic = file.find_section_of_type(SHT_DYNSYM);
   if (dynamic != nullptr && file.find_section_of_type(SHT_SYMTAB) != nullptr) {
     std::vector<std::string_view> names;
@@ -65,7 +65,7 @@ void read_symbols(RecoveredObject& object, std::vector<Symbol> symbols, const Wa
       }
     }
   }
-  const Program program = read_declarations(file, object.target, std::move(symbols), object.subject->wave_size_given);
+  const Program program = read_declarations(file, object.target, std::move(symbols), object.input->wave_size_given);
   object.target = program.target;
   for (const ProgramKernel& kernel : program.kernels) object.kernels.push_back({kernel});
   object.symbols.reserve(program.symbols.size());
@@ -216,7 +216,7 @@ class SpanCutter {
     if (owner != nullptr && owner->value == at_ && owner->kernel != no_kernel) add_header(*owner, end);
     if (!section_.is_code() || (owner != nullptr && owner->type == STT_OBJECT)) return push(end, Kind::data);
     push(std::min(align_up(at_, 4), end), Kind::data);
-    if (owner != nullptr || object_.subject == nullptr || !add_padding(end)) push(end, Kind::code);
+    if (owner != nullptr || object_.input == nullptr || !add_padding(end)) push(end, Kind::code);
   }
 
   void add_header(const RecoveredSymbol& owner, std::uint64_t end) {
@@ -311,7 +311,7 @@ void cut_notes(RecoveredObject& object, RecoveredSection& section, std::span<con
     section.spans.back().end = begin;
     section.spans.push_back({begin, end, Kind::metadata, false, no_symbol, index});
     section.spans.push_back({end, all.size()});
-    pipeline.add_task([note, pal, limits = object.subject->metadata_limits, &text = object.metadata[index]](Caches&) {
+    pipeline.add_task([note, pal, limits = object.input->metadata_limits, &text = object.metadata[index]](Caches&) {
       text = metadata_directive(note, pal, limits);
     });
   }
@@ -390,11 +390,11 @@ std::string describe_place(const RecoveredObject& object, const RecoveredSection
   return format("{}+{:#x}", spell(section.header.name), offset);
 }
 
-RecoveredObject recover_object(std::shared_ptr<const Subject> subject, Style style, Pipeline& pipeline,
+RecoveredObject recover_object(std::shared_ptr<const InputObject> input, Style style, Pipeline& pipeline,
                                const Warn& warn) {
-  const ElfFile& file = subject->elf;
-  RecoveredObject object{.style = style, .linked = file.is_linked(), .target = subject->target};
-  object.subject = std::move(subject);
+  const ElfFile& file = input->elf;
+  RecoveredObject object{.style = style, .linked = file.is_linked(), .target = input->target};
+  object.input = std::move(input);
   object.target.true16 = has(object.target, Feature::true16);
   const Warn warn_of_loss = style == Style::source ? warn : [](const std::string&) {};
   const std::vector<ElfNote> notes = style == Style::source ? file.notes() : std::vector<ElfNote>();

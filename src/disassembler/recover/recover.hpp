@@ -21,8 +21,8 @@
 #include <string>
 #include <vector>
 
+#include "disassembler/input_object.hpp"
 #include "disassembler/pipeline.hpp"
-#include "disassembler/subject.hpp"
 #include "object/elf/source_lines.hpp"
 #include "program/bank_flow.hpp"
 #include "program/program.hpp"
@@ -108,7 +108,7 @@ struct RecoveredSection {
 };
 
 struct RecoveredObject {
-  std::shared_ptr<const Subject> subject;  // null for bare code
+  std::shared_ptr<const InputObject> input;  // null for bare code
   Style style = Style::listing;
   bool colour = false;
   bool linked = false;
@@ -121,7 +121,7 @@ struct RecoveredObject {
 };
 
 /// Both use the pipeline's threads, and finish what it held. Warnings say what a source can't keep.
-RecoveredObject recover_object(std::shared_ptr<const Subject> subject, Style style, Pipeline& pipeline,
+RecoveredObject recover_object(std::shared_ptr<const InputObject> input, Style style, Pipeline& pipeline,
                                const Warn& warn);
 RecoveredObject recover_bare_code(Bytes code, const Target& target, Style style, Pipeline& pipeline, const Warn& warn);
 

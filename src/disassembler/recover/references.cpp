@@ -44,7 +44,7 @@ class Finder {
   explicit Finder(RecoveredObject& object) : object_(object), labels_(object.sections.size()) {}
 
   void find(Pipeline& pipeline, const Warn& warn) {
-    if (object_.subject) read_relocations(object_.subject->elf);
+    if (object_.input) read_relocations(object_.input->elf);
     for (RecoveredSection& section : object_.sections) sort_references(section);
     scan(pipeline);
     for (const auto& [section, findings] : scans_) take_findings(*section, findings);
@@ -74,7 +74,7 @@ class Finder {
 
   // An address may be that of a section's end.
   [[nodiscard]] SectionPlace place_of(std::uint64_t address) const {
-    const ElfFile& file = object_.subject->elf;
+    const ElfFile& file = object_.input->elf;
     const ElfSection* home = file.section_at(address);
     if (home == nullptr) home = file.section_at(address - 1);
     if (home == nullptr) return {};

@@ -41,21 +41,21 @@ std::string llvm_flags(const Target& target) {
 
 std::string opening(const RecoveredObject& object) {
   const Target target = source_target(object);
-  const std::string_view how = object.subject == nullptr ? " --raw" : object.linked ? "" : " -c";
+  const std::string_view how = object.input == nullptr ? " --raw" : object.linked ? "" : " -c";
   std::string text = format("// llvm-mc {} -filetype=obj\n// wavesmith as{}\n{}{}\n\n", llvm_flags(target), how,
                             source_format_comment, current_source_format);
   std::string triple(triple_name(target.os));
   while (std::count(triple.begin(), triple.end(), '-') < 3) triple += '-';
   text += format(".amdgcn_target \"{}-{}\"\n", triple,
                  target.os == Os::amdhsa ? target_id(target) : std::string(processor_name(target)));
-  if (object.subject && target.os == Os::amdhsa)
+  if (object.input && target.os == Os::amdhsa)
     text += format(".amdhsa_code_object_version {}\n", target.code_object_version);
-  if (object.subject) {
+  if (object.input) {
     Target assembled = target;
     const Target plain = default_target(target.processor);
     if (target.os != Os::amdhsa) std::tie(assembled.xnack, assembled.sramecc) = std::tie(plain.xnack, plain.sramecc);
-    const ElfIdentity header = object.subject->elf.identity();
-    if (!object.subject->target_given && header != elf_identity(assembled)) {
+    const ElfIdentity header = object.input->elf.identity();
+    if (!object.input->target_given && header != elf_identity(assembled)) {
       text += format(".wavesmith_elf_header {}, {}, {:#x}  // OS ABI, its version, and flags\n", header.osabi,
                      header.abi_version, header.flags);
     }
@@ -65,9 +65,9 @@ std::string opening(const RecoveredObject& object) {
 }
 
 // `as` refuses what can't be launched, but for the faults that the binary had already.
-void excuse_faults(const Subject& subject, TextBuffer& out) {
+void excuse_faults(const InputObject& input, TextBuffer& out) {
   std::map<std::string, LaunchFault> worst;
-  for (LaunchFault& fault : find_launch_faults(subject.elf.bytes(), subject.target)) {
+  for (LaunchFault& fault : find_launch_faults(input.elf.bytes(), input.target)) {
     if (fault.kind == stripped_kind) continue;
     LaunchFault& kept = worst.try_emplace(fault.excuse(), fault).first->second;
     if (fault.amount > kept.amount) kept = std::move(fault);
@@ -154,7 +154,7 @@ void add_sectionless_symbols(const std::shared_ptr<const RecoveredObject>& objec
 
 void write_source(const std::shared_ptr<const RecoveredObject>& object, Pipeline& pipeline, const Warn& warn) {
   pipeline.add_text(opening(*object));
-  if (object->subject) pipeline.add([object](TextBuffer& out, Caches&) { excuse_faults(*object->subject, out); });
+  if (object->input) pipeline.add([object](TextBuffer& out, Caches&) { excuse_faults(*object->input, out); });
   add_sectionless_symbols(object, false, pipeline);
   std::map<SectionIndex, std::string> groups = group_operands(*object);
   std::set<std::pair<std::string_view, std::string_view>> seen;

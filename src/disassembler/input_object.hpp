@@ -11,7 +11,7 @@
 
 namespace wavesmith::core {
 
-struct Subject {
+struct InputObject {
   std::string name;
   std::shared_ptr<const void> owner;
   ElfFile elf;
