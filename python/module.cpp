@@ -17,17 +17,19 @@ void bind_target(nb::module_& module) {
       .def(
           "__init__",
           [](Target* self, std::string id, unsigned wave_size, std::string triple, std::string attributes,
-             unsigned version) {
-            new (self)
-                Target(TargetOptions{std::move(id), std::move(triple), std::move(attributes), wave_size, version});
+             unsigned version, unsigned llvm_version) {
+            new (self) Target(TargetOptions{std::move(id), std::move(triple), std::move(attributes), wave_size, version,
+                                            llvm_version});
           },
-          "id"_a, nb::kw_only(), "wave_size"_a = 0, "triple"_a = "", "attributes"_a = "", "code_object_version"_a = 0)
+          "id"_a, nb::kw_only(), "wave_size"_a = 0, "triple"_a = "", "attributes"_a = "", "code_object_version"_a = 0,
+          "llvm_version"_a = 0)
       .def_prop_ro("id", &Target::id)
       .def_prop_ro("processor", &Target::processor)
       .def_prop_ro("generation", &Target::generation)
       .def_prop_ro("triple", &Target::triple)
       .def_prop_ro("wave_size", &Target::wave_size)
       .def_prop_ro("code_object_version", &Target::code_object_version)
+      .def_prop_ro("llvm_version", &Target::llvm_version)
       .def_prop_ro("features", [](const Target& self) { return nb::frozenset(nb::cast(self.features())); })
       .def_prop_ro("sgpr_count", &Target::sgpr_count)
       .def_prop_ro("vgpr_count", &Target::vgpr_count)
@@ -55,8 +57,9 @@ void bind_target(nb::module_& module) {
 // The caller in __init__.py has checked the arguments.
 nb::tuple assemble_text(nb::handle source, nb::handle name, nb::handle mcpu, unsigned output, const nb::dict& symbols,
                         nb::handle read_include, const nb::list& include_directories, bool file_access, bool debug_info,
-                        const std::optional<nb::dict>& limits) {
+                        const std::optional<nb::dict>& limits, unsigned llvm_version) {
   AssembleOptions options{.target = options_from(mcpu), .output = Output(output), .file_access = file_access};
+  if (llvm_version != 0) options.target.llvm_version = llvm_version;
   for (const auto [symbol, value] : symbols)
     options.symbols.emplace_back(from_str(symbol), nb::cast<std::int64_t>(value));
   for (const nb::handle directory : include_directories) options.include_directories.push_back(from_str(directory));
@@ -122,5 +125,6 @@ NB_MODULE(_core, module) {  // NOLINT
   bind_instructions(module);
   bind_binaries(module);
   module.def("assemble", assemble_text, "source"_a, "name"_a, "mcpu"_a.none(), "output"_a, "symbols"_a,
-             "read_include"_a.none(), "include_directories"_a, "file_access"_a, "debug_info"_a, "limits"_a.none());
+             "read_include"_a.none(), "include_directories"_a, "file_access"_a, "debug_info"_a, "limits"_a.none(),
+             "llvm_version"_a);
 }

@@ -16,10 +16,12 @@ namespace wavesmith {
 /// Choices that override what a source or a binary says about its target. An empty member overrides nothing.
 struct TargetOptions {
   std::string mcpu;                  ///< A processor or target ID: `gfx1100`, `gfx90a:xnack-`.
-  std::string triple;                ///< `amdgcn-amd-amdhsa`, `amdgcn-amd-amdpal` or `amdgcn-mesa-mesa3d`.
+  std::string triple;                ///< `amdgcn-amd-amdhsa`, `amdgcn-amd-amdpal`, `amdgpu9.42-amd-amdhsa`...
   std::string attributes;            ///< As for LLVM's `-mattr`: `+wavefrontsize64,-real-true16`.
   unsigned wave_size = 0;            ///< 32 or 64.
   unsigned code_object_version = 0;  ///< 4, 5 or 6.
+  /// 22 or 24: whose bytes and defaults to follow. By default 22, unless the triple or the processor is a later one's.
+  unsigned llvm_version = 0;
 };
 
 /// A small value, cheap to copy. Whatever takes a name throws an Error for one that it doesn't know.
@@ -41,6 +43,7 @@ class Target {
   [[nodiscard]] std::vector<std::string_view> other_names() const;
   [[nodiscard]] unsigned wave_size() const;
   [[nodiscard]] unsigned code_object_version() const;
+  [[nodiscard]] unsigned llvm_version() const;
 
   /// What the processor has, such as `wave32`, `agprs` and `xnack`. docs/processors.md has the list.
   [[nodiscard]] std::vector<std::string_view> features() const;

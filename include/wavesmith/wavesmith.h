@@ -62,6 +62,9 @@ bool wavesmith_target_parse(wavesmith_target* target, const char* id, wavesmith_
 /* NULL and 0 change nothing. `attributes` are as for LLVM's -mattr. */
 bool wavesmith_target_override(wavesmith_target* target, const char* triple, const char* attributes, uint32_t wave_size,
                                uint32_t code_object_version, wavesmith_error** error);
+/* 22 or 24: whose bytes and defaults to follow. */
+uint32_t wavesmith_target_llvm_version(const wavesmith_target* target);
+bool wavesmith_target_set_llvm_version(wavesmith_target* target, uint32_t llvm_version, wavesmith_error** error);
 size_t wavesmith_processors(wavesmith_target* targets, size_t capacity);
 
 size_t wavesmith_target_features(const wavesmith_target* target, wavesmith_name* names, size_t capacity);

@@ -94,12 +94,14 @@ def assemble(
     name: str = "<source>",
     debug_info: bool = False,
     limits: dict[str, int] | None = None,
+    llvm_version: int = 0,
 ) -> bytes:
     """Assembles a source to a loadable code object, a relocatable object or raw code.
 
     Without `mcpu`, the source names its own target. `symbols` are defined before the first line. `includes` is asked
     first for each included file, and then, unless `file_access` is off, the `include_directories` are searched. The
-    source reaches no other file, not even in the current folder. `name` is for messages.
+    source reaches no other file, not even in the current folder. `name` is for messages. `llvm_version`, 22 or 24,
+    chooses whose bytes to write, where the target is not to decide.
 
     Errors raise an AssemblyError, and each warning is an AssemblyWarning.
     """
@@ -118,6 +120,7 @@ def assemble(
         bool(file_access),
         bool(debug_info),
         limits,
+        llvm_version,
     )
     if result is None:
         raise AssemblyError(diagnostics)

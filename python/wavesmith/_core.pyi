@@ -12,7 +12,14 @@ __version__: str
 
 class Target:
     def __init__(
-        self, id: str, *, wave_size: int = 0, triple: str = "", attributes: str = "", code_object_version: int = 0
+        self,
+        id: str,
+        *,
+        wave_size: int = 0,
+        triple: str = "",
+        attributes: str = "",
+        code_object_version: int = 0,
+        llvm_version: int = 0,
     ) -> None: ...
     @property
     def id(self) -> str: ...
@@ -26,6 +33,8 @@ class Target:
     def wave_size(self) -> int: ...
     @property
     def code_object_version(self) -> int: ...
+    @property
+    def llvm_version(self) -> int: ...
     @property
     def features(self) -> frozenset[str]: ...
     @property
@@ -151,4 +160,5 @@ def assemble(
     file_access: bool,
     debug_info: bool,
     limits: dict[str, int] | None,
+    llvm_version: int,
 ) -> tuple[bytes | None, tuple[Diagnostic, ...]]: ...

@@ -88,8 +88,7 @@ void require_launchable(std::span<AssemblyPart> parts, const AssembleOptions& op
   for (const LaunchFault& fault : find_faults(result.bytes, parts)) {
     if (fault.latent || is_excused(fault, parts)) continue;
     const AssemblyPart& part = blamed_part(fault, parts);
-    // The first format of recovered sources has no excuses, and those sources must still build.
-    const bool tolerated = part.unit.as && part.unit.as->options.recovered_format == 1;
+    const bool tolerated = part.unit.as && !has(*part.unit.as, Quirk::launch_faults_refused);
     if (tolerated && options.warnings == Warnings::ignore) continue;
     const bool is_error = !tolerated || options.warnings == Warnings::as_errors;
     if (!is_error && warnings++ >= options.limits.errors) continue;

@@ -95,8 +95,9 @@ void finish(Unit& unit) {
 }
 
 Unit run(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
-  const SourceFormat stated = options.native ? read_source_format(text) : SourceFormat{};
-  options.recovered_format = stated.version;
+  const SourceFormat stated = has(options.target, Quirk::own_directives) ? read_source_format(text) : SourceFormat{};
+  Dialect& dialect = options.target.dialect;
+  dialect = dialect.with(Layer::recovered, stated.version != 0).with(Layer::format1, stated.version == 1);
   Unit unit{std::make_unique<Assembler>(std::move(options))};
   unit.as->listing = listing;
   try {
@@ -138,8 +139,9 @@ Unit run_with_declared_waves(const std::string& name, std::string_view text, Ass
 }
 
 Unit run_in_right_mode(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
-  const bool free_choice = options.native && !options.wave_size_given && listing == nullptr &&
-                           has(options.target, Feature::wave32) && has(options.target, Feature::wave64);
+  const bool free_choice = has(options.target, Quirk::source_chooses_wave_size) && !options.wave_size_given &&
+                           listing == nullptr && has(options.target, Feature::wave32) &&
+                           has(options.target, Feature::wave64);
   return free_choice ? run_with_declared_waves(name, text, std::move(options))
                      : run(name, text, std::move(options), listing);
 }
@@ -162,7 +164,7 @@ Lines faulty_lines(const Assembler& as) {
 // Only a second run can tell whether the old rule cures an error, and that it breaks no other line instead.
 [[gnu::cold]] void suggest_old_altmacro(const std::string& name, std::string_view text, Assembler& as) {
   AssemblerOptions options = as.options;
-  options.old_altmacro = true;
+  options.target.dialect = options.target.dialect.with(Layer::old_altmacro);
   options.observer = nullptr;
   NoSink nowhere;
   TextBuffer listing(nowhere);

@@ -20,7 +20,7 @@ struct Unit {
 inline constexpr std::string_view old_altmacro_flag = "--old-altmacro";
 
 /// `text` is padded as cursor.hpp describes. With a `listing`, that is the only output.
-/// With native options, a source whose descriptors ask for another wave size is assembled again for that.
+/// In the native dialect, a source whose descriptors ask for another wave size is assembled again for that.
 Unit assemble_source(const std::string& name, std::string_view text, AssemblerOptions options,
                      TextBuffer* listing = nullptr);
 

@@ -74,7 +74,7 @@ class Builder {
 
   void check_size(const SourceSymbol& symbol, Position position) {
     const std::int64_t size = required_value(as_, {.deferred = symbol.size}, position).value_or(0);
-    if (size < 0 && as_.options.recovered_format == 0)
+    if (size < 0 && !has(as_, Quirk::negative_sizes))
       report(as_, Severity::error, position, format("the size is negative: {}", size));
   }
 
@@ -194,8 +194,8 @@ class Builder {
   [[nodiscard]] bool must_be_defined(const Fixup& fixup, const Relocatable& value) const {
     const SourceSymbol& symbol = as_.symbols[value.plus];
     if (symbol.temporary || fixup.kind == Fixup::Kind::branch || as_.options.raw) return true;
-    return as_.options.native && value.specifier == Specifier::none && is_local(symbol) && symbol.listed &&
-           fixup.kind != Fixup::Kind::relocation && !is_scratch_resource(symbol.name);
+    return !has(as_, Quirk::undeclared_symbols) && value.specifier == Specifier::none && is_local(symbol) &&
+           symbol.listed && fixup.kind != Fixup::Kind::relocation && !is_scratch_resource(symbol.name);
   }
 
   void relocate(const Fixup& fixup, Relocatable value, SectionId section, std::uint64_t offset, bool relative) {

@@ -74,7 +74,7 @@ class ByteText {
     for (std::size_t at = 0; at < bytes_.size();) {
       Instruction instruction;
       if (decode(Bytes(bytes_).subspan(at), target_, instruction)) {
-        if (is_doubtful(instruction))
+        if (is_doubtful(instruction, target_))
           report(Severity::warning, places_[at], "potentially undefined instruction encoding");
         const Instruction encoded = canonical(instruction, target_);
         append_instruction(out_, instruction, target_, show_encoding_ ? &encoded : nullptr);

@@ -7,30 +7,23 @@
 
 #include "base/format.hpp"
 #include "isa/target_options.hpp"
+#include "isa/triple.hpp"
 #include "object/link/linker.hpp"
 
 namespace wavesmith::core {
 namespace {
 
-// All four parts, with LLVM's word for those that are left out in the middle.
-std::string full_triple(std::string_view triple) {
-  std::vector<std::string> parts(1);
-  for (const char character : triple) character == '-' ? void(parts.emplace_back()) : parts.back().push_back(character);
-  if (parts.size() == 2 && parse_triple(format("{}--{}", parts[0], parts[1])) != Os::none)
-    parts.emplace(parts.begin() + 1);
-  std::ranges::replace(parts, "", "unknown");
-  parts.resize(4);
-  return format("{}-{}-{}-{}", parts[0], parts[1], parts[2], parts[3]);
-}
-
 AssemblerOptions core_options(const AssembleOptions& options, const LlvmOptions& llvm) {
   const DebugInfoOptions& debug = options.debug_info;
   if (debug.dwarf_version < 2 || debug.dwarf_version > 5) throw_error("the DWARF version must be from 2 to 5");
+  const Dialect dialect =
+      stand_in_dialect.with(Layer::native, !llvm.exact).with(Layer::old_altmacro, options.old_altmacro);
   return {
-      .native = !llvm.exact,
+      .target = llvm_target(options.target, dialect),
       .wave_size_given =
           options.target.wave_size != 0 || options.target.attributes.find("wavefrontsize") != std::string::npos,
-      .old_altmacro = options.old_altmacro,
+      .llvm_version_given = options.target.llvm_version != 0,
+      .true16_given = options.target.attributes.find("real-true16") != std::string::npos,
       .no_initial_section = llvm.no_initial_section,
       .no_exec_stack = llvm.no_exec_stack,
       .fatal_warnings = options.warnings == Warnings::as_errors,
@@ -82,9 +75,9 @@ Diagnostic explain(const LinkProblem& problem, AssemblyPart& part) {
 
 }  // namespace
 
-Target llvm_target(const TargetOptions& options) {
+Target llvm_target(const TargetOptions& options, Dialect dialect) {
   const bool hsa = options.triple.empty() || parse_triple(options.triple) == Os::amdhsa;
-  return overridden(parse_target_id(hsa ? "generic-hsa" : "generic"), options);
+  return overridden(in_dialect(parse_target_id(hsa ? "generic-hsa" : "generic"), dialect), options);
 }
 
 InputFile open_source(const AssemblyInput& input) {
@@ -98,14 +91,14 @@ Unit assemble_unit(const AssemblyInput& input, std::string_view text, const Asse
   const std::string name = display_name(input);
   AssemblerOptions chosen = core_options(options, llvm);
   chosen.confined = input.contents && !input.from_file;
-  chosen.target = llvm_target(options.target);
   chosen.observer = observer;
-  if (chosen.native) {
-    const bool needed = options.target.mcpu.empty();
+  if (has(chosen.target, Quirk::source_names_target)) {
+    const bool needed = options.target.mcpu.empty() && implied_processor(options.target.triple).empty();
     Unit search = seek_target(name, text, chosen, needed ? Seeking::everywhere : Seeking::until_code);
     if (const std::string& named = search.as->named_target; !named.empty()) {
       chosen.target = overridden(search.as->target, options.target);
-      chosen.triple = split_target(named).first;
+      if (const std::string_view triple = split_target(named).first; triple_covers(triple, chosen.target))
+        chosen.triple = triple;
     } else if (needed) {
       return without_target(std::move(search), name);
     }

@@ -13,7 +13,7 @@ namespace wavesmith::core {
 
 /// For standing in for LLVM's tools.
 struct LlvmOptions {
-  /// Accept, refuse and emit exactly what LLVM 22 does. The target then comes from the options alone.
+  /// Accept, refuse and emit exactly what LLVM does. The target then comes from the options alone.
   bool exact = false;
   bool show_encoding = false;  ///< In text output.
   bool no_initial_section = false;
@@ -27,7 +27,7 @@ Unit assemble_unit(const AssemblyInput& input, std::string_view text, const Asse
                    const LlvmOptions& llvm = {});
 
 /// As LLVM's tools choose it: from the options alone.
-Target llvm_target(const TargetOptions& options);
+Target llvm_target(const TargetOptions& options, Dialect dialect = stand_in_dialect);
 
 /// With the padding of a source.
 InputFile open_source(const AssemblyInput& input);

@@ -131,7 +131,7 @@ void open_fragments(Assembler& as, SectionId id) {
     append(opened, section.bytes, std::exchange(copied, fragment.offset), fragment.offset);
     const bool is_number = fragment.kind == Fragment::Kind::uleb128 || fragment.kind == Fragment::Kind::sleb128;
     const std::int64_t amount = is_number ? required_value(as, fragment.amount, fragment.position).value_or(0) : 0;
-    if (amount < 0 && fragment.kind == Fragment::Kind::uleb128 && as.options.native)
+    if (amount < 0 && fragment.kind == Fragment::Kind::uleb128 && !has(as, Quirk::wrapping_leb128))
       report(as, Severity::error, fragment.position, format("{} is negative", amount));
     fill_fragment(as, fragment, amount, opened.extend(fragment.size));
   }

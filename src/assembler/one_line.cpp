@@ -20,7 +20,7 @@ struct Trial final : InstructionObserver {
   Unit unit;
 
   Trial(std::string_view line, const Target& target) : text(padded(line)) {
-    AssemblerOptions options{.target = target, .native = true, .wave_size_given = true, .raw = true};
+    AssemblerOptions options{.target = target, .wave_size_given = true, .raw = true};
     options.file_access = false;
     options.observer = this;
     unit = assemble_source("<line>", {text.data(), line.size() + 1}, std::move(options));
@@ -39,7 +39,7 @@ bool parse_plain_line(std::string_view line, const Target& target, ParsedInstruc
   const std::string text = padded(line);
   const std::string_view word = word_at(skip_space(text.data()));
   const char* at = word.data() + word.size();
-  return try_parse_instruction(word, at, target, {.native = true}, parsed);
+  return try_parse_instruction(word, at, target, parsed);
 }
 
 }  // namespace

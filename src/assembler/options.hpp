@@ -57,9 +57,9 @@ enum class Seeking : std::uint8_t { no, until_code, everywhere };
 struct AssemblerOptions {
   Target target;
   std::string triple = "amdgcn-amd-amdhsa-";  // with all four parts, as `.amdgcn_target` spells it
-  bool native = false;                        // be exact and helpful, where LLVM's way is the alternative
   bool wave_size_given = false;               // so that descriptors do not choose it
-  bool old_altmacro = false;
+  bool llvm_version_given = false;            // so that the spelling of `.amdgcn_target` does not choose it
+  bool true16_given = false;                  // so that it stays when the version changes
   bool no_initial_section = false;
   bool no_exec_stack = false;
   bool fatal_warnings = false;
@@ -77,8 +77,6 @@ struct AssemblerOptions {
   bool confined = true;  // to the include directories, as text from memory is
 
   Seeking seeking_target = Seeking::no;
-  /// The format's version if `dis --source` wrote the text and the run is native, else 0. The text itself sets it.
-  unsigned recovered_format = 0;
   WaveSizes kernel_waves;  // from an earlier run, if the kernels differ
 
   DebugOptions debug;

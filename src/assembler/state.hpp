@@ -94,7 +94,7 @@ struct Assembler {
   std::uint64_t macro_calls = 0;
   std::uint32_t hidden_mnemonics = 0;  // grows whenever a macro may have taken an instruction's name
   bool altmacro = false;
-  bool used_bare_names = false;  // so that `old_altmacro` may give another result
+  bool used_bare_names = false;  // so that Layer::old_altmacro may give another result
   bool macros_enabled = true;
   std::vector<Conditional> conditionals;
   bool skipping = false;
@@ -148,6 +148,8 @@ struct Assembler {
   Extension* label_hook = nullptr;
 };
 
+inline bool has(const Assembler& as, Quirk quirk) { return has(as.target, quirk); }
+
 /// Only the first errors are worth a search for what was meant; nobody reads on, and a flood would take minutes.
 inline bool gives_advice(const Assembler& as) { return as.error_count < 100; }
 
@@ -185,7 +187,7 @@ void count_registers(Assembler& as, RegisterEnds ends, std::string_view where);
 /// Follows an assignment to Assembler::wave_size_symbol.
 void state_wave_size(Assembler& as, Operand size);
 
-/// With native options, takes the wave size for the code at `kernel` from its descriptor.
+/// In the native dialect, takes the wave size for the code at `kernel` from its descriptor.
 void declare_wave_size(Assembler& as, SymbolId kernel, bool wave32);
 
 }  // namespace wavesmith::core

@@ -21,7 +21,8 @@ void report(Assembler& as, Severity severity, Position position, std::string mes
   }
   as.diagnostics.push_back({severity, location_of(as, position), std::move(message), call_notes(as, position)});
   // One message is enough for a listing, but LLVM's tools give each bad line its own.
-  if (severity == Severity::error && explain_listing(as.diagnostics.back()) && options.native) throw AbandonAssembly();
+  if (severity == Severity::error && explain_listing(as.diagnostics.back()) && has(as, Quirk::stops_when_hopeless))
+    throw AbandonAssembly();
 }
 
 void report(Assembler& as, Severity severity, std::string_view where, std::string message) {
@@ -84,7 +85,7 @@ std::string read_string(Assembler& as) {
   if (peek(as) != '"') fail_expected(as, "a string in quotes");
   std::string text;
   SyntaxError error;
-  if (!unescape(read_name(as), as.options.native, text, error)) fail(as, std::move(error));
+  if (!unescape(read_name(as), !has(as, Quirk::lenient_escapes), text, error)) fail(as, std::move(error));
   return text;
 }
 

@@ -50,7 +50,7 @@ class Loop final : ExpressionReader {
   void statement() {
     prefetch(as_.at);
     const char* at = skip_indent(as_.at);
-    if (cache_.is_ready() && may_start_mnemonic(*at)) {
+    if (may_start_mnemonic(*at) && cache_.is_ready_for(as_.target)) {
       at = emit_known_lines(at);
       if (at == nullptr) return;
     }
@@ -208,7 +208,7 @@ class Loop final : ExpressionReader {
   }
 
   void instruction(std::string_view mnemonic) {
-    if (!cache_.is_ready()) return new_instruction(mnemonic, {}, 0);
+    if (!cache_.is_ready_for(as_.target)) return new_instruction(mnemonic, {}, 0);
     const char* const missed_end = std::exchange(missed_end_, nullptr);
     if (as_.at[0] == ' ' && as_.at[1] == '.' && emit_known_branch(mnemonic)) return;
     const std::string_view line = between(mnemonic.data(), comment_or_line_end(as_.at));
@@ -246,9 +246,7 @@ class Loop final : ExpressionReader {
     const std::size_t nodes = as_.nodes.size();
     as_.symbols_read_count = 0;
     ParsedInstruction& parsed = parsed_;
-    if (!parse_instruction(mnemonic, as_.at, as_.target,
-                           {as_.options.native, gives_advice(as_), as_.options.recovered_format == 1}, this, parsed,
-                           error_)) [[unlikely]] {
+    if (!parse_instruction(mnemonic, as_.at, as_.target, {gives_advice(as_)}, this, parsed, error_)) [[unlikely]] {
       refuse(mnemonic);
       return;
     }

@@ -1,4 +1,5 @@
 // Chooses a command, runs it, and turns what it throws into a message and an exit status.
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -36,6 +37,17 @@ const Command* command_of_link(std::string_view path) {
   return nullptr;
 }
 
+// A link such as llvm-mc-24 follows that version, unless the command line names another.
+std::vector<std::string> words_of_link(const Command& command, std::span<const std::string> words) {
+  std::vector<std::string> own(words.begin() + 1, words.end());
+  const auto is_version = [](const Option& option) { return option.names == llvm_version_option.names; };
+  if (std::ranges::none_of(command.options, is_version)) return own;
+  for (const std::string_view version : choices(llvm_version_option)) {
+    if (words[0].ends_with(format("-{}", version))) own.insert(own.begin(), format("--llvm-version={}", version));
+  }
+  return own;
+}
+
 int run_command(const Command& command, std::span<const std::string> words) {
   try {
     const Arguments arguments(command, words);
@@ -58,7 +70,7 @@ int run_command(const Command& command, std::span<const std::string> words) {
 
 int run(std::span<const std::string> words) {
   if (const Command* linked = words.empty() ? nullptr : command_of_link(words[0])) {
-    return run_command(*linked, words.subspan(1));
+    return run_command(*linked, words_of_link(*linked, words));
   }
   if (words.size() < 2) {
     std::fputs(program_help(all_commands()).c_str(), stderr);

@@ -82,13 +82,14 @@ struct Encoded {
 };
 
 Encoded encode_narrow(const Slot& slot, Constant constant, const InstructionSet& set, const ConstantOptions& options) {
-  const bool whole_word = constant.spelling != LiteralSpelling::plain && options.native;
+  const bool whole_word = constant.spelling != LiteralSpelling::plain && options.has(Quirk::whole_word_lit);
   std::uint64_t bits = std::uint32_t(constant.bits);
   if (constant.real) {
     const auto number = std::bit_cast<double>(constant.bits);
     const auto narrowed = real_bits(number, llvm_type(slot));
-    if (!narrowed || (is_short(llvm_type(slot)) && (llvm_type(slot) == DataType::b16 || !options.native) &&
-                      !narrow(number, format_of(DataType::f16))))
+    if (!narrowed ||
+        (is_short(llvm_type(slot)) && (llvm_type(slot) == DataType::b16 || options.has(Quirk::bf16_in_half_range)) &&
+         !narrow(number, format_of(DataType::f16))))
       return {Misfit::too_large};
     bits = *narrowed;
   } else if (!fits_either(std::int64_t(constant.bits), is_short(llvm_type(slot)) && !whole_word ? 16 : 32)) {
@@ -105,8 +106,8 @@ Encoded encode_wide(const Slot& slot, DataType type, Constant constant, const In
   const bool plain = constant.spelling == LiteralSpelling::plain;
   const bool takes_wide = slot.takes(ValueClass::literal64) || slot.kind == SlotKind::literal;
   std::uint64_t bits = constant.bits;
-  // A trailing literal is never inline, so there a small integer is a high half like any other. Format 1 has it whole.
-  const bool may_inline = plain && (slot.kind != SlotKind::literal || (options.native && !options.exact));
+  // A trailing literal is never inline, so there a small integer is a high half like any other.
+  const bool may_inline = plain && (slot.kind != SlotKind::literal || options.has(Quirk::small_trailing_doubles));
   if (const unsigned code = may_inline ? inline_code(bits, type, set) : 0) return {Misfit::none, code, bits};
   if (constant.real && type == DataType::b64) return {Misfit::real_number};
   if (constant.spelling == LiteralSpelling::lit64)
@@ -116,7 +117,7 @@ Encoded encode_wide(const Slot& slot, DataType type, Constant constant, const In
 
   if (type == DataType::b64) {
     // Instructions differ in how they extend a 32-bit literal, so only 31 bits are safe where 64 can be had.
-    if (takes_wide && (plain ? !fits_unsigned(std::int64_t(bits), 31) : !options.native)) {
+    if (takes_wide && (plain ? !fits_unsigned(std::int64_t(bits), 31) : options.has(Quirk::lit_widens))) {
       return {Misfit::none, literal64_code, plain ? bits : std::uint32_t(bits)};
     }
     return {Misfit::none, literal_code, std::uint32_t(bits)};
@@ -144,8 +145,9 @@ std::uint64_t supplied(const Encoded& encoded, const Reading& reading) {
 }
 
 // No other encoding would do better than LLVM's, so it is only checked.
-Encoded encode_wide_exactly(const Slot& slot, const Reading& reading, Constant constant, const InstructionSet& set) {
-  ConstantOptions options{.native = true, .exact = true};
+Encoded encode_wide_exactly(const Slot& slot, const Reading& reading, Constant constant, const Target& target) {
+  const InstructionSet& set = instruction_set(target);
+  ConstantOptions options{target};
   const Encoded encoded = encode_wide(slot, reading.type, constant, set, options);
   if (options.inexact) return {Misfit::low_half_lost};
   if (encoded.misfit != Misfit::none || reading.type == DataType::f64) return encoded;
@@ -204,7 +206,8 @@ unsigned find_inline(const InstructionSet& set, Test test) {
   return 0;
 }
 
-Encoded encode_narrow_exactly(const Slot& slot, const Reading& reading, Constant constant, const InstructionSet& set) {
+Encoded encode_narrow_exactly(const Slot& slot, const Reading& reading, Constant constant, const Target& target) {
+  const InstructionSet& set = instruction_set(target);
   const Wanted wanted = wanted_word(slot, reading, constant);
   if (wanted.misfit != Misfit::none) return {wanted.misfit};
   if (constant.spelling != LiteralSpelling::plain) return {Misfit::none, literal_code, wanted.word};
@@ -215,7 +218,7 @@ Encoded encode_narrow_exactly(const Slot& slot, const Reading& reading, Constant
   const bool may_inline = slot.kind == SlotKind::value && slot.takes(ValueClass::constant);
   const bool has_room = slot.kind == SlotKind::literal || slot.takes(ValueClass::literal);
 
-  ConstantOptions options{.native = true};
+  ConstantOptions options{target};
   Encoded usual = encode_as_llvm(slot, constant, set, options);
   if (!may_inline) usual.code = literal_code;
   const bool seems_inline = usual.misfit == Misfit::none && usual.code < literal64_code;
@@ -225,10 +228,10 @@ Encoded encode_narrow_exactly(const Slot& slot, const Reading& reading, Constant
   return {seems_inline && !has_room ? Misfit::needs_literal : Misfit::none, literal_code, wanted.word};
 }
 
-Encoded encode_exactly(const Instruction& instruction, const Slot& slot, Constant constant, const InstructionSet& set) {
+Encoded encode_exactly(const Instruction& instruction, const Slot& slot, Constant constant, const Target& target) {
   const Reading reading = reading_of(instruction, slot);
-  return is_wide(reading.type) ? encode_wide_exactly(slot, reading, constant, set)
-                               : encode_narrow_exactly(slot, reading, constant, set);
+  return is_wide(reading.type) ? encode_wide_exactly(slot, reading, constant, target)
+                               : encode_narrow_exactly(slot, reading, constant, target);
 }
 
 // `inline(0.5)` is the constant of that name, whatever the operand makes of it.
@@ -298,12 +301,12 @@ double inline_real(unsigned code, DataType type) {
   return std::bit_cast<double>(double_reals[code - first_real_code]);
 }
 
-bool inline_means_its_name(const Instruction& instruction, const Slot& slot, unsigned code, const InstructionSet& set) {
+bool inline_means_its_name(const Instruction& instruction, const Slot& slot, unsigned code, const Target& target) {
   const bool real = code >= first_real_code;
   const Constant name{
       real ? std::bit_cast<std::uint64_t>(inline_real(code, llvm_type(slot))) : std::uint64_t(inline_integer(code)),
       real};
-  const Encoded encoded = encode_exactly(instruction, slot, name, set);
+  const Encoded encoded = encode_exactly(instruction, slot, name, target);
   return encoded.misfit == Misfit::none && encoded.code == code;
 }
 
@@ -319,18 +322,18 @@ Misfit place_literal(Instruction& instruction, std::uint64_t literal, unsigned s
 
 Misfit place_constant(Instruction& instruction, const Slot& slot, Constant constant, Value modifiers,
                       const InstructionSet& set, ConstantOptions& options) {
+  const bool exact = options.has(Quirk::exact_constants);
   if ((modifiers.neg || modifiers.abs) && !slot.is(SlotFlag::modifiable) && slot.is(SlotFlag::folds_modifiers)) {
-    if (const Misfit misfit = fold_modifiers(slot, constant, modifiers, options.exact); misfit != Misfit::none)
-      return misfit;
+    if (const Misfit misfit = fold_modifiers(slot, constant, modifiers, exact); misfit != Misfit::none) return misfit;
     modifiers.neg = modifiers.abs = false;
   }
   Encoded encoded = constant.spelling == LiteralSpelling::as_inline ? encode_by_name(slot, constant, set)
-                    : options.exact                                 ? encode_exactly(instruction, slot, constant, set)
-                                                                    : encode_as_llvm(slot, constant, set, options);
+                    : exact ? encode_exactly(instruction, slot, constant, options.target)
+                            : encode_as_llvm(slot, constant, set, options);
   if (encoded.misfit != Misfit::none) return encoded.misfit;
   // Whether the modifier is meant for the integer or for the double that it becomes is unclear.
-  if (llvm_type(slot) == DataType::f64 && !constant.real && (modifiers.neg || modifiers.abs) && !options.native &&
-      inline_code(constant.bits, llvm_type(slot), set) == 0) {
+  if (llvm_type(slot) == DataType::f64 && !constant.real && (modifiers.neg || modifiers.abs) &&
+      !options.has(Quirk::negated_integer_doubles) && inline_code(constant.bits, llvm_type(slot), set) == 0) {
     return Misfit::modifier;
   }
   if (slot.kind == SlotKind::literal) {
@@ -338,8 +341,8 @@ Misfit place_constant(Instruction& instruction, const Slot& slot, Constant const
     encoded.code = is_wide(llvm_type(slot)) ? literal64_code : literal_code;
   } else {
     // LLVM has no 1/(2 pi) for a 16-bit integer beside SDWA or DPP.
-    if (encoded.code == inverse_two_pi_code && llvm_type(slot) == DataType::b16 && !options.native &&
-        pattern_of(instruction.form).suffix > Suffix::e64) {
+    if (encoded.code == inverse_two_pi_code && llvm_type(slot) == DataType::b16 &&
+        !options.has(Quirk::inverse_two_pi_anywhere) && pattern_of(instruction.form).suffix > Suffix::e64) {
       return Misfit::value_class;
     }
     if (encoded.code < literal64_code && !slot.takes(ValueClass::constant)) encoded.code = literal_code;

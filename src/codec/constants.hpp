@@ -46,9 +46,10 @@ std::uint64_t literal_bits(const Instruction& instruction, DataType type);
 LiteralSpelling decoded_spelling(const Instruction& instruction, DataType type, const InstructionSet& set);
 
 struct ConstantOptions {
-  bool native = false;   // `lit()` keeps all 32 bits, and always means a 32-bit literal
-  bool exact = false;    // the operand reads the number that was written. Needs the instruction's modifiers in place
+  const Target& target;  // whose dialect decides. An exact conversion needs the instruction's modifiers in place
   bool inexact = false;  // a result: a double lost its low half
+
+  [[nodiscard]] bool has(Quirk quirk) const { return core::has(target, quirk); }
 };
 
 /// Encodes a constant in a slot of kind `value` or `literal`. `modifiers` carries neg, abs and sext; where the slot
@@ -57,7 +58,7 @@ Misfit place_constant(Instruction& instruction, const Slot& slot, Constant const
                       const InstructionSet& set, ConstantOptions& options);
 
 /// Whether an exact conversion of the number that names this inline constant gives the constant back.
-bool inline_means_its_name(const Instruction& instruction, const Slot& slot, unsigned code, const InstructionSet& set);
+bool inline_means_its_name(const Instruction& instruction, const Slot& slot, unsigned code, const Target& target);
 
 /// The real number that names a code from `first_real_code` on.
 double inline_real(unsigned code, DataType type);

@@ -85,7 +85,7 @@ int check_slots(const Instruction& instruction, const Pattern& pattern, const Ta
 int check_second_half(Instruction& instruction, const Target& target, const InstructionSet& set) {
   for (const std::uint16_t* form = form_lists + set.lists + set.second_halves; *form != 0; ++form) {
     const Pattern& pattern = pattern_of(*form);
-    if (!has_bits_of(leading_bits(instruction), form_table[*form], pattern)) continue;
+    if (!has_bits_of(leading_bits(instruction), form_table[*form], pattern) || !available(pattern, target)) continue;
     instruction.second = *form;
     return check_slots(instruction, pattern, target, set);
   }
@@ -113,7 +113,7 @@ void rewrite_operand(Instruction& result, const Instruction& instruction, const 
   if (slot.kind != SlotKind::value || slot.is(SlotFlag::echo)) return;
   Value value = read_value(instruction, slot, target);
   const unsigned value_class = class_of(value.code, set);
-  ConstantOptions options;
+  ConstantOptions options{target};
   if (value.dwords == 0) {
     if (slot.width != Width::fixed) write_field(result, slot.pieces[0], 0);
   } else if ((value_class & literal_classes) != 0) {
@@ -125,7 +125,7 @@ void rewrite_operand(Instruction& result, const Instruction& instruction, const 
     }
   } else if (value_class == mask_of(ValueClass::constant)) {
     // LLVM reads a real constant in a 16-bit integer operand as its half-precision bits.
-    if (llvm_type(slot) == DataType::b16 && value.code >= first_real_code) {
+    if (llvm_type(slot) == DataType::b16 && value.code >= first_real_code && has(target, Quirk::hex_inline_halves)) {
       write_field(result, slot.pieces[0], literal_code);
       if (slot.takes(ValueClass::literal)) place_literal(result, inline_bits(value.code, DataType::f16), 4);
     }
@@ -162,7 +162,7 @@ bool decode_slowly(Bytes code, const Target& target, Instruction& instruction) {
   const Bits128 bits = leading_bits(instruction);
   for (const std::uint16_t* form = candidates(std::uint32_t(bits[0]), set); *form != 0; ++form) {
     const Pattern& pattern = pattern_of(*form);
-    if (!has_bits_of(bits, form_table[*form], pattern)) continue;
+    if (!has_bits_of(bits, form_table[*form], pattern) || !available(pattern, target)) continue;
     instruction.form = *form;
     int literal = check_slots(instruction, pattern, target, set);
     if (pattern.pairing == Pairing::first && literal != refused) {
@@ -203,8 +203,9 @@ std::size_t refused_size(Bytes code, const Target& target) {
   return std::min(size, code.size() / 4 * 4);
 }
 
-bool is_doubtful(const Instruction& instruction) {
-  return has_trait(instruction.form, Trait::exec_in_result) && instruction.bytes[0] != exec_code;
+bool is_doubtful(const Instruction& instruction, const Target& target) {
+  return has_trait(instruction.form, Trait::exec_in_result) && instruction.bytes[0] != exec_code &&
+         has(target, Quirk::doubtful_cmpx);
 }
 
 Instruction canonical(const Instruction& instruction, const Target& target) {
@@ -230,10 +231,7 @@ Instruction canonical(const Instruction& instruction, const Target& target) {
       rewrite_operand(result, instruction, slot_of(pattern_of(form), i), target);
     }
   }
-  const Pattern& pattern = pattern_of(instruction.form);
-  for (unsigned i = pattern.operand_count; i < pattern.slot_count; ++i) {
-    if (slot_of(pattern, i).is(SlotFlag::native)) write_number(result, slot_of(pattern, i), 0);
-  }
+  fill_unused_fields(result, pattern_of(instruction.form), target);
   return result;
 }
 

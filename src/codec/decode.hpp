@@ -18,7 +18,7 @@ bool decode_slowly(Bytes code, const Target& target, Instruction& instruction);
 std::size_t refused_size(Bytes code, const Target& target);
 
 /// Whether llvm-mc warns that the encoding may be undefined, though it prints the instruction.
-bool is_doubtful(const Instruction& instruction);
+bool is_doubtful(const Instruction& instruction, const Target& target);
 
 /// Clears the bits that no operand explains, which gives the encoding that LLVM shows for decoded bytes.
 Instruction canonical(const Instruction& instruction, const Target& target);

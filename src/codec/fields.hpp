@@ -94,6 +94,12 @@ inline void add_form_bits(Instruction& instruction, const Form& form, const Patt
   store(instruction.bytes.data(), bits);
 }
 
+/// Turns the unused fields as a form has them into what the dialect writes there.
+inline void fill_unused_fields(Instruction& instruction, const Pattern& pattern, const Target& target) {
+  if (pattern.fill != 0 && has(target, Quirk::fill_unused_sources))
+    store(&instruction.bytes[4], load<std::uint32_t>(&instruction.bytes[4]) ^ pattern.fill);
+}
+
 /// The literal, which follows the pattern's own words.
 inline std::uint64_t read_literal(const Instruction& instruction) {
   return load<std::uint64_t>(&instruction.bytes[pattern_of(instruction.form).size]);

@@ -87,7 +87,7 @@ bool share_bank(Value a, Value b, unsigned banks) {
   return false;
 }
 
-Violation check_banks(const Instruction& instruction, const Target& target, bool native) {
+Violation check_banks(const Instruction& instruction, const Target& target) {
   const auto first = ports_of(instruction, instruction.form, target);
   const auto second = ports_of(instruction, instruction.second, target);
   if (overlap(first[0].value, second[0].value))
@@ -100,9 +100,7 @@ Violation check_banks(const Instruction& instruction, const Target& target, bool
   for (unsigned port = 1; port < first.size(); ++port) {
     const Value a = first[port].value;
     const Value b = second[port].value;
-    if (a.code == b.code && a.dwords == b.dwords &&
-        (has(target, Feature::llvm_dual_shared_reads) || (native && shared_reads)))
-      continue;
+    if (a.code == b.code && a.dwords == b.dwords && has(target, Quirk::dual_shared_vgprs)) continue;
     if (port == 3 && !long_form) {
       if (share_bank(a, b, 2))
         return {"of the two halves' third sources, one must be an even VGPR and the other odd", second[port].slot,
@@ -144,13 +142,13 @@ Violation check_packed_scalars(const Instruction& instruction, const Target& tar
 
 }  // namespace
 
-Violation check_rules(const Instruction& instruction, std::uint32_t rules, const Target& target, bool native) {
+Violation check_rules(const Instruction& instruction, std::uint32_t rules, const Target& target) {
   const Pattern& pattern = pattern_of(instruction.form);
   const auto applies = [rules](Rule rule) { return (rules & mask_of(rule)) != 0; };
   Violation violation;
   if (applies(Rule::constant_bus)) violation = check_bus(instruction, target);
   if (violation.message != nullptr) return violation;
-  if (applies(Rule::packed_scalars) && !native) return check_packed_scalars(instruction, target);
+  if (applies(Rule::packed_scalars)) return check_packed_scalars(instruction, target);
   if (applies(Rule::plain_halves) &&
       (read_modifier(instruction, SlotName::op_sel) != 0 || read_modifier(instruction, SlotName::op_sel_hi) != 7)) {
     return {"a dot product on this processor takes neither op_sel nor op_sel_hi",
@@ -161,7 +159,7 @@ Violation check_rules(const Instruction& instruction, std::uint32_t rules, const
     return {"scale_offset needs a scalar base, to which the VGPR is an offset",
             find_slot(pattern, SlotName::scale_offset)};
   }
-  if (applies(Rule::dual_banks)) return check_banks(instruction, target, native);
+  if (applies(Rule::dual_banks)) return check_banks(instruction, target);
   if (applies(Rule::whole_accumulator)) return check_accumulator(instruction, target);
   if (applies(Rule::image)) {
     SlotName culprit{};

@@ -14,7 +14,6 @@ struct Violation {
 inline constexpr std::uint32_t bus_rules = mask_of(Rule::constant_bus, Rule::narrow_bus, Rule::lane_select_bus);
 
 /// `rules` are the pattern's, less any that the caller knows to be met.
-/// With `native`, what the hardware allows passes even where LLVM refuses it.
-Violation check_rules(const Instruction& instruction, std::uint32_t rules, const Target& target, bool native);
+Violation check_rules(const Instruction& instruction, std::uint32_t rules, const Target& target);
 
 }  // namespace wavesmith::core

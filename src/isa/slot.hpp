@@ -19,14 +19,14 @@ namespace wavesmith::core {
 // clang-format off
 #define WAVESMITH_SLOT_KINDS(X) \
   X(value) X(literal) X(number) X(branch) X(choice) X(flag) X(list) X(word) X(addresses) X(attribute) \
-  X(waitcnt) X(depctr) X(delay) X(hwreg) X(message) X(index_mode) X(version) \
+  X(waitcnt) X(depctr) X(delay) X(hwreg) X(message) X(index_mode) X(version) X(event) \
   X(omod) X(dpp_control) X(dpp8) X(swizzle) X(split_format) X(unified_format) X(dimension) X(hint)
 #define WAVESMITH_SLOT_FLAGS(X) \
   X(read) X(written) X(partial) X(named) X(optional) X(always) X(required) X(loose) X(inert) X(hex) \
   X(hex_above_10) X(hex_above_64) X(sign) X(wraps) X(extends) X(strict) X(checked) X(numeric) X(implied) X(echo) \
   X(no_comma) X(opens) X(closes) X(halves) X(half_in_field) X(low_vgprs) X(aligned) X(opposite_parity) \
   X(one_always) X(only_agprs) X(as_number) X(aligned_tuple) X(intricate) X(modifiable) X(folds_modifiers) X(only_literal64) \
-  X(gap) X(hidden) X(common) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers) X(one_field) X(native) \
+  X(gap) X(hidden) X(common) X(as_written) X(overruns) X(bare_word) X(quiet_modifiers) X(one_field) X(into_vcc) \
   X(reads_halves) X(bank0) X(bank1) X(bank2) X(bank3)
 #define WAVESMITH_VALUE_CLASSES(X) \
   X(sgpr) X(m0) X(exec) X(exec_hi) X(null) X(status) X(lds_direct) X(constant) X(literal) X(literal64) X(vgpr) \
@@ -37,7 +37,7 @@ namespace wavesmith::core {
 #define WAVESMITH_WIDTHS(X) X(fixed) X(table) X(plus) X(unless_off) X(image_data) X(image_address)
 #define WAVESMITH_RULES(X) \
   X(constant_bus) X(narrow_bus) X(lane_select_bus) X(whole_accumulator) X(image) X(dual_banks) X(packed_scalars) X(scaled_offset) X(plain_halves) \
-  
+  X(scale_formats)
 #define WAVESMITH_SUFFIXES(X) X(none) X(e32) X(e64) X(sdwa) X(dpp) X(e64_dpp)
 // clang-format on
 

@@ -30,10 +30,12 @@ struct QuickPattern {
 };
 
 struct Pattern {
-  Bits128 care;     // the bits that identify a form
-  Bits128 marks;    // the bits of modifiers, neg and abs too
-  Bits128 used;     // the bits that slots explain
-  Bits128 presets;  // what those hold before any text is read
+  Bits128 care;         // the bits that identify a form
+  Bits128 marks;        // the bits of modifiers, neg and abs too
+  Bits128 used;         // the bits that slots explain
+  Bits128 presets;      // what those hold before any text is read
+  DialectSet dialects;  // those that have its forms
+  std::uint32_t fill;   // the bits of the second word that Quirk::fill_unused_sources flips
   std::uint32_t rules;
   std::uint32_t required;    // a mask of the modifiers that the text must have
   std::uint32_t first_slot;  // in slot_lists
@@ -64,6 +66,7 @@ struct NamedValue {
   Text name;
   std::uint32_t value;
   ProcessorSet processors;
+  DialectSet dialects;
 };
 
 /// A named field of a layout, for diagrams. A layout's list starts with its own name and ends with an empty one.
@@ -168,6 +171,13 @@ inline bool has_trait(unsigned form, Trait trait) { return has_trait_bit(form, u
 /// The forms that a mnemonic has in an instruction set, in the order to try them. The list ends with 0.
 inline const std::uint16_t* forms_of(const InstructionSet& set, unsigned mnemonic) {
   return form_lists + set.lists + form_index[set.by_mnemonic + mnemonic];
+}
+
+/// A list of forms has those of every dialect.
+inline bool available(const Pattern& pattern, const Target& target) { return target.dialect.is_in(pattern.dialects); }
+
+inline bool available(const NamedValue& name, const Target& target) {
+  return name.processors.contains(target.processor) && target.dialect.is_in(name.dialects);
 }
 
 template <typename Entry>

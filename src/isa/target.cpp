@@ -55,10 +55,28 @@ std::vector<std::string_view> other_names(const Processor& processor) {
 Target default_target(unsigned processor) {
   Target target{.processor = std::uint16_t(processor)};
   target.wave32 = has(target, Feature::wave32);
-  target.true16 = has(target, Feature::true16_default);
+  target.true16 = has(target, Quirk::true16_by_default);
   if (has(target, Feature::xnack)) target.xnack = Setting::any;
   if (has(target, Feature::sramecc)) target.sramecc = Setting::any;
+  return at_least_llvm(target, value_of(target, Property::first_llvm));
+}
+
+Target in_dialect(Target target, Dialect dialect) {
+  const bool usual_spelling = target.true16 == has(target, Quirk::true16_by_default);
+  target.dialect = dialect;
+  if (usual_spelling) target.true16 = has(target, Quirk::true16_by_default);
+  if (has(target, Feature::xnack) && target.xnack <= Setting::any)
+    target.xnack = has(target, Quirk::no_xnack_setting) ? Setting::unsupported : Setting::any;
   return target;
+}
+
+Target at_least_llvm(const Target& target, unsigned version) {
+  return version > target.dialect.llvm_version() ? in_dialect(target, target.dialect.with_version(version)) : target;
+}
+
+void check_settings(const Target& target) {
+  if (target.xnack > Setting::any && has(target, Quirk::xnack_setting_refused))
+    throw_error("{} has no xnack setting in LLVM {}", processor_name(target), target.dialect.llvm_version());
 }
 
 std::optional<Target> find_processor(std::string_view name) {
@@ -105,27 +123,6 @@ std::string target_id(const Target& target) {
   if (target.sramecc >= Setting::off) id += target.sramecc == Setting::on ? ":sramecc+" : ":sramecc-";
   if (target.xnack >= Setting::off) id += target.xnack == Setting::on ? ":xnack+" : ":xnack-";
   return id;
-}
-
-Os parse_triple(std::string_view triple) {
-  std::string_view rest = triple;
-  if (next_part(rest, '-') != "amdgcn") throw_error("unsupported triple '{}': the architecture must be amdgcn", triple);
-  while (!rest.empty()) {
-    const std::string_view part = next_part(rest, '-');
-    if (part.starts_with("amdhsa")) return Os::amdhsa;
-    if (part.starts_with("amdpal")) return Os::amdpal;
-    if (part.starts_with("mesa3d")) return Os::mesa3d;
-  }
-  return Os::none;
-}
-
-std::string_view triple_name(Os os) {
-  switch (os) {
-    case Os::amdhsa: return "amdgcn-amd-amdhsa";
-    case Os::amdpal: return "amdgcn-amd-amdpal";
-    case Os::mesa3d: return "amdgcn-mesa-mesa3d";
-    default: return "amdgcn--";
-  }
 }
 
 void apply_attributes(Target& target, std::string_view attributes) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/dialect.hpp"
 #include "isa/processor_set.hpp"
 
 namespace wavesmith::core {
@@ -41,6 +42,7 @@ struct Target {
   Setting sramecc = Setting::unsupported;
   Os os = Os::amdhsa;
   std::uint8_t code_object_version = 6;
+  Dialect dialect;
 
   bool operator==(const Target&) const = default;
 };
@@ -48,14 +50,30 @@ struct Target {
 inline const Processor& processor_of(const Target& target) { return processor_table[target.processor]; }
 inline std::string_view processor_name(const Target& target) { return processor_of(target).name; }
 inline bool has(const Target& target, Feature feature) { return processor_of(target).features[unsigned(feature)]; }
+inline bool has(const Target& target, Quirk quirk) {
+  return target.dialect.is_in(quirk_table[target.processor][unsigned(quirk)]);
+}
 inline int value_of(const Target& target, Property property) {
   return processor_of(target).properties[unsigned(property)];
 }
 
 std::vector<std::string_view> other_names(const Processor& processor);
 
-/// A processor with LLVM's defaults.
+/// A processor in the native dialect, with the defaults of the first LLVM that knows it.
 Target default_target(unsigned processor);
+
+/// Whatever was at the old dialect's default goes to the new one's.
+Target in_dialect(Target target, Dialect dialect);
+Target at_least_llvm(const Target& target, unsigned version);
+
+/// As the stand-ins for LLVM's tools have it.
+inline Target standing_in(Target target) {
+  target.dialect = target.dialect.with(Layer::native, false);
+  return target;
+}
+
+/// Throws an Error if the target has a setting that its dialect refuses.
+void check_settings(const Target& target);
 
 /// By any of its names.
 std::optional<Target> find_processor(std::string_view name);
@@ -65,7 +83,7 @@ std::optional<Target> find_processor_by_elf_machine(unsigned machine);
 Target parse_target_id(std::string_view id);
 std::string target_id(const Target& target);
 
-/// The OS that a triple such as `amdgcn-amd-amdhsa` or `amdgcn` names. Throws for another architecture.
+/// The OS that a triple such as `amdgcn-amd-amdhsa` or `amdgpu9.42` names. Throws for another architecture.
 Os parse_triple(std::string_view triple);
 std::string_view triple_name(Os os);
 

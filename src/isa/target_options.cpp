@@ -1,22 +1,39 @@
 #include "isa/target_options.hpp"
 
 #include "base/format.hpp"
+#include "isa/triple.hpp"
 
 namespace wavesmith::core {
+namespace {
+
+Target with_processor(const Target& target, std::string_view id) {
+  Target chosen = in_dialect(parse_target_id(id), target.dialect);
+  chosen = at_least_llvm(chosen, value_of(chosen, Property::first_llvm));
+  chosen.os = target.os;
+  chosen.code_object_version = target.code_object_version;
+  if (!target.wave32 && has(target, Feature::wave32) && has(chosen, Feature::wave64)) chosen.wave32 = false;
+  if (chosen.processor == target.processor) {
+    if (chosen.xnack <= Setting::any) chosen.xnack = target.xnack;
+    if (chosen.sramecc == Setting::any) chosen.sramecc = target.sramecc;
+  }
+  return chosen;
+}
+
+}  // namespace
 
 Target overridden(Target target, const TargetOptions& options) {
-  if (!options.mcpu.empty()) {
-    Target chosen = parse_target_id(options.mcpu);
-    chosen.os = target.os;
-    chosen.code_object_version = target.code_object_version;
-    if (!target.wave32 && has(target, Feature::wave32) && has(chosen, Feature::wave64)) chosen.wave32 = false;
-    if (chosen.processor == target.processor) {
-      if (chosen.xnack == Setting::any) chosen.xnack = target.xnack;
-      if (chosen.sramecc == Setting::any) chosen.sramecc = target.sramecc;
+  if (!options.mcpu.empty()) target = with_processor(target, options.mcpu);
+  if (const std::string& triple = options.triple; !triple.empty()) {
+    target.os = parse_triple(triple);
+    if (!triple_covers(triple, target)) {
+      if (!options.mcpu.empty()) throw_error("the triple '{}' is not for {}", triple, processor_name(target));
+      if (implied_processor(triple).empty()) throw_error("the triple '{}' needs a processor of its family", triple);
+      target = with_processor(target, implied_processor(triple));
     }
-    target = chosen;
+    target = at_least_llvm(target, first_llvm_of(triple));
   }
-  if (!options.triple.empty()) target.os = parse_triple(options.triple);
+  if (options.llvm_version != 0) target = in_dialect(target, target.dialect.with_version(options.llvm_version));
+  check_settings(target);
   apply_attributes(target, options.attributes);
   if (const unsigned size = options.wave_size; size != 0) {
     if (size != 32 && size != 64) throw_error("a wave has 32 or 64 lanes, not {}", size);

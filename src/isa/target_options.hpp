@@ -6,8 +6,8 @@
 
 namespace wavesmith::core {
 
-/// A new processor starts from its own defaults, but keeps the OS, the code object version and a wave size that was
-/// chosen.
+/// A new processor starts from its own defaults, but keeps the dialect, the OS, the code object version and a wave size
+/// that was chosen.
 Target overridden(Target target, const TargetOptions& options);
 
 /// Instructions are read with 16-bit operands as halves wherever the hardware has them, for only that is the truth.

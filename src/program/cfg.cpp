@@ -50,7 +50,7 @@ std::string Cfg::text(const Step& step) const {
   const std::string address = direct ? format("{:#x}", section->address + step.target) : "";
   std::array<char, 2 * max_instruction_text> buffer{};
   const Instruction code = instruction(step);
-  char* end = print_natively(buffer.data(), code, target(), address);
+  char* end = print_instruction(buffer.data(), code, target(), address);
   return {buffer.data(), name_high_vgprs(buffer.data(), end, code, {step.banks}, target())};
 }
 

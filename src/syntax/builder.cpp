@@ -26,7 +26,7 @@ std::string parse_line(std::string_view line, const Target& target, ParsedInstru
   const std::string_view word = word_at(skip_space(text.data()));
   const char* at = word.data() + word.size();
   SyntaxError error;
-  return parse_instruction(word, at, target, {.native = true}, nullptr, parsed, error) ? "" : error.message;
+  return parse_instruction(word, at, target, {}, nullptr, parsed, error) ? "" : error.message;
 }
 
 std::string spelled(const Operand& operand) {
@@ -53,6 +53,7 @@ class Builder {
     progress_ = 0;
     add_form_bits(code_, form_table[form], pattern);
     if (second != 0) add_form_bits(code_, form_table[second], pattern_of(second));
+    fill_unused_fields(code_, pattern, target_);
     return place_modifiers() && place_operands() && check_modifiers() && check_operands() && check_text();
   }
 
@@ -61,7 +62,7 @@ class Builder {
     const InstructionSet& set = instruction_set(target_);
     for (const std::uint16_t* form = forms_of(set, first.index); *form != 0; ++form) {
       const Pattern& pattern = pattern_of(*form);
-      if (!suffix_allows(first.suffix, pattern) || is_shorthand(pattern)) continue;
+      if (!suffix_allows(first.suffix, pattern) || is_shorthand(pattern) || !available(pattern, target_)) continue;
       if (pattern.pairing == Pairing::alone && second.index == 0 && try_form(*form, 0)) return result();
       for (const std::uint16_t* other = forms_of(set, second.index); *other != 0; ++other) {
         const Pattern& half = pattern_of(*other);
@@ -155,7 +156,7 @@ class Builder {
                             : operand.literal_size == 0 ? LiteralSpelling::plain
                             : operand.literal_size == 4 ? LiteralSpelling::lit
                                                         : LiteralSpelling::lit64};
-    ConstantOptions options{.native = true, .exact = true};
+    ConstantOptions options{target_};
     const Misfit misfit = place_constant(code_, slot, constant, signs, instruction_set(target_), options);
     return misfit == Misfit::none || fail(misfit, slot, operand, slot.dwords);
   }

@@ -14,6 +14,7 @@ std::vector<Target> modes_of(unsigned processor, const Target& like) {
   std::vector<Target> modes;
   for (unsigned change = 0; change < 4; ++change) {
     Target target = default_target(processor);
+    target.dialect = like.dialect;
     target.wave32 = like.wave32 != (change % 2 == 1);
     target.true16 = like.true16 != (change >= 2);
     if (has(target, target.wave32 ? Feature::wave32 : Feature::wave64) &&
@@ -25,7 +26,7 @@ std::vector<Target> modes_of(unsigned processor, const Target& like) {
 
 bool has_mnemonic(const Target& target, Mnemonic mnemonic) {
   for (const std::uint16_t* form = forms_of(instruction_set(target), mnemonic.index); *form != 0; ++form) {
-    if (suffix_allows(mnemonic.suffix, pattern_of(*form))) return true;
+    if (suffix_allows(mnemonic.suffix, pattern_of(*form)) && available(pattern_of(*form), target)) return true;
   }
   return false;
 }
@@ -270,7 +271,7 @@ std::string explain_elsewhere(const Scanner& scanner, Mnemonic mnemonic, const c
   const auto accepts = [&](const Target& target) {
     SyntaxError unused;
     ParsedInstruction parsed;
-    Matcher matcher({operands, target, instruction_set(target), scanner.reader, unused, scanner.native}, parsed);
+    Matcher matcher({operands, target, instruction_set(target), scanner.reader, unused}, parsed);
     // A misspelt name may pass for a symbol where an operand takes a literal.
     return match(matcher, mnemonic) && parsed.fixup.deferred == 0;
   };
@@ -280,6 +281,13 @@ std::string explain_elsewhere(const Scanner& scanner, Mnemonic mnemonic, const c
     if (mode.wave32 != own.wave32) return format("; the line is valid in wave{} mode", mode.wave32 ? 32 : 64);
     return format("; the line is valid with -mattr={}real-true16", mode.true16 ? '+' : '-');
   }
+  Target other = own;
+  for (const unsigned version : llvm_versions) {
+    other.dialect = own.dialect.with_version(version);
+    if (accepts(other)) return format("; the line is valid with --llvm-version {}", version);
+  }
+  other.dialect = own.dialect.with(Layer::native);
+  if (accepts(other)) return "; LLVM refuses the line, though 'wavesmith as' takes it";
   ProcessorSet others;
   for (unsigned processor = 0; processor < processor_count; ++processor) {
     const std::vector<Target> modes = modes_of(processor, own);

@@ -63,7 +63,8 @@ std::vector<unsigned> forms_named(const Target& target, std::string_view word) {
   std::vector<unsigned> found;
   for (const std::uint16_t* form = forms_of(set_of(target), mnemonic.index); *form != 0; ++form) {
     const Pattern& pattern = pattern_of(*form);
-    if (suffix_allows(mnemonic.suffix, pattern) && !is_shorthand(pattern)) found.push_back(*form);
+    if (suffix_allows(mnemonic.suffix, pattern) && !is_shorthand(pattern) && available(pattern, target))
+      found.push_back(*form);
   }
   return found;
 }

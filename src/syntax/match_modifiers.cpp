@@ -23,7 +23,8 @@ bool match_list(Matcher& matcher, const Pattern& pattern, const Slot& slot, cons
   write_number(instruction, slot, value);
   // Where entries are 1 unless they are written, a 1 for an operand that does not exist asks for nothing.
   const std::int64_t asked = slot.preset != 0 ? value & low_bits(slot.dwords) : value;
-  const std::int64_t inert = slot.is(SlotFlag::inert) && !scanner.native ? low_bits(slot.dwords) : 0;
+  const std::int64_t inert =
+      slot.is(SlotFlag::inert) && scanner.has(Quirk::inert_list_entries) ? low_bits(slot.dwords) : 0;
   if ((asked & ~inert & ~read_number(instruction, slot)) != 0)
     return scanner.fail(begin, scanner.at, "this list has a 1 for an operand that cannot take it");
   if (slot.is(SlotFlag::as_written)) {
@@ -62,8 +63,6 @@ bool read_late_format(Matcher& matcher, const Pattern& pattern, const Slot& slot
 bool match_modifier(Matcher& matcher, const Pattern& pattern, const Slot& slot, std::string_view word,
                     std::int64_t& value) {
   Scanner& scanner = matcher.scanner;
-  if (slot.is(SlotFlag::native) && !scanner.native)
-    return scanner.fail(word.data(), scanner.at, "LLVM does not take this modifier here, though 'wavesmith as' does");
   const bool own_syntax =
       slot.kind == SlotKind::flag || slot.kind == SlotKind::omod || slot.kind == SlotKind::dpp_control;
   if (!own_syntax && !scanner.expect(':')) return false;
@@ -109,7 +108,8 @@ bool match_number(Matcher& matcher, const Slot& slot) {
   const char* begin = skip_space(scanner.at);
   std::int64_t value = 0;
   if (!scanner.integer(value, slot.lowest, slot.highest, "this value")) return false;
-  if (slot.is(SlotFlag::extends) && scanner.native && value > slot.highest / 2 && !spells_bits({begin, scanner.at})) {
+  if (slot.is(SlotFlag::extends) && scanner.has(Quirk::signed_immediates) && value > slot.highest / 2 &&
+      !spells_bits({begin, scanner.at})) {
     return scanner.fail(begin, scanner.at,
                         "the hardware extends this value's sign, so it must be from -32768 to 32767; "
                         "to give its bits, write one hexadecimal number");
@@ -155,7 +155,7 @@ bool match_modifiers(Matcher& matcher, const Pattern& pattern, unsigned half) {
   if (const std::uint64_t missing = pattern.required & ~seen) {
     return scanner.fail(Cause::missing_modifier, scanner.at, scanner.at, &slot_of(pattern, std::countr_zero(missing)));
   }
-  if ((hint & hint_llvm_refuses_system) != 0 && !scanner.native) hint |= hint_not_for_system;
+  if ((hint & hint_llvm_refuses_system) != 0 && !scanner.has(Quirk::system_scope_cascades)) hint |= hint_not_for_system;
   // Only the names that share BYPASS's bits depend on the scope. A cascading atomic is taken in any scope, though its
   // name is printed only for the wide ones.
   if (hint_field(hint) == hint_bypass &&

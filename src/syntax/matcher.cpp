@@ -86,15 +86,16 @@ Misfit place_deferred(Matcher& matcher, const Slot& slot, const Source& source) 
   ParsedInstruction& parsed = matcher.parsed;
   const bool bare = !source.value.neg && !source.value.abs && !source.value.sext &&
                     source.constant.spelling == LiteralSpelling::plain;
-  const DataType type = matcher.exact_constants ? type_of(slot).constants : llvm_type(slot);
+  const DataType type = matcher.scanner.has(Quirk::exact_constants) ? type_of(slot).constants : llvm_type(slot);
   const bool has_room = (slot.kind == SlotKind::literal || slot.takes(ValueClass::literal)) && !is_short(type);
-  if (!bare || !has_room || !(matcher.scanner.native || llvm_defers(slot))) return Misfit::not_absolute;
+  if (!bare || !has_room || !(matcher.scanner.has(Quirk::late_literals) || llvm_defers(slot)))
+    return Misfit::not_absolute;
   if (literal_size(parsed.instruction) != 0) return Misfit::second_literal;
   const bool wide = slot.takes(ValueClass::literal64) || (slot.kind == SlotKind::literal && is_wide(llvm_type(slot)));
   parsed.fixup = {std::uint32_t(source.constant.bits),
                   wide ? OperandFixup::Kind::literal64 : OperandFixup::Kind::literal32,
                   parsed.instruction.size,
-                  matcher.exact_constants ? widening_of(slot) : OperandFixup::Widening::none,
+                  matcher.scanner.has(Quirk::exact_constants) ? widening_of(slot) : OperandFixup::Widening::none,
                   {source.begin, source.end}};
   if (slot.kind == SlotKind::value)
     write_value(parsed.instruction, slot, {std::uint16_t(wide ? literal64_code : literal_code), slot.dwords});
@@ -103,7 +104,7 @@ Misfit place_deferred(Matcher& matcher, const Slot& slot, const Source& source) 
 
 Misfit place_number(Matcher& matcher, const Slot& slot, const Source& source) {
   ParsedInstruction& parsed = matcher.parsed;
-  ConstantOptions options{matcher.scanner.native, matcher.exact_constants};
+  ConstantOptions options{matcher.scanner.target};
   const Misfit misfit =
       place_constant(parsed.instruction, slot, source.constant, source.value, matcher.scanner.set, options);
   if (options.inexact) {
@@ -140,7 +141,8 @@ Misfit place_source(Matcher& matcher, const Pattern& pattern, unsigned index, co
       (slot.neg != nowhere || slot.is(SlotFlag::folds_modifiers)))
     return Misfit::double_minus;
   if (source.kind == Source::Kind::deferred) return place_deferred(matcher, slot, source);
-  if (!slot.is(SlotFlag::reads_halves) || !matcher.exact_constants) return place_number(matcher, slot, source);
+  if (!slot.is(SlotFlag::reads_halves) || !matcher.scanner.has(Quirk::exact_constants))
+    return place_number(matcher, slot, source);
   matcher.waiting_constants |= 1U << index;
   return Misfit::none;
 }
@@ -171,7 +173,8 @@ bool match_branch(Matcher& matcher, const Slot& slot) {
   if (!scanner.expression(false, value)) return false;
   if (value.deferred != 0) {
     const std::string_view rest = between(std::min(word_end(begin), scanner.at), scanner.at);
-    if (!scanner.native && *begin != '"' && rest.find_first_of("+-*/%&|^<>~") != std::string_view::npos) {
+    if (!scanner.has(Quirk::branch_sums) && *begin != '"' &&
+        rest.find_first_of("+-*/%&|^<>~") != std::string_view::npos) {
       return scanner.fail(begin, scanner.at, "a branch takes a label or a known offset, but no sum of them");
     }
     matcher.parsed.fixup = {value.deferred, OperandFixup::Kind::branch, 0, {}, {begin, scanner.at}};
@@ -292,7 +295,7 @@ bool at_modifier(const Scanner& scanner, const Pattern& pattern) {
   if (file != 'v' && file != 's' && file != 'e') {
     at = read_index(at, first);
     if (at == nullptr || first > 64 || (*at != ',' && *at != '\n') || !slot.takes(ValueClass::constant)) return nullptr;
-    if (slot.is(SlotFlag::reads_halves) && first != 0 && matcher.exact_constants) return nullptr;
+    if (slot.is(SlotFlag::reads_halves) && first != 0 && matcher.scanner.has(Quirk::exact_constants)) return nullptr;
     first += zero_code;
   } else if (at[1] >= 'a' || file == 'e') {
     at = read_mask_register(at, slot.dwords, first);
@@ -437,7 +440,9 @@ bool match_second_half(Matcher& matcher, const Pattern& first) {
   const Mnemonic mnemonic = find_mnemonic(word);
   for (const std::uint16_t* form = forms_of(scanner.set, mnemonic.index); *form != 0 && mnemonic.suffix == Suffix::none;
        ++form) {
-    if (pattern_of(*form).pairing != Pairing::second || pattern_of(*form).size != first.size) continue;
+    if (pattern_of(*form).pairing != Pairing::second || pattern_of(*form).size != first.size ||
+        !available(pattern_of(*form), scanner.target))
+      continue;
     matcher.parsed.instruction.second = *form;
     if (match_half(matcher, *form, 1)) return true;
     scanner.failure.form = *form;
@@ -455,7 +460,7 @@ bool check_all_rules(Matcher& matcher, const Pattern& pattern) {
                          (instruction.second != 0 ? implicit_reads(instruction.second) : 0);
   const std::uint32_t rules = reads <= 1 ? pattern.rules & ~bus_rules : pattern.rules;
   if (rules == 0) return true;
-  const Violation violation = check_rules(instruction, rules, matcher.scanner.target, matcher.scanner.native);
+  const Violation violation = check_rules(instruction, rules, matcher.scanner.target);
   if (violation.message == nullptr) return true;
   // Mark the slot, or else the nearest one before it that the text has.
   const Pattern& owner = violation.in_second_half ? pattern_of(instruction.second) : pattern;
@@ -484,6 +489,7 @@ bool match_form(Matcher& matcher, unsigned form) {
   if (!match_half(matcher, form, 0)) return false;
   if (pattern.pairing == Pairing::first && !match_second_half(matcher, pattern)) return false;
   if (!at_statement_end(matcher.scanner.at)) return matcher.scanner.fail("only a dual instruction has a second half");
+  fill_unused_fields(parsed.instruction, pattern, matcher.scanner.target);
   return pattern.rules == 0 || check_all_rules(matcher, pattern);
 }
 
@@ -524,7 +530,9 @@ bool match(Matcher& matcher, Mnemonic mnemonic) {
   const char* start = skip_space(matcher.scanner.at + int(*matcher.scanner.at == ' '));
   for (const std::uint16_t* form = forms_of(matcher.scanner.set, mnemonic.index); *form != 0; ++form) {
     const Pattern& pattern = pattern_of(*form);
-    if (!suffix_allows(mnemonic.suffix, pattern) || pattern.pairing == Pairing::second) continue;
+    if (!suffix_allows(mnemonic.suffix, pattern) || pattern.pairing == Pairing::second ||
+        !available(pattern, matcher.scanner.target))
+      continue;
     matcher.scanner.at = start;
     if (match_form(matcher, *form)) return true;
     remember_failure(matcher, *form);

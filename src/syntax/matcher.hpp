@@ -12,7 +12,6 @@ namespace wavesmith::core {
 struct Matcher {
   Scanner scanner;
   ParsedInstruction& parsed;
-  bool exact_constants = scanner.native;  // an operand reads the number that was written, or the line is refused
   Failure best;
   const char* best_progress = nullptr;
 

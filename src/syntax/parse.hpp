@@ -58,12 +58,8 @@ struct ParsedInstruction {
 };
 
 struct ParseOptions {
-  /// Also takes the other 16-bit spelling, and what the hardware allows though LLVM refuses it.
-  bool native = false;
   /// An error also suggests another spelling or processor. Searching for one takes a thousand times as long as a line.
   bool advice = true;
-  /// Constants are converted as LLVM converts them even natively, since the text was written for that.
-  bool llvm_constants = false;
 };
 
 /// Parses the operands at `at`, which follow `mnemonic` (in any case) in text as cursor.hpp describes it.
@@ -73,7 +69,6 @@ bool parse_instruction(std::string_view mnemonic, const char*& at, const Target&
                        ExpressionReader* reader, ParsedInstruction& parsed, SyntaxError& error);
 
 /// The same for text without symbols, where the reason for a failure is of no interest.
-bool try_parse_instruction(std::string_view mnemonic, const char*& at, const Target& target, ParseOptions options,
-                           ParsedInstruction& parsed);
+bool try_parse_instruction(std::string_view mnemonic, const char*& at, const Target& target, ParsedInstruction& parsed);
 
 }  // namespace wavesmith::core

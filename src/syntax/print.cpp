@@ -93,10 +93,11 @@ char* put_scalar(char* out, const Slot& slot, Value value, const Printer& printe
     return put_tuple(trap ? put(out, "ttmp") : put(out, 's'), first, value.dwords);
   }
   if (value.code >= literal64_code) return put_literal(out, slot, printer);
-  if (printer.exact && !inline_means_its_name(printer.instruction, slot, value.code, set))
+  if (printer.exact && !inline_means_its_name(printer.instruction, slot, value.code, printer.target))
     return put(put_inline(put(out, "inline("), value.code, llvm_type(slot)), ')');
   if (value.code >= first_real_code && llvm_type(slot) == DataType::b16 &&
-      printer.instruction.spelling == LiteralSpelling::decoded && !printer.exact) {
+      printer.instruction.spelling == LiteralSpelling::decoded && !printer.exact &&
+      has(printer.target, Quirk::hex_inline_halves)) {
     return put_hex(out, inline_bits(value.code, DataType::f16));
   }
   return put_inline(out, value.code, llvm_type(slot));
@@ -109,7 +110,7 @@ char* put_bare_value(char* out, const Slot& slot, Value value, const Printer& pr
 
 char* put_value(char* out, const Slot& slot, const Printer& printer) {
   Value value = read_value(printer.instruction, slot, printer.target);
-  if (slot.width == Width::image_address && printer.native) [[unlikely]]
+  if (slot.width == Width::image_address && has(printer.target, Quirk::whole_image_addresses)) [[unlikely]]
     value = widen_image_address(printer.instruction, slot, value, printer.target);
   if (!value.neg && !value.abs && !value.sext) [[likely]] {
     if (value.code < first_agpr_code && (value.dwords == 1 || value.dwords == 2) && value.half == Half::whole &&
@@ -178,7 +179,7 @@ char* put_marked_half(char* out, unsigned form, const Printer& printer) {
   const char* operands_end = out;
   for (unsigned i = pattern.operand_count; i < pattern.slot_count; ++i) {
     const Slot& slot = slot_of(pattern, i);
-    if (!is_printed(printer.instruction, slot) || (slot.is(SlotFlag::native) && !printer.native)) continue;
+    if (!is_printed(printer.instruction, slot)) continue;
     if (slot.is(SlotFlag::gap) && out == operands_end) [[unlikely]]
       out = put(out, ' ');
     out = put_modifier(put(out, ' '), slot, printer);
@@ -202,8 +203,8 @@ bool reads_back(char* text, char* end, const Instruction& instruction, const Tar
   const std::string_view mnemonic = word_at(text);
   const char* at = text + mnemonic.size();
   ParsedInstruction parsed;
-  return try_parse_instruction(mnemonic, at, target, {.native = true}, parsed) &&
-         parsed.instruction.size == instruction.size && parsed.instruction.bytes == instruction.bytes;
+  return try_parse_instruction(mnemonic, at, target, parsed) && parsed.instruction.size == instruction.size &&
+         parsed.instruction.bytes == instruction.bytes;
 }
 
 }  // namespace
@@ -251,17 +252,13 @@ char* print_instruction(char* out, const Instruction& instruction, const Target&
   return put_instruction(out, {{instruction, target, false}, instruction_set(target), symbolic});
 }
 
-char* print_natively(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic) {
-  return put_instruction(out, {{instruction, target, false}, instruction_set(target), symbolic, true});
-}
-
 char* print_explicitly(char* out, const Instruction& instruction, const Target& target) {
-  return put_instruction(out, {{instruction, target, true}, instruction_set(target), {}, true});
+  return put_instruction(out, {{instruction, target, true}, instruction_set(target)});
 }
 
 char* print_exactly(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic) {
   for (const bool exact : {false, true}) {
-    Printer printer{{instruction, target, exact}, instruction_set(target), {}, true};
+    Printer printer{{instruction, target, exact}, instruction_set(target)};
     char* end = put_instruction(out, printer);
     if (!reads_back(out, end, instruction, target)) continue;
     printer.symbolic = symbolic;

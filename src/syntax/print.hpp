@@ -11,13 +11,10 @@ namespace wavesmith::core {
 /// The room that printing needs, plus twice the size of `symbolic`.
 inline constexpr std::size_t max_instruction_text = 512;
 
-/// Writes LLVM's spelling, with no indent or line end, and returns the end.
+/// Writes the dialect's spelling, with no indent or line end, and returns the end.
 /// A `symbolic` text stands in for the branch target or the literal.
 char* print_instruction(char* out, const Instruction& instruction, const Target& target,
                         std::string_view symbolic = {});
-
-/// The same with what the hardware reads and LLVM leaves out: a whole image address, and modifiers that LLVM lacks.
-char* print_natively(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic = {});
 
 /// The same with every choice of encoding spelled out: the suffix, `lit()` and `inline()`.
 char* print_explicitly(char* out, const Instruction& instruction, const Target& target);

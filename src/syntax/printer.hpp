@@ -8,7 +8,6 @@ namespace wavesmith::core {
 struct Printer : Printing {
   const InstructionSet& set;
   std::string_view symbolic;
-  bool native = false;  // it prints what the hardware reads, where LLVM knows less
 };
 
 /// An operand, or a modifier's value.

@@ -53,8 +53,9 @@ struct Scanner {
   const InstructionSet& set;
   ExpressionReader* reader;
   SyntaxError& expression_error;
-  bool native;
   Failure failure;
+
+  [[nodiscard]] bool has(Quirk quirk) const { return core::has(target, quirk); }
 
   /// These return false, for the caller to pass on.
   bool fail(const char* begin, const char* end, const char* message);

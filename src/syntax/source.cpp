@@ -178,7 +178,7 @@ bool read_core(Scanner& scanner, bool between_bars, Source& source) {
     } else if (scanner.take_word("lit64", '(')) {
       source.constant.spelling = LiteralSpelling::lit64;
     }
-  } else if (*scanner.at == 'i' && scanner.native && scanner.take_word("inline", '(')) {
+  } else if (*scanner.at == 'i' && scanner.has(Quirk::inline_call) && scanner.take_word("inline", '(')) {
     source.constant.spelling = LiteralSpelling::as_inline;
   }
   if (source.constant.spelling == LiteralSpelling::plain) return read_number(scanner, between_bars, source);

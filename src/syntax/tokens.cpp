@@ -111,7 +111,7 @@ bool scan_string(const char*& at, std::string_view& inside, SyntaxError& error) 
   return true;
 }
 
-bool unescape(std::string_view inside, bool native, std::string& out, SyntaxError& error) {
+bool unescape(std::string_view inside, bool strict, std::string& out, SyntaxError& error) {
   for (const char* at = inside.data(); at < end_of(inside);) {
     if (*at != '\\') {
       out += *at++;
@@ -120,8 +120,8 @@ bool unescape(std::string_view inside, bool native, std::string& out, SyntaxErro
     const char* escape = at++;
     unsigned value = 0;
     if ((*at | 0x20) == 'x' && digit_value(at[1]) < 16) {
-      for (++at; digit_value(*at) < 16 && (value <= 0xff || !native); ++at) value = value * 16 + digit_value(*at);
-      if (value > 0xff && native)
+      for (++at; digit_value(*at) < 16 && (value <= 0xff || !strict); ++at) value = value * 16 + digit_value(*at);
+      if (value > 0xff && strict)
         return refuse(error, between(escape, at),
                       "a hexadecimal escape takes every digit after it, and goes up to \\xff");
     } else if (digit_value(*at) < 8) {

@@ -25,8 +25,8 @@ bool scan_character(const char*& at, std::int64_t& value, SyntaxError& error);
 bool scan_string(const char*& at, std::string_view& inside, SyntaxError& error);
 
 /// Appends the inside of a string with its escapes replaced. The GNU assembler defines a long `\x` escape as its
-/// last two digits, which `native` refuses.
-bool unescape(std::string_view inside, bool native, std::string& out, SyntaxError& error);
+/// last two digits, which `strict` refuses.
+bool unescape(std::string_view inside, bool strict, std::string& out, SyntaxError& error);
 
 /// In quotes, with escapes.
 std::string quote(std::string_view text);

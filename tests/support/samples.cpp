@@ -87,7 +87,7 @@ struct Sampler {
   unsigned second_half(const Pattern& first) {
     std::vector<unsigned> forms;
     for (const std::uint16_t* form = form_lists + set.lists + set.second_halves; *form != 0; ++form) {
-      if (pattern_of(*form).size == first.size) forms.push_back(*form);
+      if (pattern_of(*form).size == first.size && available(pattern_of(*form), target)) forms.push_back(*form);
     }
     return forms[below(unsigned(forms.size()))];
   }
@@ -99,7 +99,7 @@ std::vector<unsigned> leading_forms(const Target& target) {
   std::set<unsigned> forms;
   for (unsigned mnemonic = 1; mnemonic < mnemonic_count; ++mnemonic) {
     for (const std::uint16_t* form = forms_of(instruction_set(target), mnemonic); *form != 0; ++form) {
-      if (pattern_of(*form).pairing != Pairing::second) forms.insert(*form);
+      if (pattern_of(*form).pairing != Pairing::second && available(pattern_of(*form), target)) forms.insert(*form);
     }
   }
   return {forms.begin(), forms.end()};
@@ -124,7 +124,7 @@ std::optional<Sample> sample_form(unsigned form, const Target& target, std::mt19
     const std::string_view mnemonic = word_at(text.data());
     const char* at = text.data() + mnemonic.size();
     ParsedInstruction parsed;
-    if (try_parse_instruction(mnemonic, at, target, {}, parsed) && parsed.instruction.bytes == made.bytes &&
+    if (try_parse_instruction(mnemonic, at, standing_in(target), parsed) && parsed.instruction.bytes == made.bytes &&
         parsed.warning == nullptr) {
       return Sample{parsed.instruction, {text.data(), end}};
     }

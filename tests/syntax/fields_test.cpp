@@ -28,7 +28,7 @@ Outcome parse(const Target& target, std::string line, bool native) {
   const char* at = line.data() + mnemonic.size();
   ParsedInstruction parsed;
   SyntaxError error;
-  if (parse_instruction(mnemonic, at, target, {.native = native, .advice = false}, nullptr, parsed, error))
+  if (parse_instruction(mnemonic, at, native ? target : standing_in(target), {.advice = false}, nullptr, parsed, error))
     return {parsed.instruction, ""};
   return {std::nullopt, error.message};
 }

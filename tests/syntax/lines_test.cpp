@@ -25,7 +25,8 @@ Result assemble(std::string_view mcpu, std::string line, bool native = true) {
   const char* at = line.data() + mnemonic.size();
   ParsedInstruction parsed;
   SyntaxError error;
-  if (!parse_instruction(mnemonic, at, parse_target_id(mcpu), {native}, nullptr, parsed, error)) {
+  const Target target = parse_target_id(mcpu);
+  if (!parse_instruction(mnemonic, at, native ? target : standing_in(target), {}, nullptr, parsed, error)) {
     return {"", std::string(error.where), error.message};
   }
   Result result{"", std::string(parsed.warning_place), parsed.warning != nullptr ? parsed.warning : ""};

@@ -11,6 +11,7 @@ namespace {
 constexpr std::array definition_keywords = {"layout", "syntax", "family", "item", "class", "names"};
 constexpr std::array instruction_keywords = {"table", "aliases", "registers", "traits", "tags"};
 constexpr std::array processor_keywords = {"generation", "series", "features", "properties"};
+constexpr std::array dialect_keywords = {"versions", "layers", "quirks", "form_quirks"};
 constexpr std::array dependency_keywords = {"counter", "hazard"};
 
 template <typename List>
@@ -59,6 +60,11 @@ bool name_holds(const Scope& scope, const Line& line, const std::string& name) {
   if (name == "in_wave32") return scope.variant.wave32;
   if (name == "in_true16") return scope.variant.true16;
   if (const auto holds = scope.processor_is(name)) return *holds;
+  if (const Quirk* quirk = find_quirk(description.dialects, name); quirk != nullptr && !quirk->in_code) {
+    if (scope.dialects == nullptr) throw Error(line, "only a row, a form, a syntax or an item can test a quirk");
+    description.used_quirks.insert(name);
+    return scope.dialects->ask(quirk->holds[scope.variant.processor]);
+  }
 
   const auto [operand, quality] = cut(name, ".");
   if (operand == "any") {
@@ -92,6 +98,7 @@ const Statement& Description::get(const Line& user, const std::string& keyword, 
 Description read_description(const std::filesystem::path& folder) {
   Description description{read_statements(folder)};
   description.processors = read_processors(description.statements);
+  description.dialects = read_dialects(description.statements, description.processors);
   for (const Statement& statement : description.statements) {
     const std::string& keyword = statement.words[0];
     if (among(definition_keywords, keyword)) {
@@ -102,7 +109,7 @@ Description read_description(const std::filesystem::path& folder) {
     } else if (keyword == "traits" || keyword == "tags") {
       declare_traits(description, statement);
     } else if (!among(instruction_keywords, keyword) && !among(processor_keywords, keyword) &&
-               !among(dependency_keywords, keyword)) {
+               !among(dialect_keywords, keyword) && !among(dependency_keywords, keyword)) {
       throw Error(statement, "'" + keyword + "' starts no statement");
     }
   }
@@ -124,6 +131,10 @@ void refuse_unused(const Description& description) {
     if (!description.used_tags.contains(tag))
       complain(*line, tag[0] == '\'' ? "no instruction is named " + tag : "nothing has the tag '" + tag + "'");
   }
+  for (const Quirk& quirk : description.dialects.quirks) {
+    if (!quirk.in_code && !description.used_quirks.contains(quirk.name))
+      complain(*quirk.line, "nothing tests the quirk '" + quirk.name + "'");
+  }
   std::set<std::string> tested;
   for (const Statement& statement : description.statements) {
     if (!among(processor_keywords, statement.words[0])) collect_features(description.processors, statement, tested);
@@ -140,8 +151,9 @@ std::vector<Variant> find_variants(const Description& description, std::vector<u
   std::set<std::string> tested;
   for (const Statement& statement : description.statements) {
     const std::string& keyword = statement.words[0];
-    if (keyword == "names" || !(among(definition_keywords, keyword) || among(instruction_keywords, keyword))) continue;
-    collect_features(processors, statement, tested);
+    const bool shapes_forms =
+        among(definition_keywords, keyword) || among(instruction_keywords, keyword) || keyword == "form_quirks";
+    if (shapes_forms && keyword != "names") collect_features(processors, statement, tested);
   }
   // The generator reads these by itself, to lay out registers and constants.
   tested.insert({"aligned_vgprs", "high_vgprs", "inverse_two_pi", "wide_literals"});

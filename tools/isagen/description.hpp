@@ -6,7 +6,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "processors.hpp"
+#include "dialects.hpp"
 
 namespace isagen {
 
@@ -27,12 +27,13 @@ struct Trait {
 struct Description {
   std::vector<Statement> statements;
   Processors processors;
+  Dialects dialects;
   std::map<std::string, const Statement*> definitions;  // by "keyword name"
   std::vector<Trait> traits;                            // those with names, then those that counters and hazards test
   std::size_t named_traits = 0;
   std::map<std::string, const Line*> tags;  // what a row can say, traits too
   mutable std::set<const Statement*> used;
-  mutable std::set<std::string> used_tags;
+  mutable std::set<std::string> used_tags, used_quirks;
   mutable std::unordered_map<std::string, std::optional<ProcessorSet>> known_sets;
 
   [[nodiscard]] const Statement* find(const std::string& keyword, const std::string& name) const;
@@ -59,6 +60,7 @@ struct Scope {
   Variant variant;
   std::map<std::string, Operand> operands;
   std::map<std::string, bool> tags;  // a tag that is absent does not hold
+  DialectGroup* dialects = nullptr;  // where conditions may test quirks
 
   [[nodiscard]] bool has_tag(const std::string& tag) const;
   /// Nothing if the name is no feature, generation, series or range.

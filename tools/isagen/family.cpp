@@ -95,6 +95,7 @@ struct PatternBuilder {
   Pools& pools;
   std::vector<BuiltSlot> operands, modifiers;
   Bits ignored, kept, pinned, values;
+  Bits filled, fill;
   unsigned rules = 0;
 
   void add_slots(const Line& line, const Words& words, bool modifier) {
@@ -121,6 +122,14 @@ struct PatternBuilder {
     if (!value.empty()) values = (values & ~field.mask()) | field.place(line, number(line, value));
   }
 
+  void fill_field(const Line& line, const std::string& word) {
+    const auto [name, value] = cut(word, "=");
+    const LayoutField& field = layout.get(line, name);
+    if ((field.mask() & ~(Bits(0xffffffff) << 32)).any()) throw Error(line, "only the second word can be filled");
+    filled |= field.mask();
+    fill |= field.place(line, number(line, value));
+  }
+
   void read(const Line& line) {
     const std::string& keyword = line.words[0];
     if (keyword == "default" || keyword == "force" || !scope.applies(line)) return;
@@ -131,6 +140,8 @@ struct PatternBuilder {
       for (const std::string& word : words) rules |= 1U << word_index(line, rule_words, word, "rule");
     } else if (keyword == "set" || keyword == "ignore" || keyword == "keep") {
       for (const std::string& word : words) set_field(line, word);
+    } else if (keyword == "fill") {
+      for (const std::string& word : words) fill_field(line, word);
     } else {
       throw Error(line, "'" + keyword + "' has no meaning in a syntax");
     }
@@ -162,13 +173,18 @@ struct PatternBuilder {
     shape.decodes = !scope.has_tag("assembler_only");
     shape.traits = add_traits(scope, pools);
     const unsigned pairing = shape.second_half ? 2 : unsigned(scope.has_tag("first_half"));
-    if (pairing == 0) shape.quick = add_quick_pattern(shape, layout.size / 8, slots, *scope.variant.codes, pools);
+    shape.dialects = scope.dialects->members;
+    if ((filled & shape.care).any()) throw Error(form, "a filled field must be one that the decoder ignores");
+    const unsigned long long flips = ((fill ^ shape.bits) & filled & ~used).to_ullong() >> 32;
+    // The decoder's short path does not know the dialect.
+    if (pairing == 0 && shape.dialects == all_dialects)
+      shape.quick = add_quick_pattern(shape, layout.size / 8, slots, *scope.variant.codes, pools);
     shape.pattern = pools.patterns.add(
         braces(low_words(shape.care), low_words(marks), low_words(used | (kept & ~pinned)),
-               low_words(presets | (values & kept & ~used & ~pinned)), rules, required, pools.slot_lists.add_run(list),
-               unsigned(operands.size()), unsigned(list.size()), layout.size / 8, "Suffix" + braces(suffix),
-               "Pairing" + braces(pairing), always_marked, checks_modifiers, varying_widths, add_layout(layout, pools),
-               shape.quick));
+               low_words(presets | (values & kept & ~used & ~pinned)), shape.dialects, flips, rules, required,
+               pools.slot_lists.add_run(list), unsigned(operands.size()), unsigned(list.size()), layout.size / 8,
+               "Suffix" + braces(suffix), "Pairing" + braces(pairing), always_marked, checks_modifiers, varying_widths,
+               add_layout(layout, pools), shape.quick));
     return shape;
   }
 };
@@ -178,7 +194,8 @@ Shape build_shape(const Scope& scope, const Line& form, const Line& row, std::ma
                   Pools& pools) {
   const Words words = scope.active(form, 1);
   if (words.size() < 2) throw Error(form, "a form needs a syntax and a layout");
-  if (!layouts.contains(words[1])) layouts.emplace(words[1], read_layout(scope, form, words[1]));
+  if (!layouts.contains(words[1]))
+    layouts.emplace(words[1], read_layout({scope.description, scope.variant}, form, words[1]));
   PatternBuilder builder{scope, layouts.at(words[1]), pools};
   std::string suffix = "none";
   long long offset = 0;
@@ -239,7 +256,7 @@ void read_signature(Scope& scope, const Statement& family, const Line& row, cons
   read_operands(scope, family, row, sources, false);
 }
 
-std::vector<Shape> build_shapes(Scope scope, const Statement& family, const Line& row,
+std::vector<Shape> build_shapes(Scope scope, const Statement& family, const Line& row, DialectSet dialects,
                                 std::map<std::string, Layout>& layouts, Pools& pools) {
   const auto lines = lines_of(scope.description, family);
   for (const Line* line : lines) {
@@ -254,8 +271,12 @@ std::vector<Shape> build_shapes(Scope scope, const Statement& family, const Line
   }
   std::vector<Shape> shapes;
   for (const Line* line : lines) {
-    if (line->words[0] == "form" && scope.applies(*line))
-      shapes.push_back(build_shape(scope, *line, row, layouts, pools));
+    if (line->words[0] != "form") continue;
+    for_each_group(dialects, [&](DialectGroup& group) {
+      scope.dialects = &group;
+      if (scope.applies(*line)) shapes.push_back(build_shape(scope, *line, row, layouts, pools));
+      scope.dialects = nullptr;
+    });
   }
   if (shapes.empty())
     throw Error(row, "this row has no form on " + scope.description.processors.list[scope.variant.processor].name +

@@ -22,13 +22,14 @@ struct Shape {
   bool decodes = true;
   bool assembles = true;
   bool second_half = false;
+  DialectSet dialects = all_dialects;
 };
 
 /// Reads `results=sources` into the scope's operands.
 void read_signature(Scope& scope, const Statement& family, const Line& row, const std::string& signature);
 
-/// The scope holds the row's operands and tags.
-std::vector<Shape> build_shapes(Scope scope, const Statement& family, const Line& row,
+/// The scope holds the row's operands and tags. A form that tests a quirk gives a shape for each answer.
+std::vector<Shape> build_shapes(Scope scope, const Statement& family, const Line& row, DialectSet dialects,
                                 std::map<std::string, Layout>& layouts, Pools& pools);
 
 std::string low_words(const Bits& bits);

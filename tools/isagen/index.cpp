@@ -36,6 +36,7 @@ Candidates order_by_precedence(const Candidates& candidates) {
     auto place = ordered.end();
     for (auto earlier = ordered.begin(); earlier != ordered.end(); ++earlier) {
       const Encoding& other = **earlier;
+      if ((other.dialects & next->dialects) == 0) continue;
       if (((other.bits ^ next->bits) & other.care & next->care).any() || is_special_case(other, *next)) continue;
       // No operand takes a marker's code, so the common form can be tried first.
       if (next->marker.any() && (next->marker & ~other.used).none() && other.row == next->row) continue;

@@ -16,6 +16,9 @@ int main(int argc, char** argv) {
     const auto instructions = isagen::generate_instructions(description);
     isagen::write_if_changed(output / "features.hpp", isagen::features_header(description.processors));
     isagen::write_if_changed(output / "processors.inc", isagen::processor_table(description.processors));
+    isagen::write_if_changed(output / "dialects.hpp", isagen::dialects_header(description.dialects));
+    isagen::write_if_changed(output / "dialects.inc",
+                             isagen::quirk_table(description.dialects, description.processors));
     isagen::write_if_changed(output / "vocabulary.hpp", instructions.vocabulary);
     isagen::write_if_changed(output / "tables.inc", instructions.tables);
     isagen::write_if_changed(output / "counters.hpp", dependencies.counters);

@@ -8,17 +8,30 @@ namespace {
 using wavesmith::core::mask_of;
 using wavesmith::core::ValueClass;
 
+// A name's condition is on the processors, or else it is QUIRK or !QUIRK, for a quirk that is the same on all of them.
+std::optional<DialectSet> dialects_where(const Description& description, const std::string& condition) {
+  const bool negated = condition.starts_with('!');
+  const Quirk* quirk = find_quirk(description.dialects, condition.substr(negated ? 1 : 0));
+  if (quirk == nullptr || std::ranges::count(quirk->holds, quirk->holds[0]) != std::ssize(quirk->holds))
+    return std::nullopt;
+  description.used_quirks.insert(quirk->name);
+  return negated ? ~quirk->holds[0] : quirk->holds[0];
+}
+
 // NAME=VALUE, or NAME for one more than the value before.
-void read_name_line(const Processors& processors, const Line& line, std::size_t first, long long& value, Words& rows,
+void read_name_line(const Description& description, const Line& line, std::size_t first, long long& value, Words& rows,
                     Pools& pools) {
+  const Processors& processors = description.processors;
   const ProcessorSet of_line = processors_of_line(processors, line);
   for (std::size_t i = first; i < line.words.size(); ++i) {
     const auto [word, condition] = cut(line.words[i], "@");
     if (word.empty()) continue;
     const auto [name, given] = cut(word, "=");
     value = given.empty() ? value + 1 : number(line, given);
-    rows.push_back(
-        braces(pools.strings.add(name), value, initialiser(processors_where(processors, line, condition, of_line))));
+    const std::optional<DialectSet> dialects = dialects_where(description, condition);
+    rows.push_back(braces(pools.strings.add(name), value,
+                          initialiser(dialects ? of_line : processors_where(processors, line, condition, of_line)),
+                          dialects.value_or(all_dialects)));
   }
 }
 
@@ -37,8 +50,8 @@ Words read_names(const Description& description, Pools& pools) {
   for (const Statement* statement : statements_named(description.statements, "names", 2)) {
     Words rows;
     long long value = -1;
-    read_name_line(description.processors, *statement, 2, value, rows, pools);
-    for (const Line& line : statement->body) read_name_line(description.processors, line, 0, value, rows, pools);
+    read_name_line(description, *statement, 2, value, rows, pools);
+    for (const Line& line : statement->body) read_name_line(description, line, 0, value, rows, pools);
     rows.emplace_back("{}");
     tables.push_back(statement->words[1]);
     pools.name_tables[tables.back()] = pools.named_values.add_run(rows);

@@ -120,6 +120,12 @@ bool wavesmith_target_override(wavesmith_target* target, const char* triple, con
   });
 }
 
+uint32_t wavesmith_target_llvm_version(const wavesmith_target* target) { return from_c(target).llvm_version(); }
+
+bool wavesmith_target_set_llvm_version(wavesmith_target* target, uint32_t llvm_version, wavesmith_error** error) {
+  return attempt(error, [&] { convert(from_c(target).with({.llvm_version = llvm_version}), *target); });
+}
+
 size_t wavesmith_processors(wavesmith_target* targets, size_t capacity) { return fill(targets, capacity, processors); }
 
 size_t wavesmith_target_features(const wavesmith_target* target, wavesmith_name* names, size_t capacity) {

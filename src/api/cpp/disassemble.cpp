@@ -17,9 +17,9 @@ using core::format;
 using core::TextWriter;
 using SubjectHandle = std::shared_ptr<const core::InputObject>;
 
-SubjectHandle subject_of(const CodeObject& object, const TargetOptions& options) {
+SubjectHandle subject_of(const CodeObject& object, const TargetOptions& options, bool stands_in = false) {
   const CodeObject::State& state = BinaryAccess::state(object);
-  const core::Target target = overridden(state.target, options);
+  const core::Target target = overridden(stands_in ? standing_in(state.target) : state.target, options);
   const bool wave_size_given = options.wave_size != 0 || options.attributes.find("wavefrontsize") != std::string::npos;
   return std::make_shared<core::InputObject>(core::InputObject{state.name,
                                                                std::make_shared<CodeObject>(object),
@@ -159,7 +159,8 @@ std::vector<Function> functions(const CodeObject& object, const TargetOptions& o
 Disassembly objdump(const Binary& binary, const ObjdumpOptions& options, const TextOutput& output) {
   const Binary::State& state = BinaryAccess::state(binary);
   const std::vector<std::size_t> chosen = binary.find(selection_for(binary, options.mcpu, ""));
-  const TargetOptions target = overrides_for(binary, {.mcpu = options.mcpu, .attributes = options.mattr});
+  const TargetOptions target =
+      overrides_for(binary, {.mcpu = options.mcpu, .attributes = options.mattr, .llvm_version = options.llvm_version});
   TextWriter writer(output, objdump_threads(binary, chosen, output.threads));
   core::FoundNames found;
   if (options.offloading && !(binary.is_code_object() && dumps_objects(options))) {
@@ -171,7 +172,7 @@ Disassembly objdump(const Binary& binary, const ObjdumpOptions& options, const T
   const bool clean = writer.for_each(members_of(binary), chosen, [&](std::size_t index) {
     if (options.offloading) extract_entry(binary, index, options, writer.pipeline());
     if (!dumps_objects(options)) return;
-    const SubjectHandle subject = subject_of(binary.object(index), target);
+    const SubjectHandle subject = subject_of(binary.object(index), target, true);
     naming_errors(subject->name,
                   [&] { core::objdump(subject, options, writer.pipeline(), found, writer.warner(subject->name)); });
   });

@@ -89,7 +89,7 @@ Operand inline_operand(const core::Instruction& code, const Slot& slot, unsigned
                                                      : Operand(inline_real(constant, llvm_type(slot)));
   if (operand.kind == OperandKind::real)
     operand.integer = std::int64_t(inline_bits(constant, reading_of(code, slot).type));
-  operand.as_inline = !inline_means_its_name(code, slot, constant, instruction_set(target));
+  operand.as_inline = !inline_means_its_name(code, slot, constant, target);
   return operand;
 }
 
@@ -196,7 +196,7 @@ std::string Instruction::text() const {
   };
   if (char* end = print_exactly(room.data(), state.code, halves)) return finished(end);
   if (char* end = print_with_spare_bits(room.data(), state.code, halves)) return finished(end);
-  return data_text(bytes()) + " // " + finished(print_natively(room.data(), state.code, halves));
+  return data_text(bytes()) + " // " + finished(print_instruction(room.data(), state.code, halves));
 }
 
 std::vector<Operand> Instruction::operands() const {
@@ -224,7 +224,7 @@ std::string Instruction::operand_text(std::size_t index) const {
   const core::Target halves = with_halves(state.target);
   std::array<char, core::max_instruction_text> room;
   char* end = put_slot(room.data(), *place.slot,
-                       {{state.code, halves, operand_at(state, place).as_inline}, instruction_set(halves), {}, true});
+                       {{state.code, halves, operand_at(state, place).as_inline}, instruction_set(halves)});
   return {room.data(), name_high_vgprs(room.data(), end, state.code, state.banks, halves, place.slot)};
 }
 

@@ -6,18 +6,21 @@
 
 #include "base/format.hpp"
 #include "base/spelling.hpp"
+#include "isa/triple.hpp"
 
 namespace wavesmith {
 
 Target::Target(std::string_view id) : Target(to_public(core::parse_target_id(id))) {}
-Target::Target(const TargetOptions& options) : Target(Target(options.mcpu).with(options)) {}
+Target::Target(const TargetOptions& options)
+    : Target(Target(options.mcpu.empty() ? core::implied_processor(options.triple) : options.mcpu).with(options)) {}
 
 Target Target::with(const TargetOptions& options) const { return to_public(overridden(to_core(*this), options)); }
 
 TargetOptions Target::options() const {
   const core::Target own = to_core(*this);
-  const core::Target usual = core::default_target(own.processor);
+  const core::Target first = core::default_target(own.processor), usual = in_dialect(first, own.dialect);
   TargetOptions options{id()};
+  if (own.dialect != first.dialect) options.llvm_version = llvm_version();
   if (own.os != usual.os) options.triple = triple();
   if (own.wave32 != usual.wave32) options.wave_size = wave_size();
   if (own.code_object_version != usual.code_object_version) options.code_object_version = own.code_object_version;
@@ -39,6 +42,7 @@ std::string_view Target::triple() const { return triple_name(to_core(*this).os);
 std::vector<std::string_view> Target::other_names() const { return core::other_names(processor_of(to_core(*this))); }
 unsigned Target::wave_size() const { return to_core(*this).wave32 ? 32 : 64; }
 unsigned Target::code_object_version() const { return to_core(*this).code_object_version; }
+unsigned Target::llvm_version() const { return to_core(*this).dialect.llvm_version(); }
 
 std::vector<std::string_view> Target::features() const {
   std::vector<std::string_view> names;

@@ -43,9 +43,9 @@ std::uint32_t hash_with_values(const Assembler& as, const Record& record, std::u
 // The text alone finds the latest record, which says which symbols to look at for the others.
 const Record* InstructionCache::with_values(const Assembler& as, const Record& latest, std::string_view line,
                                             std::uint32_t hash) const {
-  if (has_mode(as, latest) && has_values(as, latest)) return &latest;
+  if (is_still_mnemonic(as, latest) && has_values(as, latest)) return &latest;
   const Record* record = with_text(line, hash_with_values(as, latest, hash));
-  return record != nullptr && has_mode(as, *record) && has_values(as, *record) ? record : nullptr;
+  return record != nullptr && is_still_mnemonic(as, *record) && has_values(as, *record) ? record : nullptr;
 }
 
 // Also when the pool is full: starting afresh is simple, and keeps it to the lines in current use.
@@ -70,7 +70,6 @@ void InstructionCache::add(const Assembler& as, std::string_view text, std::uint
                                        .size = instruction.size,
                                        .length = std::uint8_t(text.size()),
                                        .consumed = std::uint8_t(end - text.data()),
-                                       .wave32 = as.target.wave32,
                                        .hidden_mnemonics = as.hidden_mnemonics};
   std::uint8_t* out = first + sizeof record;
   std::memcpy(out, text.data(), mask_size);

@@ -36,11 +36,18 @@ class InstructionCache {
     std::uint8_t length = 0;
     std::uint8_t consumed = 0;  // how far the parser read
     std::uint8_t dependencies = 0;
-    bool wave32 = false;
     std::uint32_t hidden_mnemonics = 0;
   };
 
-  [[nodiscard]] bool is_ready() const { return !index_.empty(); }
+  /// Records are for one target in one dialect, so it forgets them when a source changes either.
+  [[nodiscard]] bool is_ready_for(const Target& target) {
+    if (index_.empty()) return false;
+    if (target != target_) [[unlikely]] {
+      target_ = target;
+      start();
+    }
+    return true;
+  }
 
   /// A short source would not repay the memory, so the cache starts after some lines.
   void count_line() {
@@ -51,7 +58,7 @@ class InstructionCache {
   [[nodiscard, gnu::always_inline]] const Record* find(const Assembler& as, std::string_view line,
                                                        std::uint32_t hash) const {
     const Record* record = with_text(line, hash);
-    if (record == nullptr || (record->dependencies == 0 && has_mode(as, *record))) return record;
+    if (record == nullptr || (record->dependencies == 0 && is_still_mnemonic(as, *record))) return record;
     return with_values(as, *record, line, hash);
   }
 
@@ -86,14 +93,15 @@ class InstructionCache {
                : nullptr;
   }
 
-  static bool has_mode(const Assembler& as, const Record& record) {
-    return record.wave32 == as.target.wave32 && record.hidden_mnemonics == as.hidden_mnemonics;
+  static bool is_still_mnemonic(const Assembler& as, const Record& record) {
+    return record.hidden_mnemonics == as.hidden_mnemonics;
   }
 
   [[nodiscard]] const Record* with_values(const Assembler& as, const Record& latest, std::string_view line,
                                           std::uint32_t hash) const;
   void start();
 
+  Target target_;
   std::vector<Entry> index_;
   ByteBuffer pool_;
   std::size_t lines_ = 0;

@@ -185,7 +185,7 @@ std::optional<std::uint32_t> register_number(const Assembler& as, std::string_vi
   if (name.size() < 2 || std::from_chars(name.begin() + 1, name.end(), index).ptr != name.end() || name.size() > 4) {
     return std::nullopt;
   }
-  const std::uint32_t vectors = as.options.native && as.target.wave32 ? 1536 : 2560;
+  const std::uint32_t vectors = has(as, Quirk::wave32_dwarf_registers) && as.target.wave32 ? 1536 : 2560;
   if (name[0] == 's' && int(index) < value_of(as.target, Property::sgprs)) return index + (index < 64 ? 32 : 1024);
   if (name[0] == 'v' && index < 256) return vectors + index;
   if (name[0] == 'a' && index < 256 && has(as.target, Feature::agprs)) return vectors + 512 + index;

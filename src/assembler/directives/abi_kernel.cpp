@@ -116,7 +116,8 @@ std::vector<std::string> late_texts(Assembler& as, const std::vector<LateValue>&
 }
 
 ForcedBits read_forced_bits(Assembler& as, std::string_view name) {
-  if (!as.options.native) fail(as, name, format("llvm-mc has no {}; assemble this with 'wavesmith as'", name));
+  if (!has(as, Quirk::own_directives))
+    fail(as, name, format("llvm-mc has no {}; assemble this with 'wavesmith as'", name));
   const Number offset = read_number(as);
   expect(as, ',');
   const Number mask = read_number(as);

@@ -4,6 +4,7 @@
 
 #include "assembler/directives/abi.hpp"
 #include "base/format.hpp"
+#include "isa/triple.hpp"
 #include "object/elf/elf.hpp"
 #include "object/metadata/metadata.hpp"
 
@@ -89,8 +90,7 @@ std::string_view place_in(std::string_view block, const MetadataError& error, st
 }
 
 MetadataLimits limits_of(const Assembler& as) {
-  // llvm-mc refuses aliases.
-  return {as.options.limits.metadata_depth, as.options.native ? as.options.limits.metadata_aliases : 0};
+  return {as.options.limits.metadata_depth, has(as, Quirk::metadata_aliases) ? as.options.limits.metadata_aliases : 0};
 }
 
 std::vector<std::uint8_t> read_metadata(Assembler& as, MetadataKind kind, std::string_view last) {
@@ -171,9 +171,9 @@ void isa_name_note(Assembler& as) {
   require_hsa(as, false);
   peek(as);
   const char* start = as.at;
-  const std::string name = read_string(as);
-  const std::string wanted = format("{}-{}", as.options.triple, processor_name(as.target));
-  if (name != wanted) fail(as, {start, as.at}, format("the ISA's name must be \"{}\" for this target", wanted));
+  const std::string given = read_string(as);
+  follow_target_name(as, given, {start, as.at});
+  const std::string name = target_name(as.options.triple, as.target);
   emit_note(as, "AMD", note_hsa_isa_name, {reinterpret_cast<const std::uint8_t*>(name.data()), name.size()});
 }
 

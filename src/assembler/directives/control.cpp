@@ -40,7 +40,7 @@ Found find_file(Assembler& as, const std::string& name, std::string_view where) 
   std::vector<std::string> candidates;
   if (!options.confined || name.starts_with('/')) candidates.push_back(plain);
   for (const std::string& folder : options.include_directories) candidates.push_back(format("{}/{}", folder, name));
-  if (options.native) {
+  if (has(as, Quirk::includes_beside_source)) {
     const std::string_view includer = line_of(as, position_of(as, where)).file;
     const std::string_view beside = includer.substr(0, includer.rfind('/') + 1);
     if (!beside.empty()) candidates.push_back(format("{}{}", beside, plain));
@@ -98,7 +98,8 @@ Loaded load_source(Assembler& as, const std::string& name, std::string_view wher
 
 // Natively a name can mean different files in different folders.
 std::string cache_key(Assembler& as, const std::string& name, std::string_view where) {
-  const std::string_view includer = as.options.native && as.depth > 1 ? line_of(as, position_of(as, where)).file : "";
+  const std::string_view includer =
+      has(as, Quirk::includes_beside_source) && as.depth > 1 ? line_of(as, position_of(as, where)).file : "";
   return format("{}\n{}", includer.substr(0, includer.rfind('/') + 1), name);
 }
 
@@ -114,7 +115,7 @@ void include(Assembler& as) {
       known = as.included.emplace(std::move(key), add_source(as, std::move(file.path), file.contents, where)).first;
     } catch (const AbandonStatement&) {
       // Without the file, most of what follows would fail too.
-      if (as.options.native) throw AbandonAssembly();
+      if (has(as, Quirk::stops_when_hopeless)) throw AbandonAssembly();
       throw;
     }
   }
@@ -160,7 +161,7 @@ void include_bytes(Assembler& as) {
   if (wanted.offset > size)
     fail(as, skip.where, format("cannot skip {} bytes of a file that has {}", skip.value, size));
   const std::uint64_t rest = size - wanted.offset;
-  if (as.options.native && !count.where.empty() && std::uint64_t(count.value) > rest)
+  if (!has(as, Quirk::lenient_counts) && !count.where.empty() && std::uint64_t(count.value) > rest)
     fail(as, count.where, format("the count must be from 0 to {}, the bytes that are left in the file", rest));
   if (count.value < 0) report(as, Severity::warning, count.where, "the count is negative, so nothing is included");
   const std::string_view bytes = whole.data() != nullptr ? whole.substr(wanted.offset, wanted.size) : part;

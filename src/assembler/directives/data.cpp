@@ -33,7 +33,7 @@ std::uint64_t read_integer(Assembler& as) {
 
 // The GNU assembler defines that such a directive does nothing, and the stand-ins keep that.
 void report_no_effect(Assembler& as, std::string_view where, std::string_view cause) {
-  if (as.options.native) fail(as, where, std::string(cause));
+  if (!has(as, Quirk::lenient_counts)) fail(as, where, std::string(cause));
   report(as, Severity::warning, where, format("{}, so nothing is emitted", cause));
 }
 
@@ -155,7 +155,7 @@ void leb128(Assembler& as) {
     }
     // Only a bare number tells 2^64 - 1 from -1.
     const bool above_signed = is_digit(where[0]) && word_at(where.data()).size() == where.size();
-    if (value.constant < 0 && Signed == above_signed && as.options.native)
+    if (value.constant < 0 && Signed == above_signed && !has(as, Quirk::wrapping_leb128))
       fail(as, where, Signed ? "a signed LEB128 number must be below 2^63" : format("{} is negative", value.constant));
     const std::uint64_t start = here(as).offset;
     emit_leb128(as, value.constant, Signed);
@@ -193,7 +193,7 @@ void fill(Assembler& as) {
   const Number pattern = accept(as, ',') ? read_number(as) : Number{};
   if (size.value < 0) return report_no_effect(as, size.where, "the size is negative");
   if (size.value > 8) fail(as, size.where, "the size must be from 0 to 8");
-  if (size.value > 4 && !as.options.native && !fits_unsigned(pattern.value, 32)) {
+  if (size.value > 4 && !has(as, Quirk::wide_fill_patterns) && !fits_unsigned(pattern.value, 32)) {
     fail(as, pattern.where,
          "llvm-mc keeps only 32 bits of a pattern, so it must be from 0 to 4294967295; repeat a .quad instead");
   }

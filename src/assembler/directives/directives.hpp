@@ -6,6 +6,8 @@
 
 namespace wavesmith::core {
 
+struct Target;
+
 struct Assembler;
 
 /// `run` starts with Assembler::at after the name, and leaves it in the last line that it reads, before that line's
@@ -33,8 +35,9 @@ void read_assignment(Assembler& as, std::string_view name, bool assignable);
 
 void define_target_symbols(Assembler& as);
 
-/// The triple and the target ID in `amdgcn-amd-amdhsa--gfx90a:xnack-`. Throws an Error for anything else.
-std::pair<std::string_view, std::string_view> split_target(std::string_view id);
+/// Takes what a directive's name for the target says about the dialect, and fails if it is another target's.
+/// Returns the target that it names.
+Target follow_target_name(Assembler& as, std::string_view name, std::string_view where);
 
 Directives conditional_directives();
 Directives macro_directives();

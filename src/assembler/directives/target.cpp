@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "assembler/listing.hpp"
+#include "isa/triple.hpp"
 #include "syntax/tokens.hpp"
 
 namespace wavesmith::core {
@@ -33,52 +34,67 @@ void raise(Assembler& as, SymbolId id, std::int64_t count, std::string_view wher
   symbol.value = std::max(symbol.value, count);
 }
 
-// Only the HSA runtime's targets spell out their settings.
-std::string full_target_id(const Assembler& as) {
-  return format("{}-{}", as.options.triple,
-                as.target.os == Os::amdhsa ? target_id(as.target) : std::string(processor_name(as.target)));
+std::string own_name(const Assembler& as) { return target_name(as.options.triple, as.target); }
+
+void list_target(Assembler& as) {
+  if (as.target.os == Os::amdhsa) list(as, "\t.amdgcn_target \"{}\"", own_name(as));
 }
 
-// Natively any spelling of the same target will do, and the options may settle what the source leaves open.
-bool names_this_target(const Assembler& as, std::string_view id) {
-  if (id == full_target_id(as)) return true;
-  if (!as.options.native) return false;
-  const auto [triple, processor] = split_target(id);
-  const Target named = parse_target_id(processor);
-  const auto agree = [](Setting a, Setting b) { return a == b || a == Setting::any; };
-  return named.processor == as.target.processor && parse_triple(triple) == as.target.os &&
-         agree(named.xnack, as.target.xnack) && agree(named.sramecc, as.target.sramecc);
+[[noreturn]] void refuse_target(Assembler& as, std::string_view name, std::string_view where) {
+  fail(as, where, format("the source is for {}, but it is being assembled for {}", name, own_name(as)));
+}
+
+Target read_target_name(Assembler& as, std::string_view name, std::string_view where) {
+  try {
+    return parse_target_name(name);
+  } catch (const Error& error) {
+    fail(as, where, error.what());
+  }
+}
+
+// The options may settle what the source leaves open, unless the source has the last word.
+void follow_settings(Assembler& as, const Target& named, std::string_view name, std::string_view where) {
+  for (const auto& [member, word] : {std::pair(&Target::xnack, "xnack"), std::pair(&Target::sramecc, "sramecc")}) {
+    Setting& own = as.target.*member;
+    const Setting wanted = named.*member;
+    if (has(as, Quirk::target_overrides_options)) {
+      if (own > Setting::any && wanted > Setting::any && own != wanted)
+        report(as, Severity::warning, where,
+               format("the options have the other {} setting, which this replaces", word));
+      own = wanted;
+    } else if (wanted > Setting::any && wanted != own) {
+      refuse_target(as, name, where);
+    }
+  }
 }
 
 void check_target(Assembler& as) {
   const std::string_view where = token_at(skip_space(as.at));
   // A search ends here even if the line is faulty, so that the fault is what gets reported.
   as.stopped = as.options.seeking_target != Seeking::no;
-  const std::string id = read_string(as);
-  try {
-    if (as.options.seeking_target != Seeking::no) {
-      const auto [triple, processor] = split_target(id);
-      as.target = parse_target_id(processor);
-      as.target.os = parse_triple(triple);
-      as.named_target = id;
-    } else if (!names_this_target(as, id)) {
-      fail(as, where, format("the source is for {}, but it is being assembled for {}", id, full_target_id(as)));
-    }
-  } catch (const Error& error) {
-    fail(as, where, error.what());
+  const std::string name = read_string(as);
+  if (as.options.seeking_target != Seeking::no) {
+    const Target named = read_target_name(as, name, where);
+    as.target = in_dialect(named, as.target.dialect.with_version(named.dialect.llvm_version()));
+    as.named_target = name;
+    return;
   }
+  const Target before = as.target;
+  follow_settings(as, follow_target_name(as, name, where), name, where);
+  if (as.target != before) list_target(as);
 }
 
 void code_object_version(Assembler& as) {
   const auto [version, where] = read_number(as);
   if (version < 4 || version > 6) fail(as, where, format("the code object version must be 4, 5 or 6, not {}", version));
-  if (!as.options.native || !as.options.version_given) as.target.code_object_version = std::uint8_t(version);
+  if (!has(as, Quirk::options_choose_version) || !as.options.version_given)
+    as.target.code_object_version = std::uint8_t(version);
   list(as, "\t.amdhsa_code_object_version {}", version);
 }
 
 // For a header that no target gives, such as that of code object v3.
 void elf_header(Assembler& as) {
-  if (!as.options.native) {
+  if (!has(as, Quirk::own_directives)) {
     fail(as, as.directive, format("llvm-mc has no {}; assemble this with 'wavesmith as'", as.directive));
   }
   const auto field = [&](unsigned bits, bool last) {
@@ -98,13 +114,23 @@ constexpr Directive table[] = {{".amdgcn_target", check_target},
 
 Directives target_directives() { return table; }
 
-std::pair<std::string_view, std::string_view> split_target(std::string_view id) {
-  std::size_t end = 0;
-  for (int part = 0; part < 4; ++part) {
-    end = id.find('-', end) + 1;
-    if (end == 0) throw_error("expected a target such as amdgcn-amd-amdhsa--gfx1100, not '{}'", id);
+Target follow_target_name(Assembler& as, std::string_view name, std::string_view where) {
+  if (name == own_name(as)) return as.target;
+  Target named = read_target_name(as, name, where);
+  if (!as.options.llvm_version_given) {
+    const bool true16 = as.target.true16;
+    as.target = at_least_llvm(as.target, named.dialect.llvm_version());
+    if (as.options.true16_given) as.target.true16 = true16;
   }
-  return {id.substr(0, end - 1), id.substr(end)};
+  if (!has(as, Quirk::any_target_spelling) || named.processor != as.target.processor || named.os != as.target.os)
+    refuse_target(as, name, where);
+  named = in_dialect(named, as.target.dialect);
+  try {
+    check_settings(named);
+  } catch (const Error& error) {
+    fail(as, where, error.what());
+  }
+  return named;
 }
 
 void define_target_symbols(Assembler& as) {
@@ -119,8 +145,8 @@ void define_target_symbols(Assembler& as) {
   }
   start_kernel_scope(as);
   for (const Spelling& symbol : microcode_symbols) predefine(as, symbol.name, std::int64_t(symbol.value));
-  if (as.options.native) as.wave_size_symbol = symbol_named(as, ".Lwavesmith.wave_size");
-  if (hsa) list(as, "\t.amdgcn_target \"{}\"", full_target_id(as));
+  if (has(as, Quirk::source_chooses_wave_size)) as.wave_size_symbol = symbol_named(as, ".Lwavesmith.wave_size");
+  list_target(as);
 }
 
 void start_kernel_scope(Assembler& as) {
@@ -151,7 +177,8 @@ void state_wave_size(Assembler& as, Operand size) {
 }
 
 void declare_wave_size(Assembler& as, SymbolId kernel, bool wave32) {
-  if (as.options.native && has(as.target, Feature::wave32)) as.declared_waves.emplace(as.symbols[kernel].name, wave32);
+  if (has(as, Quirk::source_chooses_wave_size) && has(as.target, Feature::wave32))
+    as.declared_waves.emplace(as.symbols[kernel].name, wave32);
 }
 
 }  // namespace wavesmith::core

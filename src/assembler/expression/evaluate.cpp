@@ -151,7 +151,7 @@ class Evaluator {
     } else {
       // LLVM knows no distance across an alignment until layout, though often one could.
       if (a.section != b.section) return;
-      if (a.link != b.link && (!as_.options.native || !as_.sections[a.section].fragments.empty())) return;
+      if (a.link != b.link && (!has(as_, Quirk::early_distances) || !as_.sections[a.section].fragments.empty())) return;
       distance = std::uint64_t(a.value - b.value);
     }
     constant = apply(Operator::add, constant, std::int64_t(distance));

@@ -32,7 +32,7 @@ enum class Specifier : std::uint8_t {
   abs64,
 };
 
-enum class Builtin : std::uint8_t { max, bitwise_or, extrasgprs, totalnumvgprs, alignto, occupancy };
+enum class Builtin : std::uint8_t { max, min, bitwise_or, extrasgprs, totalnumvgprs, alignto, instprefsize, occupancy };
 
 /// A `distance` is a constant that came from labels, which an instruction therefore takes as a literal.
 struct Node {
@@ -57,8 +57,8 @@ struct Relocatable {
 
 inline constexpr std::array<std::string_view, 10> specifier_names = {
     "", "gotpcrel", "gotpcrel32@lo", "gotpcrel32@hi", "rel32@lo", "rel32@hi", "rel64", "abs32@lo", "abs32@hi", "abs64"};
-inline constexpr std::array<std::string_view, 6> function_names = {"max",           "or",      "extrasgprs",
-                                                                   "totalnumvgprs", "alignto", "occupancy"};
+inline constexpr std::array<std::string_view, 8> function_names = {
+    "max", "min", "or", "extrasgprs", "totalnumvgprs", "alignto", "instprefsize", "occupancy"};
 
 /// As ExpressionReader::read.
 bool parse_expression(Assembler& as, const char*& at, bool primary, Expression& value, SyntaxError& error);

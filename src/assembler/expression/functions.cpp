@@ -16,6 +16,13 @@ std::int64_t extra_sgprs(const Target& target, bool vcc, bool flat_scratch, bool
                        : 0});
 }
 
+// How many lines of the instruction cache hold this much code, as far as the descriptor's field can say.
+std::int64_t prefetch_lines(const Target& target, std::uint64_t bytes) {
+  const std::uint64_t line = has(target, Feature::descriptor_prefetch) ? 128 : 64;
+  const std::uint64_t most = (1U << value_of(target, Property::prefetch_size_bits)) - 1;
+  return std::int64_t(round_up(std::min(bytes, most * line), line) / line);
+}
+
 // The function's own argument says which SGPR file is meant, by a number that compilers pass: below 7 the file of
 // 512 registers, then that of 800, and from 9 on one that never limits the waves.
 std::uint64_t waves_by_sgprs(std::uint64_t file, std::uint64_t sgprs, std::uint64_t most_waves) {
@@ -28,10 +35,19 @@ std::uint64_t waves_by_sgprs(std::uint64_t file, std::uint64_t sgprs, std::uint6
 
 std::optional<std::int64_t> occupancy(std::span<const std::int64_t> arguments) {
   if (std::ranges::any_of(arguments, [](std::int64_t value) { return value >> 32 != 0; })) return std::nullopt;
-  std::array<std::uint64_t, 7> values{};
-  std::ranges::copy(arguments, values.begin());
-  auto [most_waves, granule, file_vgprs, sgpr_file, waves, sgprs, vgprs] = values;
-  if (sgprs != 0) waves = std::min(waves, waves_by_sgprs(sgpr_file, sgprs, most_waves));
+  const auto at = [&](std::size_t index) { return std::uint64_t(arguments[index]); };
+  const std::uint64_t most_waves = at(0), granule = at(1), file_vgprs = at(2);
+  const std::uint64_t sgprs = at(arguments.size() - 2), vgprs = at(arguments.size() - 1);
+  // Of seven arguments, the fourth chooses a file of SGPRs. Of nine, three give its size, its unit and the trap's
+  // share.
+  const bool describes_file = arguments.size() == 9;
+  std::uint64_t waves = at(describes_file ? 3 : 4);
+  if (sgprs != 0 && describes_file) {
+    if (at(5) == 0) return std::nullopt;
+    waves = std::min({waves, most_waves, std::max<std::uint64_t>(at(4) / (round_up(sgprs, at(5)) + at(6)), 1)});
+  } else if (sgprs != 0) {
+    waves = std::min(waves, waves_by_sgprs(at(3), sgprs, most_waves));
+  }
   if (vgprs == 0) return waves;
   if (granule == 0) return std::nullopt;
   const std::uint64_t by_vgprs =
@@ -45,6 +61,8 @@ std::optional<std::int64_t> apply(const Target& target, Builtin function, std::s
   const auto at = [&](std::size_t index) { return std::uint64_t(arguments[index]); };
   switch (function) {
     case Builtin::max: return std::ranges::max(arguments);
+    case Builtin::min: return std::ranges::min(arguments);
+    case Builtin::instprefsize: return prefetch_lines(target, at(0));
     case Builtin::bitwise_or:
       return std::accumulate(arguments.begin(), arguments.end(), std::int64_t{0}, std::bit_or());
     case Builtin::extrasgprs: return extra_sgprs(target, at(0) != 0, at(1) != 0, at(2) != 0);

@@ -12,7 +12,8 @@ namespace wavesmith::core {
 namespace {
 
 // How many arguments each Builtin takes; 0 for any number.
-constexpr std::array<std::size_t, function_names.size()> argument_counts = {0, 0, 3, 2, 2, 7};
+constexpr std::array<std::size_t, function_names.size()> argument_counts = {0, 0, 0, 3, 2, 2, 1, 9};
+constexpr std::size_t old_occupancy_count = 7;
 
 // Each reader takes the cursor and returns the new one, or null after an error.
 class Parser {
@@ -39,7 +40,7 @@ class Parser {
 
   // A real number stands for the bits of a double, so `-1.0` would come to the bits of -4.0.
   const char* check_reals(const char* first, const char* end) {
-    if (real_.empty() || !as_.options.native) [[likely]]
+    if (real_.empty() || has(as_, Quirk::operators_on_reals)) [[likely]]
       return end;
     const auto only = [](std::string_view text, std::string_view bytes) {
       return text.find_first_not_of(bytes) == std::string_view::npos;
@@ -122,7 +123,7 @@ class Parser {
     const char* at = first;
     value = {};
     if (!scan_character(at, value.constant, error_)) return nullptr;
-    if (!as_.options.native || first[1] != '\\' ||
+    if (has(as_, Quirk::lenient_escapes) || first[1] != '\\' ||
         std::string_view("bfnrt'\"\\").find(first[2]) != std::string_view::npos)
       return at;
     return refuse(between(first, at), format("unknown escape '\\{}'; write the character's number", first[2]));
@@ -193,7 +194,10 @@ class Parser {
   [[gnu::noinline]] const char* other_name(std::string_view word, SymbolId id, const char* at, Expression& value) {
     if (const char* next = skip_space(at); *next == '(') {
       const auto* known = std::ranges::find(function_names, word);
-      if (known != function_names.end()) return function(Builtin(known - function_names.begin()), word, next, value);
+      const auto called = Builtin(known - function_names.begin());
+      const bool is_new = called == Builtin::min || called == Builtin::instprefsize;
+      if (known != function_names.end() && (!is_new || has(as_, Quirk::min_and_instprefsize)))
+        return function(called, word, next, value);
     }
     return symbol(id != 0 ? id : symbol_named(as_, word), at, value);
   }
@@ -249,7 +253,11 @@ class Parser {
     } while (*at == ',');
     --depth_;
     if (*at != ')') return refuse_token(at, "',' or ')'");
-    if (const std::size_t count = argument_counts[std::size_t(called)]; count != 0 && count != arguments.size()) {
+    std::size_t count = argument_counts[std::size_t(called)];
+    if (called == Builtin::occupancy && has(as_, Quirk::occupancy_of_seven) &&
+        (arguments.size() == old_occupancy_count || !has(as_, Quirk::occupancy_of_nine)))
+      count = old_occupancy_count;
+    if (count != 0 && count != arguments.size()) {
       return refuse(word, format("{} takes {} arguments, not {}", word, count, arguments.size()));
     }
     value = call(as_, called, arguments);

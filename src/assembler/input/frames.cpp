@@ -181,7 +181,7 @@ void enter_body(Assembler& as, Call::Kind kind, std::string_view name) {
   }
   Frame& frame = next_frame(as);
   Body& body = *frame.body;
-  const bool bare_names = as.altmacro && !as.options.old_altmacro && !body.parameters.empty();
+  const bool bare_names = as.altmacro && has(as, Quirk::bare_macro_parameters) && !body.parameters.empty();
   std::vector<Piece>& pieces = body.pieces[bare_names ? 1 : 0];
   if (pieces.empty()) {
     split(body, bare_names, kind == Call::Kind::macro || !body.parameters.empty(), pieces);

@@ -130,7 +130,7 @@ Diagnostic error_at(const std::string& name, std::string_view text, std::string_
 }  // namespace
 
 void refuse_preprocessor_line(Assembler& as, const char* hash, bool in_yaml) {
-  if (!as.options.native) return;
+  if (has(as, Quirk::preprocessor_comments)) return;
   HashLine line = read_hash_line(hash);
   if (line.role == Role::remark || (in_yaml && line.role == Role::other)) return;
   if (in_yaml && (line.role != Role::includes || !is_letter(hash[1]))) line.doubtful = true;

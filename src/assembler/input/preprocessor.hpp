@@ -13,7 +13,7 @@ namespace wavesmith::core {
 
 struct Assembler;
 
-/// With native options, ends assembly if the comment at `hash`, which starts its line, is such a line.
+/// In the native dialect, ends assembly if the comment at `hash`, which starts its line, is such a line.
 /// YAML has comments of its own, so there only an `#include` or a whole conditional counts.
 void refuse_preprocessor_line(Assembler& as, const char* hash, bool in_yaml = false);
 

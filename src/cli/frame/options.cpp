@@ -22,9 +22,10 @@ constexpr Option version_option{"--version", "", "Show the version"};
 constexpr Option shared_target_options[] = {
     {"--mcpu", "TARGET", "Processor or target ID, such as gfx1100 or gfx90a:xnack- (default: what the file says)"},
     {"--wave", "32|64", "Wave size"},
-    {"--triple", "TRIPLE", "amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgcn-mesa-mesa3d"},
+    {"--triple", "TRIPLE", "Such as amdgcn-amd-amdhsa, amdgcn-amd-amdpal or amdgpu9.42-amd-amdhsa"},
     {"--mattr", "LIST", "Attributes as in LLVM, such as +cumode,-xnack"},
     {"--code-object-version", "4|5|6", "Version of the code object ABI"},
+    llvm_version_option,
 };
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -285,7 +286,8 @@ TargetOptions Arguments::target_options() const {
   TargetOptions options{.mcpu = value("--mcpu"),
                         .triple = value("--triple"),
                         .wave_size = unsigned(number("--wave").value_or(0)),
-                        .code_object_version = unsigned(number("--code-object-version").value_or(0))};
+                        .code_object_version = unsigned(number("--code-object-version").value_or(0)),
+                        .llvm_version = unsigned(number("--llvm-version").value_or(0))};
   for (const std::string& attribute : list("--mattr")) {
     options.attributes += (options.attributes.empty() ? "" : ",") + attribute;
   }

@@ -52,7 +52,7 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// --mcpu, --wave, --triple, --mattr and --code-object-version.
+/// --mcpu, --wave, --triple, --mattr, --code-object-version and --llvm-version.
 extern const std::span<const Option> target_option_list;
 
 /// Every option that a command takes, the shared ones too.
@@ -111,6 +111,9 @@ class Arguments {
 
 inline constexpr Option limit_option{"--limit", "NAME=VALUE",
                                      "Change a limit, such as macro_depth or decompressed_size"};
+
+inline constexpr Option llvm_version_option{
+    "--llvm-version", "22|24", "Whose bytes and defaults to follow (default: 22, unless the target is 24's)"};
 
 /// Applies each `limit_option`.
 Limits limits_from(const Arguments& arguments, Limits limits = {});

@@ -32,7 +32,9 @@ constexpr Option option_list[] = {
     {"-msram-ecc", "", "The same as :sramecc+"},
     {"-mno-sram-ecc", "", "The same as :sramecc-"},
     {"-I", "DIR", "Look for included files here too"},
-    {"-Wa,", "LIST", "For the assembler: -defsym, -I, --fatal-warnings, --no-warn, --noexecstack, --old-altmacro"},
+    {"-Wa,", "LIST",
+     "For the assembler: -defsym, -I, --fatal-warnings, --no-warn, --noexecstack, --old-altmacro, --llvm-version"},
+    llvm_version_option,
     {"-Xassembler", "WORD", "One word of that list"},
     {"-Wl,", "LIST", "For the linker: --build-id, --no-undefined, -shared, -s, -S"},
     {"-Xlinker", "WORD", "One word of that list"},
@@ -59,7 +61,8 @@ constexpr Option option_list[] = {
 TargetOptions target_from(const Arguments& arguments) {
   TargetOptions target{.mcpu = arguments.value("-mcpu="),
                        .triple = arguments.value("-target", "amdgcn-amd-amdhsa"),
-                       .code_object_version = unsigned(arguments.number("-mcode-object-version=").value_or(0))};
+                       .code_object_version = unsigned(arguments.number("-mcode-object-version=").value_or(0)),
+                       .llvm_version = unsigned(arguments.number("--llvm-version").value_or(0))};
   const auto follow = [&](std::string_view flag, std::string_view attribute) {
     const auto on = arguments.choice(format("-m{}", flag), format("-mno-{}", flag));
     if (on) target.attributes += format("{}{},", *on ? '+' : '-', attribute);
@@ -96,6 +99,9 @@ void apply_assembler_words(const std::vector<std::string>& words, AssembleOption
       options.warnings = Warnings::ignore;
     } else if (word == "-noexecstack") {
       llvm.no_exec_stack = true;
+    } else if (word == "-llvm-version" || word.starts_with("-llvm-version=")) {
+      options.target.llvm_version =
+          unsigned(integer_in(value_after(std::string_view("-llvm-version=").size()), "--llvm-version"));
     } else if (word == "-old-altmacro") {
       options.old_altmacro = true;
     } else {

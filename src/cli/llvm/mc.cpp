@@ -12,7 +12,7 @@ namespace {
 constexpr Option option_list[] = {
     {"-o", "FILE", "Where to write; by default standard output"},
     {"--triple", "TRIPLE", "Such as amdgcn-amd-amdhsa; by default amdgcn"},
-    {"--arch", "amdgcn", "The architecture"},
+    {"--arch", "amdgcn|amdgpu", "The architecture"},
     {"--mcpu", "NAME", "The processor; 'help' lists them"},
     {"--mattr", "+A,-B", "Attributes, such as +wavefrontsize64 or -xnack"},
     {"--amdhsa-code-object-version", "4|5|6", "Unless the source names one"},
@@ -40,13 +40,15 @@ constexpr Option option_list[] = {
     {"--position-independent --large-code-model --print-imm-hex --no-deprecated-warn --mc-relax-all", "",
      "As in LLVM, these change nothing for AMD GPUs"},
     {"--old-altmacro", "", "Under .altmacro, substitute a parameter only after a backslash, as LLVM 14 did"},
+    llvm_version_option,
     limit_option,
 };
 
 TargetOptions target_from(const Arguments& arguments) {
   TargetOptions target{.mcpu = arguments.value("--mcpu"),
                        .triple = arguments.value("--triple", "amdgcn"),
-                       .code_object_version = unsigned(arguments.number("--amdhsa-code-object-version").value_or(0))};
+                       .code_object_version = unsigned(arguments.number("--amdhsa-code-object-version").value_or(0)),
+                       .llvm_version = unsigned(arguments.number("--llvm-version").value_or(0))};
   for (const std::string& attributes : arguments.values("--mattr")) target.attributes += attributes + ',';
   return target;
 }

@@ -17,6 +17,8 @@ ObjdumpOptions read_options(const Arguments& arguments) {
   ObjdumpOptions options{
       .mcpu = arguments.value("--mcpu"),
       .mattr = joined(arguments.values("--mattr")),
+      .llvm_version = unsigned(
+          arguments.number("--llvm-version").value_or(arguments.value("--triple").starts_with("amdgpu") ? 24 : 0)),
       .file_headers = arguments.has("-f"),
       .section_headers = arguments.has("-h"),
       .syms = arguments.has("-t"),
@@ -58,8 +60,9 @@ int run(const Arguments& arguments) {
   }
   if (!has_work) throw UsageError("say what to show, such as -d, -h, -r or -t");
   for (const char* name : {"--triple", "--arch-name"}) {
-    if (arguments.has(name) && !arguments.value(name).starts_with("amdgcn"))
-      throw UsageError("the only architecture is amdgcn");
+    if (arguments.has(name) && !arguments.value(name).starts_with("amdgcn") &&
+        !arguments.value(name).starts_with("amdgpu"))
+      throw UsageError("the only architecture is amdgcn, or amdgpu");
   }
   TextDestination destination("-", arguments);
   bool clean = true;
@@ -97,8 +100,9 @@ constexpr Option options[] = {
     {"--offloading", "", "Write each entry of the file's offload bundles to a file beside it"},
     {"--mcpu", "T", "Read the code as this processor's; in a container, choose its objects"},
     {"--mattr", "FEATURES", "Turn features on or off, as in +wavefrontsize64,-real-true16"},
-    {"--triple", "TRIPLE", "Must be for amdgcn"},
-    {"--arch-name", "NAME", "Must be amdgcn"},
+    {"--triple", "TRIPLE", "Must be for amdgcn or amdgpu"},
+    {"--arch-name", "NAME", "Must be amdgcn or amdgpu"},
+    llvm_version_option,
     threads_option,
     limit_option,
 };

@@ -13,6 +13,7 @@ namespace wavesmith::core {
 struct ObjdumpOptions {
   std::string mcpu;
   std::string mattr;
+  unsigned llvm_version = 0;
   bool file_headers = false;
   bool section_headers = false;
   bool syms = false;

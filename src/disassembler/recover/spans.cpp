@@ -379,7 +379,7 @@ class SpanPrinter {
     std::array<char, longest_line> text;
     print_line(
         comment_colour, "  // ",
-        {text.data(), name_registers(text.data(), print_natively(text.data(), instruction, target_), instruction)});
+        {text.data(), name_registers(text.data(), print_instruction(text.data(), instruction, target_), instruction)});
   }
 
   // Pads the line and starts its comment, which in a listing has the address and the encoding.
@@ -406,7 +406,7 @@ class SpanPrinter {
     out = put_comment(line, out, at);
     end_comment(instruction == nullptr
                     ? out
-                    : name_registers(out, print_natively(put(out, ' '), *instruction, target_), *instruction));
+                    : name_registers(out, print_instruction(put(out, ' '), *instruction, target_), *instruction));
   }
 
   static char* colour_mnemonic(char* text, char* end, std::string_view colour) {

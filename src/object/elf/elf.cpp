@@ -87,6 +87,11 @@ std::optional<Target> target_of(const ElfIdentity& identity) {
     default: target->os = Os::none; break;
   }
   if (has_two_bit_settings(identity)) {
+    // A setting that later versions have dropped tells which one wrote the header.
+    for (const unsigned version : llvm_versions) {
+      const Target later = at_least_llvm(*target, version);
+      if (later.xnack != target->xnack && later.xnack == Setting(identity.flags >> xnack_shift & 3)) target = later;
+    }
     read_setting(target->xnack, Setting(identity.flags >> xnack_shift & 3));
     read_setting(target->sramecc, Setting(identity.flags >> sramecc_shift & 3));
   } else {

@@ -36,6 +36,8 @@ bool have_same_operands(const Instruction& a, const Instruction& b, const Target
 // They are spare if the instruction reads the same either way. Text alone would hide a misaligned register.
 bool are_spare(const Instruction& instruction, const Masks& masks, Target target) {
   target.true16 = has(target, Feature::true16);
+  // The first format counts as spare whatever had no modifier when it was written.
+  if (has(target, Quirk::spare_bits_over_modifiers)) target.dialect = stand_in_dialect;
   const Instruction changed = flipped(instruction, masks);
   Instruction before, after;
   if (!decode(instruction.encoding(), target, before) || !decode(changed.encoding(), target, after)) return false;
@@ -65,8 +67,7 @@ char* add_spare_bits(char* out, char* end, const Instruction& instruction, const
   const std::string_view mnemonic = word_at(out);
   const char* at = out + mnemonic.size();
   ParsedInstruction parsed;
-  if (!try_parse_instruction(mnemonic, at, target, {.native = true}, parsed) ||
-      parsed.instruction.size != instruction.size)
+  if (!try_parse_instruction(mnemonic, at, target, parsed) || parsed.instruction.size != instruction.size)
     return nullptr;
   Masks masks{};
   for (std::size_t i = 0; i < masks.size(); ++i)
@@ -110,7 +111,7 @@ bool parse_with_spare_bits(std::string_view mnemonic, const char*& at, const Tar
     return false;
   }
   parsed.warning_place = original(parsed.warning_place);
-  Scanner scanner{place + modifier.size(), target, instruction_set(target), nullptr, error, true};
+  Scanner scanner{place + modifier.size(), target, instruction_set(target), nullptr, error};
   Masks masks{};
   if (!read_masks(scanner, masks)) {
     error = {{place, modifier.size()},
@@ -126,7 +127,7 @@ bool parse_with_spare_bits(std::string_view mnemonic, const char*& at, const Tar
 }
 
 char* print_with_spare_bits(char* out, const Instruction& instruction, const Target& target) {
-  char* end = add_spare_bits(out, print_natively(out, instruction, target), instruction, target);
+  char* end = add_spare_bits(out, print_instruction(out, instruction, target), instruction, target);
   return end != nullptr ? end : add_spare_bits(out, print_explicitly(out, instruction, target), instruction, target);
 }
 

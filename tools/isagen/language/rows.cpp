@@ -26,15 +26,15 @@ struct Expander {
   std::map<unsigned, std::string> suffixes;  // by form
 
   const std::vector<Shape>& shapes_of(const Statement& family, const Line& row, const std::string& signature,
-                                      const Words& tags) {
-    std::string key = family.words[1] + ' ' + signature;
+                                      const Words& tags, DialectSet dialects) {
+    std::string key = family.words[1] + ' ' + signature + ' ' + std::to_string(dialects);
     for (const std::string& tag : tags) key += ' ' + tag;
     const auto [entry, fresh] = known_shapes.try_emplace(key);
     if (fresh) {
       Scope scope = plain;
       read_signature(scope, family, row, signature);
       for (const std::string& tag : tags) scope.set_tag(row, tag);
-      entry->second = build_shapes(scope, family, row, layouts, pools);
+      entry->second = build_shapes(scope, family, row, dialects, layouts, pools);
       for (const Shape& shape : entry->second) expansion.extents.insert(shape.extents.begin(), shape.extents.end());
     }
     return entry->second;
@@ -52,18 +52,19 @@ struct Expander {
       suffixes[form] = shape.suffix;
       if (shape.decodes)
         expansion.encodings.push_back({form, shape.care, bits, shape.opcode.mask(), shape.second_half, &row, shape.used,
-                                       shape.marker, shape.quick});
+                                       shape.marker, shape.quick, shape.dialects});
     }
   }
 
   // NAME SIGNATURE [SIGNATURE@CONDITION]... GENERATION:CHANGE... [TAG]... [printed=NAME] [@CONDITION]
-  void add_row(const Statement& family, const Line& row, Words tags) {
+  void add_row(const Statement& family, const Line& row, Words tags, DialectGroup& group) {
     const Processors& processors = plain.description.processors;
     const Identity identity = identity_in(processors, row, processors.list[plain.variant.processor].generation);
-    if (!plain.applies(row) || !identity.opcode) return;
+    const Scope scope{.description = plain.description, .variant = plain.variant, .dialects = &group};
+    if (!scope.applies(row) || !identity.opcode) return;
     std::string signature;
     std::string printed;
-    for (const std::string& word : plain.active(row, 1)) {
+    for (const std::string& word : scope.active(row, 1)) {
       if (word.starts_with("printed=")) {
         printed = cut(word, "=").second;
       } else if (word.find('=') != std::string::npos) {
@@ -78,7 +79,7 @@ struct Expander {
       Words own = tags;
       if (plain.description.tags.contains(mnemonic_tag(names[i]))) own.push_back(mnemonic_tag(names[i]));
       add_forms(row, names[i], printed.empty() ? names[i] : printed, *identity.opcode + static_cast<long long>(i),
-                shapes_of(family, row, signature, own));
+                shapes_of(family, row, signature, own, group.members));
     }
     for (std::size_t age = 0; age + 1 < identity.names.size(); ++age) {
       const Words old = expand_name(identity.names[age]);
@@ -91,7 +92,8 @@ struct Expander {
   void add_table(const Statement& table) {
     const Statement& family = plain.description.get(table, "family", table.words[1]);
     if (!plain.applies(table)) return;
-    for (const Line& row : table.body) add_row(family, row, plain.active(table, 2));
+    for (const Line& row : table.body)
+      for_each_group(all_dialects, [&](DialectGroup& group) { add_row(family, row, plain.active(table, 2), group); });
   }
 
   void add_alias(const std::string& name, const std::string& meaning, const std::string& suffix = "") {

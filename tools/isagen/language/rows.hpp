@@ -15,6 +15,7 @@ struct Encoding {
   Bits used;
   Bits marker;
   unsigned quick = 0;
+  DialectSet dialects = all_dialects;
 };
 
 struct Expansion {
