@@ -24,6 +24,9 @@ TEST(NewProcessors, EncodeAndDecodeTheirOwnInstructions) {
       {"gfx11-7-generic", "v_minimum3_f32 v1, v2, v3, v4", "01002dd602071204"},
       {"gfx1250-strict", "v_swmmac_f32_16x16x64_f16 v[0:7], v[8:15], v[16:31], v32", "000065cc0821821c"},
       {"gfx12-5-generic", "v_wmma_f32_16x16x4_f32 v[0:7], v[8:9], v[10:11], v[0:7]", "00005dcc0815021c"},
+      {"gfx1251", "v_pk_fma_f64 v[0:3], v[4:7], 1.0, v[8:11]", "00403bcc04e5211c"},
+      {"gfx1251", "v_pk_lshl_add_u64 v[0:3], 77, v[4:5], v[8:11]", "00407eccff08221c4d000000"},
+      {"gfx1251", "v_wmma_f64_16x16x4_f64 v[0:15], v[16:19], v[20:23], 0", "00005bcc1029021a"},
       {"gfx1310", "s_branch 3", "030082bf"},
       {"gfx1310", "s_add_nc_u64 s[2:3], s[4:5], 0x123456789", "04fe82a98967452301000000"},
       {"gfx1310", "s_load_b96 s[4:6], s[0:1], 0x10", "00c101f4100000f8"},
@@ -47,6 +50,7 @@ TEST(NewProcessors, LackWhatOnlyTheirRelativesHave) {
       {"gfx1170", "v_dot2acc_f32_f16 v1, v2, v3"},
       {"gfx1170", "flat_atomic_add_f64 v[0:1], v[2:3]"},
       {"gfx1170", "s_minimum_f32 s0, s1, s2"},
+      {"gfx1250", "v_pk_add_f64 v[0:3], v[4:7], v[8:11]"},
       {"gfx1250-strict", "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]"},
       {"gfx12-5-generic", "v_sad_u8 v1, v2, v3, v4"},
       {"gfx1310", "s_set_vgpr_msb 1"},
@@ -108,6 +112,24 @@ TEST(NewProcessors, HaveTheirCounters) {
   EXPECT_THAT(counters("gfx1310", "export param0 v0, v0, v0, v0"), ElementsAre("expcnt"));
   EXPECT_THAT(counters("gfx1310", "image_sample v0, v4, s[0:7], s[8:11] dmask:1 dim:1D"), ElementsAre("samplecnt"));
   EXPECT_THAT(counters("gfx1310", "global_load_async_to_lds_b32 v1, v2, s[4:5]"), ElementsAre("asynccnt"));
+}
+
+TEST(OtherAssemblers, TheirUnusedFieldsAreReadAndKept) {
+  const std::array<std::string, 3> cases[] = {
+      {"gfx1250", "000031d00000000004087c7c", "tensor_load_to_lds s[4:7], s[8:15] spare_bits:[0x400001,0x7c000000]"},
+      {"gfx1250", "004031d00000000004081014", "tensor_store_from_lds s[4:7], s[8:15], s[16:19], s[20:23] spare_bits"},
+      {"gfx1250", "000088cc1041021a", "v_wmma_f32_32x16x128_f4 v[0:15], v[16:31], v[32:39], 0 spare_bits:[0x4000]"},
+      {"gfx1250", "000060cc08210202", "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], 0 spare_bits"},
+      {"gfx1250", "000035cc28530200000088cc1041021a", "v_wmma_scale_f32_32x16x128_f4 v[0:15], v[16:31], v[32:39], 0, v40"},
+      {"gfx942", "00006cd801070002", "ds_read_b32 v2, v1 spare_bits:[0x0,0x700]"},
+      {"gfx942", "01008abf", "s_barrier spare_bits:[0x1]"},
+      {"gfx906", "000328f102004000", "image_gather4h_pck v[0:1], v"},
+  };
+  for (const auto& [mcpu, hex, text] : cases) {
+    const std::string source = show_raw(from_hex(hex), mcpu, true);
+    EXPECT_THAT(source, HasSubstr(text));
+    EXPECT_EQ(build(source, Output::raw), from_hex(hex)) << text;
+  }
 }
 
 TEST(UnknownInstructions, HaveTheirFamilysLength) {

@@ -41,7 +41,8 @@ bool are_spare(const Instruction& instruction, const Masks& masks, Target target
   const Instruction changed = flipped(instruction, masks);
   Instruction before, after;
   if (!decode(instruction.encoding(), target, before) || !decode(changed.encoding(), target, after)) return false;
-  if (before.form != after.form || before.second != after.second || after.bytes != changed.bytes ||
+  // Bits that LLVM insists on lead to another form with the same slots.
+  if (pattern_of(before.form).first_slot != pattern_of(after.form).first_slot || before.second != after.second || after.bytes != changed.bytes ||
       after.size != instruction.size)
     return false;
   std::array<char, max_instruction_text> first, second;

@@ -91,9 +91,12 @@ struct Expander {
   // table FAMILY [TAG]... [@CONDITION]
   void add_table(const Statement& table) {
     const Statement& family = plain.description.get(table, "family", table.words[1]);
-    if (!plain.applies(table)) return;
-    for (const Line& row : table.body)
-      for_each_group(all_dialects, [&](DialectGroup& group) { add_row(family, row, plain.active(table, 2), group); });
+    for (const Line& row : table.body) {
+      for_each_group(all_dialects, [&](DialectGroup& group) {
+        const Scope scope{.description = plain.description, .variant = plain.variant, .dialects = &group};
+        if (scope.applies(table)) add_row(family, row, scope.active(table, 2), group);
+      });
+    }
   }
 
   void add_alias(const std::string& name, const std::string& meaning, const std::string& suffix = "") {
