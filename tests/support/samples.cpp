@@ -41,7 +41,7 @@ struct Sampler {
     if (dwords == 0 || (slot.takes(ValueClass::off) && slot.width == Width::fixed && below(3) == 0)) {
       value.dwords = 0;
     } else if (slot.takes(ValueClass::literal) && below(8) == 0) {
-      ConstantOptions options;
+      ConstantOptions options{target};
       place_constant(instruction, slot, {0x1234}, value, set, options);
       return;
     } else if (slot.pieces[0].length == 0) {

@@ -42,8 +42,8 @@ bool are_spare(const Instruction& instruction, const Masks& masks, Target target
   Instruction before, after;
   if (!decode(instruction.encoding(), target, before) || !decode(changed.encoding(), target, after)) return false;
   // Bits that LLVM insists on lead to another form with the same slots.
-  if (pattern_of(before.form).first_slot != pattern_of(after.form).first_slot || before.second != after.second || after.bytes != changed.bytes ||
-      after.size != instruction.size)
+  if (pattern_of(before.form).first_slot != pattern_of(after.form).first_slot || before.second != after.second ||
+      after.bytes != changed.bytes || after.size != instruction.size)
     return false;
   std::array<char, max_instruction_text> first, second;
   return have_same_operands(before, after, target) &&
