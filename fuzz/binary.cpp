@@ -1,9 +1,10 @@
-// An ELF file, a bundle or an archive, then a byte that chooses what is done with it.
+// A code object or any container, then a byte that chooses what is done with it.
 #include "wavesmith/binary.hpp"
 
 #include "api/cpp/disassemble.hpp"
 #include "fuzz.hpp"
 #include "wavesmith/check.hpp"
+#include "wavesmith/pack.hpp"
 
 namespace wavesmith::fuzzing {
 namespace {
@@ -55,16 +56,30 @@ void dump(const Binary& binary, const TextOutput& output, bool everything) {
   objdump(binary, options, output);
 }
 
+// With a longer tail, an object is still itself, and outgrows its place.
+void put_back(const Binary& binary, std::size_t index) {
+  constexpr std::size_t most_bytes = 1 << 24;
+  std::vector<std::uint8_t> longer = binary.extract(index);
+  longer.resize(longer.size() + 5000);
+  std::vector<std::uint8_t> result;
+  pack({Binary::view(longer, "longer", limits).object(0)}, {.into = binary}, [&](Input piece) {
+    if (result.size() > most_bytes) throw Error("enough");
+    result.insert(result.end(), piece.begin(), piece.end());
+  });
+  (void)Binary::view(result, "result", limits).extract(index);
+}
+
 }  // namespace
 
 void fuzz(Input input) {
-  const unsigned job = take_choice(input) % 7;
+  const unsigned job = take_choice(input) % 8;
   // An exact copy, so that a read past the end is noticed.
   const std::vector<std::uint8_t> file(input.begin(), input.end());
   const TextOutput output = {.write = require_harmless, .message = [](Severity, std::string_view) {}};
 
   attempt([&] {
     const Binary binary = Binary::view(file, "input", limits);
+    require(binary.files().empty(), "bytes in memory lead to no file");
     if (job == 0) disassemble(binary, {}, output);
     if (job == 1 || job == 2) dump(binary, output, job == 2);
     if (job == 3) require(!diff(binary, binary, {}, {.write = require_harmless}), "a file does not differ from itself");
@@ -73,6 +88,7 @@ void fuzz(Input input) {
       if (job == 4) attempt([&] { (void)binary.extract(index); });
       if (job == 5) attempt([&] { assemble_its_source(binary.object(index)); });
       if (job == 6) attempt([&] { examine(binary.object(index)); });
+      if (job == 7 && index < 4) attempt([&] { put_back(binary, index); });
     }
   });
 }

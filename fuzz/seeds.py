@@ -5,6 +5,7 @@ import hashlib
 import json
 import random
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BINARY_JOBS = 7
+BINARY_JOBS = 8
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 
 
@@ -82,6 +83,52 @@ def add_forms(seeds: Seeds) -> None:
             seeds.add("decoder", bytes.fromhex("".join(codes)), 0, number)
 
 
+def message_pack(value: object) -> bytes:
+    if isinstance(value, int):
+        return struct.pack(">BI", 0xCE, value)
+    if isinstance(value, str):
+        return bytes([0xD9, len(value)]) + value.encode()
+    if isinstance(value, dict):
+        return bytes([0x80 + len(value)]) + b"".join(message_pack(part) for pair in value.items() for part in pair)
+    assert isinstance(value, list)
+    return bytes([0x90 + len(value)]) + b"".join(map(message_pack, value))
+
+
+def kpacks(code_object: bytes, mcpu: str) -> Iterator[bytes]:
+    size = len(code_object)
+    toc = {"lib#0": {mcpu: {"type": "hsaco", "ordinal": 0, "original_size": size}}}
+    frame = struct.pack("<IBI", 0xFD2FB528, 0xA0, size) + (8 * size + 1).to_bytes(3, "little") + code_object
+    frames = struct.pack("<II", 1, len(frame)) + frame
+    plain = {"compression_scheme": "none", "blobs": [{"offset": 16, "size": size}], "toc": toc}
+    packed = {"compression_scheme": "zstd-per-kernel", "zstd_offset": 16, "zstd_size": len(frames), "toc": toc}
+    for body, table in ((code_object, plain), (frames, packed)):
+        yield struct.pack("<4sIQ", b"KPAK", 1, 16 + len(body)) + body + message_pack(table)
+
+
+def other_containers(seeds: Seeds, code_object: bytes, mcpu: str) -> Iterator[bytes]:
+    """Follows `containers`, whose files it uses."""
+    yield from kpacks(code_object, mcpu)
+    image = f"--image=file=a.hsaco,triple=amdgcn-amd-amdhsa,arch={mcpu}"
+    binary = seeds.made_by("llvm-offload-binary-22", "-o", "out", image)
+    yield binary
+    yield binary[:4] + struct.pack("<I", 2) + binary[8:24] + struct.pack("<Q", 1) + binary[32:]
+    for flag in ("--format=bsd", "--thin"):
+        yield seeds.made_by("llvm-ar-22", "rcs", flag, "out", "bundle", "a.hsaco")
+    (seeds.work / "reference").write_bytes(message_pack({"kernel_name": "lib", "kpack_search_paths": ["@GFXARCH@"]}))
+    yield seeds.made_by("llvm-objcopy-22", "--add-section=.rocm_kpack_ref=reference", "host.o", "out")
+    (seeds.work / "host.s").write_text(
+        '.section .hip_fatbin,"a"\nb: .incbin "bundle"\n.section .hipFatBinSegment,"aw"\n.quad 0, b, 0\n'
+    )
+    for system, link in (
+        ("linux", ["ld.lld-22", "-shared", "-o", "out"]),
+        ("windows", ["lld-link-22", "/dll", "/noentry", "/out:out"]),
+    ):
+        host = seeds.made_by("llvm-mc-22", f"-triple=x86_64-{system}", "-filetype=obj", "host.s", "-o", "out")
+        (seeds.work / "fat.o").write_bytes(host)
+        yield host
+        yield seeds.made_by(*link, "fat.o")
+
+
 def containers(seeds: Seeds, code_object: bytes, mcpu: str) -> Iterator[bytes]:
     (seeds.work / "a.hsaco").write_bytes(code_object)
     (seeds.work / "empty.c").write_text("")
@@ -111,11 +158,14 @@ def add_sources(seeds: Seeds) -> None:
         for flags in ([], ["-g"]) if is_kernel else ([],):
             objects.append(seeds.assemble(source, "--mcpu", mcpu, "-c", *flags))
             files.append(seeds.assemble(source, "--mcpu", mcpu, *flags))
+        if is_kernel and objects[-1]:
+            (seeds.work / "debug.o").write_bytes(objects[-1])
+            objects.append(seeds.made_by("llvm-objcopy-22", "--compress-debug-sections=zstd", "debug.o", "out"))
         if files[-1] and ".amdgpu_metadata" in source:
             note = files[-1].index(b"AMDGPU\0\0")
             size = int.from_bytes(files[-1][note - 8 : note - 4], "little")
             seeds.add("metadata", files[-1][note + 8 : note + 8 + size], 0)
-            files += containers(seeds, files[-1], mcpu)
+            files += [*containers(seeds, files[-1], mcpu), *other_containers(seeds, files[-1], mcpu)]
     objects = [file for file in objects if file]
     for index, file in enumerate(objects):
         seeds.add("linker", file, index % 16)

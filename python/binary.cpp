@@ -53,8 +53,20 @@ std::vector<CodeObject> find_objects(const Binary& binary, nb::handle mcpu, nb::
   const Selection selection = selection_from(mcpu, kernel);
   const nb::gil_scoped_release released;
   std::vector<CodeObject> objects;
-  for (const std::size_t index : binary.find(selection)) objects.push_back(binary.object(index));
+  for (const std::size_t index : binary.find(selection)) objects.push_back(binary.object(index, selection.mcpu));
   return objects;
+}
+
+nb::bytes pack_objects(const nb::iterable& objects, bool compress, const std::optional<Binary>& into) {
+  std::vector<CodeObject> all;
+  for (const nb::handle object : objects) {
+    if (nb::isinstance<CodeObject>(object)) {
+      all.push_back(nb::cast<CodeObject>(object));
+    } else {
+      all.push_back(binary_from_bytes(object, std::nullopt).select());
+    }
+  }
+  return to_bytes(without_gil([&] { return pack(all, {compress, into}); }));
 }
 
 nb::tuple functions_of(const CodeObject& object) {
@@ -100,11 +112,15 @@ void bind_binaries(nb::module_& module) {
   nb::class_<Binary>(module, "Binary", "A code object, bundle, host library or archive, as a sequence of code objects.")
       .def_static("open", open_binary, "path"_a, "limits"_a = nb::none())
       .def_static("from_bytes", binary_from_bytes, "data"_a, "limits"_a = nb::none())
+      .def_prop_ro("skipped", [](const Binary& self) { return to_tuple(self.skipped(), to_str); })
+      .def_prop_ro("files", [](const Binary& self) { return to_tuple(self.files(), to_str); })
       .def("__len__", &Binary::size)
       .def("__getitem__", object_at)
       .def("__iter__", [](nb::handle self) { return nb::steal(PySeqIter_New(self.ptr())); })
       .def("find", find_objects, "mcpu"_a = nb::none(), "kernel"_a = nb::none())
       .def("select", select_object, "mcpu"_a = nb::none(), "kernel"_a = nb::none());
+  module.def("pack", pack_objects, "objects"_a, nb::kw_only(), "compress"_a = false, "into"_a = nb::none(),
+             "A new offload bundle, or a copy of the container `into` with these objects in place of the old ones.");
   module.def("demangle", [](nb::handle name) { return to_str(demangle(from_str(name))); }, "name"_a);
 }
 

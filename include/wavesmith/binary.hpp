@@ -93,19 +93,20 @@ class CodeObject {
 /// A choice among the objects of a file. An empty member chooses all.
 struct Selection {
   /// A processor, or a target ID. A setting such as `:xnack-` leaves out the objects that need the opposite.
+  /// Where a bundle has nothing for the processor itself, the generic code that runs on it is chosen.
   std::string mcpu;
   /// A symbol's name, or a demangled one, with or without its signature, template arguments and namespaces.
   std::string kernel;
 };
 
-/// A code object, an offload bundle, a host program or library with HIP code, or a static archive of those.
+/// A code object, an offload bundle or binary, a kpack archive, a host program or library, or an archive of those.
 /// Opening reads only tables of contents; an object is read, decompressed and checked when it is asked for.
 class Binary {
  public:
   /// `-` is standard input. A file of over 4 MiB stays open, and once it has been written to, asking for an object
-  /// throws.
+  /// throws. A thin archive, or a library whose code is in kpack archives, is followed to those files.
   static Binary open(const std::string& path, const Limits& limits = {});
-  /// The name is for messages.
+  /// The name is for messages. Bytes in memory lead to no file.
   static Binary from_bytes(std::vector<std::uint8_t> bytes, std::string name = "<bytes>", const Limits& limits = {});
   /// Copies nothing: the bytes must outlive the result and its objects.
   static Binary view(std::span<const std::uint8_t> bytes, std::string name = "<bytes>", const Limits& limits = {});
@@ -115,11 +116,16 @@ class Binary {
   /// The number of objects, which is never 0. Damaged ones count.
   [[nodiscard]] std::size_t size() const;
   /// Throws if this object is damaged. The others can still be read.
-  [[nodiscard]] CodeObject object(std::size_t index) const;
+  /// `mcpu` stands in for a processor that the header of a bare object names and this library doesn't know.
+  [[nodiscard]] CodeObject object(std::size_t index, std::string_view mcpu = {}) const;
   /// As the table of contents gives it, so the processor may be an unknown one. Empty if damage hides it.
   [[nodiscard]] std::string_view target_id(std::size_t index) const;
   /// An object's bytes, which need not be a valid ELF file.
   [[nodiscard]] std::vector<std::uint8_t> extract(std::size_t index) const;
+  /// A line for each entry that is no object, such as SPIR-V or another vendor's code, with its place and the reason.
+  [[nodiscard]] std::vector<std::string> skipped() const;
+  /// The other files that were read: a thin archive's members, and kpack archives.
+  [[nodiscard]] std::vector<std::string> files() const;
 
   /// The indices of the chosen objects, with those too damaged to rule out. Throws, saying what there is, if none
   /// match.

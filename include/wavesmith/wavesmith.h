@@ -235,6 +235,10 @@ size_t wavesmith_instruction_counters(const wavesmith_instruction* instruction, 
 
 typedef struct wavesmith_binary {
   size_t object_count;
+  size_t skipped_count; /* A line for each entry that is no AMD GPU code. */
+  const char* const* skipped;
+  size_t file_count; /* The other files that were read. */
+  const char* const* files;
 } wavesmith_binary;
 
 typedef struct wavesmith_argument {
@@ -275,6 +279,16 @@ wavesmith_object* wavesmith_binary_object(const wavesmith_binary* binary, size_t
 wavesmith_object* wavesmith_binary_select(const wavesmith_binary* binary, const char* mcpu, const char* kernel,
                                           wavesmith_error** error);
 void wavesmith_object_free(wavesmith_object* object);
+
+typedef struct wavesmith_packed {
+  const uint8_t* bytes;
+  size_t size;
+} wavesmith_packed;
+
+/* A new offload bundle if `into` is NULL, and else a copy of that container with these objects in it. */
+wavesmith_packed* wavesmith_pack(const wavesmith_object* const* objects, size_t count, const wavesmith_binary* into,
+                                 bool compress, wavesmith_error** error);
+void wavesmith_packed_free(wavesmith_packed* packed);
 
 bool wavesmith_object_code(const wavesmith_object* object, const char* kernel, const uint8_t** code, size_t* size,
                            wavesmith_error** error);

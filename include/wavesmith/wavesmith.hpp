@@ -9,6 +9,7 @@
 #include "wavesmith/disassemble.hpp"
 #include "wavesmith/instruction.hpp"
 #include "wavesmith/limits.hpp"
+#include "wavesmith/pack.hpp"
 #include "wavesmith/target.hpp"
 
 #pragma GCC visibility push(default)

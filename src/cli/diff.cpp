@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/frame/binary_input.hpp"
 #include "cli/frame/text_output.hpp"
 
 namespace wavesmith::cli {
@@ -10,8 +11,8 @@ namespace {
 int run(const Arguments& arguments) {
   const DiffOptions options{arguments.target_options(), arguments.value("--kernel"),
                             unsigned(std::min<std::uint64_t>(arguments.number("-U").value_or(3), 1U << 30))};
-  const Binary before = Binary::open(arguments.operands()[0], limits_from(arguments));
-  const Binary after = Binary::open(arguments.operands()[1], limits_from(arguments));
+  const Binary before = open_binary(arguments.operands()[0], arguments);
+  const Binary after = open_binary(arguments.operands()[1], arguments);
   TextDestination destination("-", arguments);
   const bool differs = diff(before, after, options, destination.output());
   destination.commit();

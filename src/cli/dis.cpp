@@ -1,6 +1,7 @@
 // `wavesmith dis`: machine code as a listing, or as a source.
 #include "cli/commands.hpp"
 #include "cli/dis_json.hpp"
+#include "cli/frame/binary_input.hpp"
 #include "cli/frame/text_output.hpp"
 
 namespace wavesmith::cli {
@@ -21,7 +22,7 @@ int run(const Arguments& arguments) {
     json ? write_raw_json(code.bytes(), options, destination.output())
          : void(disassemble_raw(code.bytes(), options, destination.output()));
   } else {
-    const Binary binary = Binary::open(input, limits_from(arguments));
+    const Binary binary = open_binary(input, arguments, arguments.value("-o", "-"));
     if (!(json ? write_json(binary, options, destination.output())
                : disassemble(binary, options, destination.output()).ok))
       return 1;

@@ -76,7 +76,7 @@ bool write_json(const Binary& binary, const DisassemblyOptions& options, const T
       std::optional<CodeObject> object;
       std::vector<Function> list;
       try {
-        object = binary.object(index);
+        object = binary.object(index, options.target.mcpu);
         list = functions(*object, overrides);
       } catch (const Error& error) {
         if (chosen.size() == 1) throw;

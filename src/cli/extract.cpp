@@ -5,6 +5,7 @@
 #include "base/io/files.hpp"
 #include "base/printable.hpp"
 #include "cli/commands.hpp"
+#include "cli/frame/binary_input.hpp"
 #include "cli/frame/terminal.hpp"
 #include "wavesmith/binary.hpp"
 
@@ -66,7 +67,7 @@ int run(const Arguments& arguments) {
   const std::filesystem::path folder = arguments.value("-o");
   if (folder.empty()) throw UsageError("extract needs a folder to write to: -o DIR");
   const std::string& input = arguments.operands()[0];
-  const Binary binary = Binary::open(input, limits_from(arguments));
+  const Binary binary = open_binary(input, arguments);
   const std::vector<std::size_t> chosen = binary.find({arguments.value("--mcpu"), arguments.value("--kernel")});
   for (const std::size_t index : chosen) look_for_clash(binary, index, folder / stem_of(input, binary, index));
   std::error_code failure;

@@ -8,6 +8,7 @@
 #include "api/cpp/binary.hpp"
 #include "base/printable.hpp"
 #include "cli/commands.hpp"
+#include "cli/frame/binary_input.hpp"
 #include "cli/frame/terminal.hpp"
 #include "cli/json.hpp"
 
@@ -44,7 +45,7 @@ struct Listing {
 Listing read_listing(const Binary& binary, std::size_t index, const Selection& selection, bool with_arguments) {
   Listing listing{index, binary.target_id(index)};
   try {
-    const CodeObject object = outline_of(binary, index);
+    const CodeObject object = outline_of(binary, index, selection.mcpu);
     listing.kernels = object.kernels(with_arguments);
     if (!selection.kernel.empty()) {
       std::vector<std::string> names = object.find_kernels(selection.kernel);
@@ -138,7 +139,7 @@ void add_listing(Json& json, const Listing& listing, Demangler& demangler, bool 
 int run(const Arguments& arguments) {
   arguments.allow_one_of({"--json", "--mangled"});
   arguments.files().add_output("-");
-  const Binary binary = Binary::open(arguments.operands()[0], limits_from(arguments));
+  const Binary binary = open_binary(arguments.operands()[0], arguments);
   const Selection selection{arguments.value("--mcpu"), arguments.value("--kernel")};
   const bool with_arguments = arguments.has("--args");
   const std::vector<std::size_t> chosen = binary.find(selection);
@@ -159,6 +160,7 @@ int run(const Arguments& arguments) {
         add_listing(json, read(index), demangler, with_arguments);
         print(json.take());
       });
+      json.values("skipped", binary.skipped(), printable);
     });
     return status;
   }
@@ -190,7 +192,7 @@ constexpr Command ls_command{
     .options = options,
     .run = run,
     .description =
-        "FILE is a code object, an offload bundle, a host program or library with HIP code, or an archive.\n"
+        "FILE is a code object, an offload bundle or binary, a kpack, a host program or library, or an archive.\n"
         "Sizes are in bytes. A + after the scratch size marks a kernel whose stack can grow beyond it.",
 };
 

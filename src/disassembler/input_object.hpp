@@ -8,6 +8,7 @@
 #include "isa/target.hpp"
 #include "object/elf/reader.hpp"
 #include "object/metadata/metadata.hpp"
+#include "wavesmith/limits.hpp"
 
 namespace wavesmith::core {
 
@@ -19,6 +20,7 @@ struct InputObject {
   MetadataLimits metadata_limits;
   bool target_given = false;     // it is not the one that the header names
   bool wave_size_given = false;  // so that descriptors do not choose it
+  std::uint64_t decompressed_limit = Limits().decompressed_size;
 };
 
 using Warn = std::function<void(const std::string&)>;

@@ -6,6 +6,7 @@
 
 #include "base/bytes.hpp"
 #include "base/format.hpp"
+#include "base/io/range_reader.hpp"
 
 namespace wavesmith::core {
 
@@ -26,6 +27,17 @@ inline Bytes slice(Bytes bytes, std::uint64_t offset, std::uint64_t size, std::s
                    std::string_view whole = "the file") {
   check_within(bytes.size(), offset, size, part, whole);
   return bytes.subspan(offset, size);
+}
+
+/// Whether `part`, counted from the start of `range`, lies within it.
+inline bool holds(Range range, Range part) {
+  return part.offset <= range.size && part.size <= range.size - part.offset;
+}
+
+inline Range within(Range range, std::uint64_t offset, std::uint64_t size, std::string_view part,
+                    std::string_view whole = "the file") {
+  check_within(range.size, offset, size, part, whole);
+  return range.part(offset, size);
 }
 
 template <typename T>

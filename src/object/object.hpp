@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -88,6 +89,7 @@ struct Object {
   std::vector<Group> groups;
   std::vector<Symbol> symbols;  // exactly those to be written; the writer puts the local ones first, keeping the order
   std::optional<std::vector<SymbolIndex>> address_significant;  // for .llvm_addrsig, which the writer adds
+  std::shared_ptr<const void> storage;                          // of bytes that its file holds only compressed
 };
 
 inline ElfIdentity identity_of(const Object& object) {

@@ -1,13 +1,9 @@
 // Containers, through the public interface and through `ls` and `extract`.
 #include "wavesmith/binary.hpp"
 
-#include <md5.h>
-#include <zlib.h>
-#include <zstd.h>
-
 #include <random>
 
-#include "object/workshop.hpp"
+#include "object/containers.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -16,80 +12,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-constexpr std::string_view mangled = "_ZN4math5scaleIfEEvPT_";
-
-void append(File& file, Bytes bytes) { file.insert(file.end(), bytes.begin(), bytes.end()); }
-void append_number(File& file, std::uint64_t value, std::size_t width) {
-  append(file, {reinterpret_cast<const std::uint8_t*>(&value), width});
-}
-
-File compressed(const File& bundle, int version, int method) {
-  File packed(2 * bundle.size());
-  uLongf size = packed.size();
-  if (method == 0) compress(packed.data(), &size, bundle.data(), bundle.size());
-  if (method == 1) size = ZSTD_compress(packed.data(), packed.size(), bundle.data(), bundle.size(), 3);
-  const std::size_t width = version == 3 ? 8 : 4;
-  File file = {'C', 'C', 'O', 'B', std::uint8_t(version), 0, std::uint8_t(method), 0};
-  if (version > 1) append_number(file, 16 + 2 * width + size, width);
-  append_number(file, bundle.size(), width);
-  File digest(MD5_DIGEST_LENGTH);
-  MD5_CTX context;
-  MD5Init(&context);
-  MD5Update(&context, bundle.data(), bundle.size());
-  MD5Final(digest.data(), &context);
-  append(file, Bytes(digest).first(8));
-  append(file, Bytes(packed).first(size));
-  return file;
-}
-
-// For each object its target, or "bad".
-std::vector<std::string> targets_of(const Binary& binary) {
-  std::vector<std::string> targets;
-  for (std::size_t i = 0; i < binary.size(); ++i) {
-    try {
-      const CodeObject object = binary.object(i);
-      (void)object.kernels(true);
-      targets.push_back(object.target().id());
-    } catch (const Error&) {
-      targets.emplace_back("bad");
-    }
-  }
-  return targets;
-}
-
-class Containers : public Workshop {
- protected:
-  File code_object(std::string_view source, std::string_view flags = "gfx900", std::string_view name = "a.hsaco") {
-    llvm_mc(source, format("-triple=amdgcn-amd-amdhsa -mcpu={}", flags));
-    return lld("a.o", name);
-  }
-
-  // For gfx900 with xnack on and off, and for gfx1030.
-  File bundle(std::string_view kernel = mangled, std::string_view flags = "") {
-    code_object(kernel_source(kernel), "gfx900 -mattr=+xnack", "on.hsaco");
-    code_object(kernel_source(kernel), "gfx900 -mattr=-xnack", "off.hsaco");
-    code_object(kernel_source(kernel, false), "gfx1030", "rdna.hsaco");
-    run(
-        format("clang-offload-bundler-22 -type=o {0} -output=bundle -input=/dev/null -input=on.hsaco -input=off.hsaco "
-               "-input=rdna.hsaco -targets=host-x86_64-unknown-linux-gnu,{1}gfx900:xnack+,{1}gfx900:xnack-,{1}gfx1030",
-               flags, "hipv4-amdgcn-amd-amdhsa--"));
-    return get("bundle");
-  }
-
-  File host_object(const File& first, const File& second) {
-    put("first", first);
-    put("second", second);
-    return llvm_mc(".section .hip_fatbin,\"a\"\n.incbin \"first\"\n.p2align 12\n.incbin \"second\"\n.byte 0\n",
-                   "-triple=x86_64-linux-gnu", "a_long_name_for_a_member.o");
-  }
-
-  [[nodiscard]] int wavesmith(std::string_view words) const {
-    return status_of(format("'{}' {} >out 2>err", WAVESMITH_PROGRAM, words));
-  }
-
-  const std::vector<std::string> three_{"gfx900:xnack+", "gfx900:xnack-", "gfx1030"};
-};
 
 TEST_F(Containers, KernelsAreDescribedInLinkedAndRelocatableObjects) {
   code_object(kernel_source("k"));
@@ -231,7 +153,11 @@ TEST_F(Containers, RandomDamageGivesOnlyErrors) {
   const File plain = bundle();
   run("llvm-objcopy-22 --strip-sections on.hsaco bare.hsaco && llvm-ar-22 rc lib.a a.o");
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
-  for (const File& good : {plain, compressed(plain, 1, 0), compressed(plain, 3, 1), get("bare.hsaco"), get("lib.a")}) {
+  run("llvm-ar-22 rc --format=bsd bsd.a a.o");
+  const File object = get("on.hsaco");
+  for (const File& good :
+       {plain, compressed(plain, 1, 0), compressed(plain, 3, 1), get("bare.hsaco"), get("lib.a"), get("bsd.a"),
+        kpack({{"lib#0", "gfx900", object}}, true), offload_binary({{"gfx900", object}})}) {
     int damaged = 0;
     for (int round = 0; round < 1000; ++round) {
       File file = good;

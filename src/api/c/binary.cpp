@@ -4,10 +4,29 @@
 namespace wavesmith::c {
 namespace {
 
+std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
+
 struct OwnedBinary : wavesmith_binary {
   Binary binary;
+  std::vector<std::string> lines = binary.skipped(), paths = binary.files();
+  std::vector<const char*> line_pointers = pointers_to(lines), path_pointers = pointers_to(paths);
 
-  explicit OwnedBinary(Binary opened) : wavesmith_binary{opened.size()}, binary(std::move(opened)) {}
+  explicit OwnedBinary(Binary opened) : binary(std::move(opened)) {
+    static_cast<wavesmith_binary&>(*this) = {binary.size(), lines.size(), line_pointers.data(), paths.size(),
+                                             path_pointers.data()};
+  }
+};
+
+struct OwnedPacked : wavesmith_packed {
+  std::vector<std::uint8_t> contents;
+
+  explicit OwnedPacked(std::vector<std::uint8_t> packed)
+      : wavesmith_packed{packed.data(), packed.size()}, contents(std::move(packed)) {}
 };
 
 struct OwnedObject : wavesmith_object {
@@ -42,7 +61,7 @@ struct OwnedDisassembly : wavesmith_disassembly {
 
   OwnedDisassembly(const CodeObject& object, const DisassemblyOptions& options)
       : result(disassemble(object, options, {.write = [&](std::string_view piece) { written += piece; }})) {
-    for (const std::string& warning : result.warnings) pointers.push_back(warning.c_str());
+    pointers = pointers_to(result.warnings);
     static_cast<wavesmith_disassembly&>(*this) = {written.c_str(), written.size(), pointers.size(), pointers.data()};
   }
 };
@@ -86,6 +105,17 @@ wavesmith_object* wavesmith_binary_select(const wavesmith_binary* binary, const 
 }
 
 void wavesmith_object_free(wavesmith_object* object) { delete static_cast<OwnedObject*>(object); }
+
+wavesmith_packed* wavesmith_pack(const wavesmith_object* const* objects, size_t count, const wavesmith_binary* into,
+                                 bool compress, wavesmith_error** error) {
+  return guarded(error, [&] {
+    std::vector<CodeObject> all;
+    for (const wavesmith_object* object : std::span(objects, count)) all.push_back(inside(object));
+    return new OwnedPacked(pack(all, {compress, into != nullptr ? std::optional(inside(into)) : std::nullopt}));
+  });
+}
+
+void wavesmith_packed_free(wavesmith_packed* packed) { delete static_cast<OwnedPacked*>(packed); }
 
 bool wavesmith_object_code(const wavesmith_object* object, const char* kernel, const uint8_t** code, size_t* size,
                            wavesmith_error** error) {

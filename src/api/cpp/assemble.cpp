@@ -20,7 +20,7 @@ void prepare(AssemblyPart& part, const AssemblyInput& input, const AssembleOptio
   part.file = open_source(input);
   const Bytes bytes = part.file.bytes();
   if (options.output == Output::code_object && is_amdgpu_elf(bytes) && !ElfFile(bytes).is_linked()) {
-    part.unit.object = read_object(bytes, part.name);
+    part.unit.object = read_object(bytes, part.name, options.limits.decompressed_size);
   } else if (options.check) {
     if (listing != nullptr) throw_error("text output cannot be checked");
     part.unit = assemble_checked(input, part.file.text(), options);

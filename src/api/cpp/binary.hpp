@@ -6,8 +6,7 @@
 
 #include "base/naming_errors.hpp"
 #include "base/spelling.hpp"
-#include "object/container/container.hpp"
-#include "object/elf/reader.hpp"
+#include "object/container/selection.hpp"
 #include "object/kernel/lookup.hpp"
 #include "wavesmith/binary.hpp"
 
@@ -20,26 +19,23 @@ struct Binary::State {
 };
 
 // It needs nothing of its Binary, so it does not keep the file open.
-struct CodeObject::State {
+struct CodeObject::State : core::LoadedObject {
   Limits limits;
-  std::shared_ptr<const void> owner;  // of the bytes
-  std::string name;
-  core::ElfFile elf;
-  core::Target target;
 };
 
 struct BinaryAccess {
   static const Binary::State& state(const Binary& binary) { return *binary.state_; }
   static const CodeObject::State& state(const CodeObject& object) { return *object.state_; }
+  static Binary make(std::shared_ptr<const Binary::State> state) { return Binary(std::move(state)); }
   static CodeObject make(std::shared_ptr<const CodeObject::State> state) { return CodeObject(std::move(state)); }
 };
 
 /// An object without its code and data, for a quick look through a large library. It answers for its name, size,
 /// target, kernels, descriptors and metadata, and must not reach the library's caller.
-CodeObject outline_of(const Binary& binary, std::size_t index);
+CodeObject outline_of(const Binary& binary, std::size_t index, std::string_view mcpu);
 
-/// Whether a path names a regular file that starts as a Binary does.
-bool names_binary(const std::string& path);
+/// As Binary::open, but it leads to no other file.
+Binary open_alone(const std::string& path, const Limits& limits);
 
 using core::list_candidates;
 using core::naming_errors;

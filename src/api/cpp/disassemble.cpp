@@ -27,7 +27,8 @@ SubjectHandle subject_of(const CodeObject& object, const TargetOptions& options,
                                                                target,
                                                                {.depth = state.limits.metadata_depth},
                                                                elf_identity(target) != elf_identity(state.target),
-                                                               wave_size_given});
+                                                               wave_size_given,
+                                                               state.limits.decompressed_size});
 }
 
 std::span<const core::Member> members_of(const Binary& binary) {
@@ -121,11 +122,15 @@ std::string diff_objects(const CodeObject& before, const TargetOptions& old_targ
 Disassembly disassemble(const Binary& binary, const DisassemblyOptions& options, const TextOutput& output) {
   const Selection selection = selection_for(binary, options.target.mcpu, options.kernel);
   const DisassemblyOptions rest{overrides_for(binary, options.target), options.kernel, options.source};
-  if (options.source) return disassemble(binary.select(selection), rest, output);
+  const std::string& mcpu = options.target.mcpu;
+  if (options.source) {
+    const std::size_t index = select_object(*BinaryAccess::state(binary).container, selection.mcpu, selection.kernel);
+    return disassemble(binary.object(index, mcpu), rest, output);
+  }
   const std::vector<std::size_t> chosen = binary.find(selection);
   TextWriter writer(output);
   const bool clean = writer.for_each(members_of(binary), chosen, [&](std::size_t index) {
-    const CodeObject object = binary.object(index);
+    const CodeObject object = binary.object(index, mcpu);
     if (index != chosen[0]) writer.pipeline().add_text("\n");
     write_object(object, rest, output.colour, writer);
   });
@@ -172,7 +177,10 @@ Disassembly objdump(const Binary& binary, const ObjdumpOptions& options, const T
   const bool clean = writer.for_each(members_of(binary), chosen, [&](std::size_t index) {
     if (options.offloading) extract_entry(binary, index, options, writer.pipeline());
     if (!dumps_objects(options)) return;
-    const SubjectHandle subject = subject_of(binary.object(index), target, true);
+    // Tables can be shown whatever the processor is.
+    const bool any_processor = options.mcpu.empty() && !core::disassembles(options);
+    const SubjectHandle subject =
+        subject_of(binary.object(index, any_processor ? "generic" : options.mcpu), target, true);
     naming_errors(subject->name,
                   [&] { core::objdump(subject, options, writer.pipeline(), found, writer.warner(subject->name)); });
   });
@@ -198,8 +206,9 @@ bool diff(const Binary& before, const Binary& after, const DiffOptions& options,
         text = format("Only in {}\n",
                       core::printable((first < before.size() ? before.object(first) : after.object(second)).name()));
       } else {
-        text = diff_objects(before.object(first), overrides_for(before, options.target), after.object(second),
-                            overrides_for(after, options.target), options, output.colour, writer);
+        text = diff_objects(before.object(first, options.target.mcpu), overrides_for(before, options.target),
+                            after.object(second, options.target.mcpu), overrides_for(after, options.target), options,
+                            output.colour, writer);
       }
     } catch (const Error& error) {
       if (writer.pipeline().has_failed() || !output.message || pairs.size() == 1) throw;

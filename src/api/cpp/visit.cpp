@@ -1,9 +1,11 @@
 #include "api/cpp/visit.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "api/cpp/binary.hpp"
 #include "api/cpp/target.hpp"
+#include "base/printable.hpp"
 #include "program/source_map.hpp"
 
 namespace wavesmith {
@@ -19,15 +21,22 @@ std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptio
                                     const ProgramVisitor& visit, std::vector<std::string>& files) {
   const std::string name = display_name(input);
   if (!input.contents && input.name != "-") files.push_back(input.name);
-  const bool read_in_parts = !input.contents && names_binary(input.name);
+  const bool read_in_parts = !input.contents && names_container(input.name);
   const InputFile file = read_in_parts ? InputFile() : open_source(input);
   if (read_in_parts || is_container(file.bytes())) {
-    const Binary binary = read_in_parts
-                              ? Binary::open(name, options.input.limits)
-                              : Binary::view(file.bytes().first(file.original_size()), name, options.input.limits);
-    for (const std::size_t index : binary.find({options.input.target.mcpu, binary.size() > 1 ? options.kernel : ""}))
-      visit_object(binary.object(index), options, visit);
-    return {};
+    const Limits& limits = options.input.limits;
+    const Binary binary = !read_in_parts ? Binary::view(file.bytes().first(file.original_size()), name, limits)
+                          : options.input.file_access ? Binary::open(name, limits)
+                                                      : open_alone(name, limits);
+    std::ranges::move(binary.files(), std::back_inserter(files));
+    const std::string& mcpu = options.input.target.mcpu;
+    for (const std::size_t index : binary.find({mcpu, binary.size() > 1 ? options.kernel : ""}))
+      visit_object(binary.object(index, mcpu), options, visit);
+    const std::vector<std::string> skipped = binary.skipped();
+    if (skipped.empty()) return {};
+    std::vector<std::string> lines;
+    std::ranges::transform(skipped, std::back_inserter(lines), printable);
+    return {{Severity::warning, {name}, "some entries are skipped:" + list_candidates(lines)}};
   }
   SourceMap map;
   const Unit unit = assemble_unit(input, file.text(), options.input, &map);

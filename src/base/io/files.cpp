@@ -35,11 +35,6 @@ std::string folder_of(const std::string& path) {
   return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
 }
 
-// Whoever opened such a file goes on using it, so it must not be replaced.
-bool names_open_file(std::string_view path) {
-  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-}
-
 // Gives a new file the rights of the one that it replaces. What cannot be passed on is never made up for by allowing
 // more. Some file systems have no rights to set, and there the new file stays as private as it was made.
 void inherit_rights(int descriptor, const std::string& path, const struct stat& old) {
@@ -69,6 +64,12 @@ std::string claim_temporary_name(const std::string& path, Create create) {
 }
 
 }  // namespace
+
+// Whoever opened such a file goes on using it, so it must not be replaced.
+bool is_stream_name(std::string_view path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/");
+}
 
 // Renaming onto a symbolic link would replace the link, not the file behind it.
 std::string follow_links(std::string path) {
@@ -209,7 +210,7 @@ OutputFile::OutputFile(std::string path, bool executable) : path_(std::move(path
   struct stat status{};
   const bool exists = ::stat(path_.c_str(), &status) == 0;
   if (!exists && errno != ENOENT) fail();
-  if (exists && (!S_ISREG(status.st_mode) || names_open_file(path_))) {
+  if (exists && (!S_ISREG(status.st_mode) || is_stream_name(path_))) {
     descriptor_ = ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
     const mode_t mode = exists ? status.st_mode & 0600 : executable ? 0777 : 0666;

@@ -111,6 +111,9 @@ class OutputFile final : public Sink {
 
 void write_file(const std::string& path, Bytes bytes);
 
+/// Whether a path names a file that is open already, such as standard output. It is written directly.
+bool is_stream_name(std::string_view path);
+
 /// Where a write to `path` lands, even if nothing is there yet.
 std::string follow_links(std::string path);
 

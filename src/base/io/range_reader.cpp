@@ -13,6 +13,7 @@ RangeReader RangeReader::open(const std::string& path) {
     return RangeReader({copy->bytes(), copy});
   }
   RangeReader reader({});
+  reader.range_ = {0, file->size()};
   reader.file_ = std::move(file);
   return reader;
 }
@@ -22,8 +23,15 @@ SharedBytes RangeReader::read(Range range) const {
   file_->check_piece(range.size);
   MemoryBlock block = dense_block(range.size);
   const std::span room(block.get(), range.size);
-  file_->read(range.offset, room);
+  file_->read(range_.offset + range.offset, room);
   return {room, std::move(block)};
+}
+
+RangeReader RangeReader::part(Range range) const {
+  if (!file_) return RangeReader(read(range));
+  RangeReader reader = *this;
+  reader.range_ = range_.part(range.offset, range.size);
+  return reader;
 }
 
 void RangeReader::check_unchanged() const {
@@ -56,7 +64,7 @@ void Sketch::fill(std::uint64_t offset, std::uint64_t size) {
   if (is_complete() || part.size == 0) return;
   reader_.file_->check_piece(filled_ += part.size);
   prefault(room_ + offset, part.size);
-  reader_.file_->read(part.offset, {room_ + offset, part.size});
+  reader_.file_->read(reader_.range_.offset + part.offset, {room_ + offset, part.size});
 }
 
 }  // namespace wavesmith::core

@@ -14,6 +14,8 @@ struct Range {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
 
+  bool operator==(const Range&) const = default;
+  [[nodiscard]] std::uint64_t end() const { return offset + size; }
   /// As much as there is of the `most` bytes from `start` on.
   [[nodiscard]] Range part(std::uint64_t start, std::uint64_t most = UINT64_MAX) const {
     start = std::min(start, size);
@@ -34,8 +36,10 @@ class RangeReader {
   /// A stream or a small file is read at once, and closed.
   static RangeReader open(const std::string& path);
 
-  [[nodiscard]] Range whole() const { return {0, file_ ? file_->size() : contents_.bytes.size()}; }
+  [[nodiscard]] Range whole() const { return {0, file_ ? range_.size : contents_.bytes.size()}; }
   [[nodiscard]] SharedBytes read(Range range) const;
+  /// A reader whose offsets count from the start of the range.
+  [[nodiscard]] RangeReader part(Range range) const;
   void check_unchanged() const;
 
  private:
@@ -43,6 +47,7 @@ class RangeReader {
 
   SharedBytes contents_;
   std::shared_ptr<const OpenFile> file_;
+  Range range_;  // of that file
 };
 
 /// For stepping through tables: many small reads, of which most need no system call.

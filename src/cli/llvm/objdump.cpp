@@ -1,6 +1,7 @@
 // `wavesmith objdump`: stands in for llvm-objdump.
 #include "api/cpp/disassemble.hpp"
 #include "cli/commands.hpp"
+#include "cli/frame/binary_input.hpp"
 #include "cli/frame/terminal.hpp"
 #include "cli/frame/text_output.hpp"
 
@@ -68,7 +69,8 @@ int run(const Arguments& arguments) {
   bool clean = true;
   core::FileLedger ledger = options.offloading ? arguments.files() : core::FileLedger();
   for (const std::string& path : arguments.operands()) {
-    const Binary binary = Binary::open(path, limits_from(arguments));
+    const Binary binary = open_binary(path, arguments);
+    ledger.add_inputs(binary.files());
     if (options.offloading) claim_entries(binary, options.mcpu, ledger);
     clean = objdump(binary, options, destination.output()).ok && clean;
   }

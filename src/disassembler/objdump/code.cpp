@@ -454,7 +454,7 @@ void dump_code(const std::shared_ptr<const InputObject>& input, const ObjdumpOpt
   gather_labels(*dump);
   std::stable_sort(dump->by_address.begin(), dump->by_address.end(),
                    [](const Code* a, const Code* b) { return a->section->address < b->section->address; });
-  if (options.line_numbers) dump->lines = read_line_table(file, warn);
+  if (options.line_numbers) dump->lines = read_line_table(file, input->decompressed_limit, warn);
   SymbolTables symbol_tables(file);
   for (const ElfSection& table : file.sections()) {
     if (!options.reloc || !holds_relocations(table) || table.info >= dump->codes.size()) continue;

@@ -405,7 +405,7 @@ RecoveredObject recover_object(std::shared_ptr<const InputObject> input, Style s
   mark_kernels(object);
   mark_symbols(object, warn_of_loss);
   // Not a task: each thread that made such a table would keep its many megabytes in its own part of the heap.
-  if (style == Style::listing) object.lines = read_line_table(file, warn);
+  if (style == Style::listing) object.lines = read_line_table(file, object.input->decompressed_limit, warn);
   try {
     for (RecoveredSection& section : object.sections) {
       if (section.kept) SpanCutter(object, section).cut();

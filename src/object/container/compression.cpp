@@ -80,6 +80,11 @@ std::size_t read_zstd_start(Bytes compressed, std::span<std::uint8_t> out) {
 
 }  // namespace
 
+void check_decompressed_size(std::string_view what, std::uint64_t size, std::uint64_t limit) {
+  if (size > limit)
+    throw_error("{} decompresses to {} bytes, more than {} (the limit 'decompressed_size')", what, size, limit);
+}
+
 void decompress(Compression method, Bytes compressed, std::span<std::uint8_t> out, bool whole) {
   if (method == Compression::zlib) {
     Inflater inflater(compressed);

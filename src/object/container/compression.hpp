@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "base/bytes.hpp"
@@ -11,6 +12,9 @@
 namespace wavesmith::core {
 
 enum class Compression : std::uint8_t { zlib, zstd };  // numbered as in a bundle's header
+
+/// Throws if `size` is past the limit.
+void check_decompressed_size(std::string_view what, std::uint64_t size, std::uint64_t limit);
 
 /// Fills `out` with the start of the data, or with all of it if `whole` says that there is no more.
 void decompress(Compression method, Bytes compressed, std::span<std::uint8_t> out, bool whole);

@@ -1,7 +1,9 @@
-// Finds the code objects in a file: a bare one, clang's offload bundles (plain or compressed), a host program or
-// library with .hip_fatbin, or a static archive of those. Opening reads tables of contents only, and an object
-// is read when it is asked for. Damage becomes a
-// member that has a problem, so that it never hides the others.
+// Finds the code objects in a file, however they are wrapped. A static library of HIP code, for example, is
+//
+//   archive > host object > .hip_fatbin > compressed bundle > code object
+//
+// Opening reads tables of contents only, and an object is read when it is asked for. Damage becomes a member that has
+// a problem, so that it never hides the others, and an entry that is not for an AMD GPU is noted as skipped.
 #pragma once
 
 #include <cstdint>
@@ -11,67 +13,59 @@
 #include <string>
 #include <vector>
 
-#include "base/io/range_reader.hpp"
-#include "object/container/compression.hpp"
+#include "object/container/inventory.hpp"
+#include "object/container/scanner.hpp"
 #include "object/elf/outline.hpp"
 
 namespace wavesmith::core {
 
-struct Member {
-  static constexpr std::uint32_t stored = ~0U;
+/// Whether a path names a regular file that starts as a Container does.
+bool names_container(const std::string& path);
 
-  std::string archive_member;  // empty outside an archive
-  int bundle = -1;             // its number within the file or archive member, if it is in one
-  std::string entry_id;        // as the bundle spells it: "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-"
-  std::string target_id;       // from that, or else from the object's header; empty if unknown
-  std::string problem;         // why it can't be read
-  std::string host_id;         // of the host's empty entry, if that comes just before this one
-
-  std::uint32_t packed = stored;  // the compressed bundle that it is in
-  std::uint64_t offset = 0;       // in the file, or in that bundle's data
-  std::uint64_t size = 0;
-};
-
-struct PackedBundle {
-  Compression method;
-  Range compressed;
-  std::uint64_t size;
-  std::uint64_t hash;  // the first half of the data's MD5 sum
-};
-
-/// Whether a file starts as one of the kinds that a Container opens.
-bool is_container(Bytes file);
+/// "-" is standard input. Only a regular file that is named by its path leads to other files.
+ScannedFile open_for_scan(const std::string& path);
 
 class Container {
  public:
-  /// Throws an Error if the file is of no known kind, or holds no GPU code.
-  Container(RangeReader file, std::uint64_t decompressed_limit);
+  /// Throws an Error if the file is of no known kind, or holds no GPU code. The name is for messages.
+  Container(ScannedFile file, std::string name, std::uint64_t decompressed_limit);
 
-  [[nodiscard]] std::span<const Member> members() const { return members_; }
-  [[nodiscard]] bool is_code_object() const { return is_code_object_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Inventory& inventory() const { return found_; }
+  [[nodiscard]] std::span<const Member> members() const { return found_.members; }
+  /// Throws if there is no such member.
+  [[nodiscard]] const Member& member(std::size_t index) const;
+  /// "lib.a(k.o)(0:gfx90a)"
+  [[nodiscard]] std::string name_of(const Member& member) const;
+  [[nodiscard]] bool is_code_object() const { return found_.layers.empty(); }
+  /// A line for each entry that is no member.
+  [[nodiscard]] std::vector<std::string> skipped() const;
+  /// The other files that were read.
+  [[nodiscard]] std::vector<std::string> files() const;
+
   /// Of the file itself, in `Detail::sections`.
-  [[nodiscard]] SharedBytes outline() const { return read_outline(file_, file_.whole(), Detail::sections); }
+  [[nodiscard]] SharedBytes outline() const;
   /// Throws the member's problem, if it has one. Safe to call from many threads.
   [[nodiscard]] SharedBytes load(std::size_t index, Detail detail = Detail::whole) const;
 
  private:
-  // A decompressed bundle lives while it is in use, and the latest one until the next is needed.
+  // Decompressed data lives while it is in use, and the latest until the next is needed.
   struct Unpacked {
-    std::weak_ptr<std::uint8_t[]> data;
+    std::weak_ptr<const void> owner;
+    Bytes bytes;
     bool verified = false;
     std::string problem;
   };
 
-  [[nodiscard]] SharedBytes unpack(std::uint32_t packed) const;
+  [[nodiscard]] SharedBytes unpacked(const Member& member) const;
+  void read_target(std::size_t index);
 
-  RangeReader file_;
-  bool is_code_object_ = false;
-  std::vector<Member> members_;
-  std::vector<PackedBundle> packed_;
+  std::string name_;
+  Inventory found_;
 
   mutable std::mutex mutex_;
   mutable std::vector<Unpacked> unpacked_;
-  mutable std::shared_ptr<std::uint8_t[]> latest_;
+  mutable std::shared_ptr<const void> latest_;
 };
 
 }  // namespace wavesmith::core

@@ -15,9 +15,9 @@ inline constexpr std::uint8_t osabi_amdhsa = 64, osabi_amdpal = 65, osabi_mesa3d
 
 inline constexpr std::uint8_t symbol_type_hsa_kernel = 10;  // code object v2 and Mesa
 inline constexpr std::uint16_t section_index_lds = 0xff00;
-inline constexpr std::uint32_t section_type_addrsig = 0x6fff4c03, section_type_crel = 0x40000014,
-                               section_type_android_rel = 0x60000001, section_type_android_rela = 0x60000002,
-                               section_type_android_relr = 0x6fffff00;
+inline constexpr std::uint32_t section_type_addrsig = 0x6fff4c03, section_type_offloading = 0x6fff4c0b,
+                               section_type_crel = 0x40000014, section_type_android_rel = 0x60000001,
+                               section_type_android_rela = 0x60000002, section_type_android_relr = 0x6fffff00;
 
 /// Notes named "AMD".
 inline constexpr std::uint32_t note_hsa_code_object_version = 1, note_hsa_isa_version = 3, note_hsa_metadata = 10,

@@ -4,6 +4,7 @@
 
 #include "dwarf/leb128.hpp"
 #include "object/bounds.hpp"
+#include "object/elf/compressed_sections.hpp"
 #include "object/elf/reader.hpp"
 
 namespace wavesmith::core {
@@ -122,9 +123,13 @@ class ObjectReader {
 
 }  // namespace
 
-Object read_object(Bytes bytes, std::string_view name) {
+Object read_object(Bytes bytes, std::string_view name, std::uint64_t decompressed_limit) {
   try {
-    return ObjectReader(bytes).run(name);
+    const auto plain =
+        std::make_shared<const std::vector<std::uint8_t>>(decompress_sections(ElfFile(bytes), decompressed_limit));
+    Object object = ObjectReader(plain->empty() ? bytes : Bytes(*plain)).run(name);
+    object.storage = plain;
+    return object;
   } catch (const Error& error) {
     throw_error("{}: {}", name, error.what());
   }

@@ -182,12 +182,14 @@ std::vector<Relocation> read_compact_relocations(const ElfSection& table) try {
 }
 
 void read_notes(const ElfSection& section, std::vector<ElfNote>& notes) {
-  const std::uint64_t alignment = section.alignment == 8 ? 8 : 4;
   const std::string whole = format("section '{}'", section.name);
   for (std::uint64_t at = 0; at < section.data.size();) {
+    if (text_of(section.data.subspan(at)) == std::string_view("\0\0\0", 4)) break;  // the section's own padding
     const auto header = load_checked<Elf64_Nhdr>(section.data, at, "a note's header", whole);
     const std::string_view name =
         text_of(slice(section.data, at + sizeof header, header.n_namesz, "a note's name", whole));
+    // AMD's tools pad their notes to 4, even in a section that they align to 8.
+    const std::uint64_t alignment = section.alignment == 8 && !name.starts_with("AMD") ? 8 : 4;
     at = align_up(at + sizeof header + header.n_namesz, alignment);
     const Bytes data = header.n_descsz == 0 ? Bytes() : slice(section.data, at, header.n_descsz, "a note", whole);
     notes.push_back({name.substr(0, name.find('\0')), header.n_type, data});
@@ -249,7 +251,7 @@ ElfIdentity ElfFile::identity() const {
   return {header_.e_ident[EI_OSABI], header_.e_ident[EI_ABIVERSION], header_.e_flags};
 }
 
-Target ElfFile::target() const {
+Target ElfFile::target(std::string_view stand_in) const {
   if (header_.e_machine != EM_AMDGPU)
     throw_error("the ELF file is for machine {}, not for an AMD GPU", header_.e_machine);
   const ElfIdentity named = identity();
@@ -258,6 +260,10 @@ Target ElfFile::target() const {
     for (const ElfNote& note : notes()) {
       if (note.name == "AMD" && note.type == note_hsa_isa_version) target = target_from_version(note.data, named);
     }
+  }
+  if (!target && !stand_in.empty()) {
+    const std::uint32_t machine = processor_of(parse_target_id(stand_in)).elf_machine;
+    target = target_of({named.osabi, named.abi_version, (named.flags & ~machine_mask) | machine});
   }
   if (!target) throw_error("the ELF header names the unknown processor {:#04x}", named.flags & machine_mask);
   return *target;

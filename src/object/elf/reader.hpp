@@ -10,6 +10,7 @@
 
 #include "base/bytes.hpp"
 #include "object/object.hpp"
+#include "wavesmith/limits.hpp"
 
 namespace wavesmith::core {
 
@@ -52,8 +53,8 @@ class ElfFile {
   [[nodiscard]] const Elf64_Ehdr& header() const { return header_; }
   [[nodiscard]] bool is_linked() const { return header_.e_type != ET_REL; }
   [[nodiscard]] ElfIdentity identity() const;
-  /// From the header, or from the notes of old code objects. Throws if the processor is unknown.
-  [[nodiscard]] Target target() const;
+  /// From the header, or from the notes of old code objects. An unknown processor is taken for `stand_in`, or throws.
+  [[nodiscard]] Target target(std::string_view stand_in = {}) const;
 
   [[nodiscard]] std::span<const ElfSection> sections() const { return sections_; }
   [[nodiscard]] std::span<const Elf64_Phdr> segments() const { return segments_; }
@@ -85,6 +86,7 @@ class ElfFile {
 };
 
 /// A relocatable file as the linker takes it. The result views `bytes` and `name`; messages start with `name`.
-Object read_object(Bytes bytes, std::string_view name);
+/// Compressed sections come back plain.
+Object read_object(Bytes bytes, std::string_view name, std::uint64_t decompressed_limit = Limits().decompressed_size);
 
 }  // namespace wavesmith::core

@@ -1,6 +1,7 @@
 #include "object/elf/source_lines.hpp"
 
 #include "base/format.hpp"
+#include "object/elf/compressed_sections.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -17,7 +18,6 @@ void note_relocations(const ElfFile& file, const ElfSection& table, LineSections
 }
 
 LineSections line_sections(const ElfFile& file, const ElfSection& lines) {
-  if ((lines.flags & SHF_COMPRESSED) != 0) throw_error("it is compressed");
   LineSections sections{lines.data};
   for (const ElfSection& each : file.sections()) {
     if (each.name == ".debug_str") sections.strings = each.data;
@@ -36,11 +36,15 @@ LineSections line_sections(const ElfFile& file, const ElfSection& lines) {
 
 }  // namespace
 
-LineTable read_line_table(const ElfFile& file, const std::function<void(const std::string&)>& warn) {
+LineTable read_line_table(const ElfFile& file, std::uint64_t decompressed_limit,
+                          const std::function<void(const std::string&)>& warn) {
   LineTable table;
   try {
-    if (const ElfSection* lines = file.find_section(".debug_line"))
-      table = read_line_table(line_sections(file, *lines));
+    const ElfSection* lines = file.find_section(".debug_line");
+    if (lines == nullptr) return table;
+    if (const std::vector<std::uint8_t> plain = decompress_sections(file, decompressed_limit); !plain.empty())
+      return read_line_table(ElfFile(plain), decompressed_limit, warn);
+    table = read_line_table(line_sections(file, *lines));
   } catch (const Error& error) {
     table.damage = error.what();
   }

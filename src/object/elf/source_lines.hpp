@@ -10,6 +10,7 @@
 namespace wavesmith::core {
 
 /// Damage gets a warning, and leaves the rows that came before it.
-LineTable read_line_table(const ElfFile& file, const std::function<void(const std::string&)>& warn);
+LineTable read_line_table(const ElfFile& file, std::uint64_t decompressed_limit,
+                          const std::function<void(const std::string&)>& warn);
 
 }  // namespace wavesmith::core

@@ -78,6 +78,8 @@ std::vector<KernelSymbol> find_kernels(const ElfFile& file, std::span<const Symb
   std::vector<KernelSymbol> kernels;
   std::vector<const Symbol*> functions;
   EntryRelocations relocations(file, symbols);
+  const bool is_pal = file.identity().osabi == osabi_amdpal;
+  const EntryPoints entry_points = is_pal ? pal_entry_points(file) : EntryPoints();
   for (const Symbol& symbol : symbols) {
     if (symbol.section >= file.sections().size()) continue;
     const bool in_code = (file.sections()[symbol.section].flags & SHF_EXECINSTR) != 0;
@@ -88,7 +90,8 @@ std::vector<KernelSymbol> find_kernels(const ElfFile& file, std::span<const Symb
     } else if (symbol.type == symbol_type_hsa_kernel) {
       kernels.push_back({symbol.name, kernel_code, file.contents(symbol, kernel_code_size), symbol.section,
                          symbol.value + kernel_code_size});
-    } else if (symbol.type == STT_FUNC && symbol.binding != STB_LOCAL && file.identity().osabi == osabi_amdpal) {
+    } else if (is_pal && symbol.type == STT_FUNC &&
+               (symbol.binding != STB_LOCAL || entry_points.contains(symbol.name))) {
       kernels.push_back({symbol.name, function, {}, symbol.section, symbol.value});
     }
     if (in_code && (symbol.type != STT_NOTYPE || symbol.binding != STB_LOCAL)) functions.push_back(&symbol);
@@ -97,7 +100,7 @@ std::vector<KernelSymbol> find_kernels(const ElfFile& file, std::span<const Symb
     return std::tie(a->section, a->value, b->size) < std::tie(b->section, b->value, a->size);
   });
   for (KernelSymbol& kernel : kernels) kernel.size = size_of(file, kernel, functions);
-  if (file.identity().osabi == osabi_amdpal) find_pal_wave_sizes(file, kernels);
+  if (is_pal) find_pal_wave_sizes(file, kernels);
   std::sort(kernels.begin(), kernels.end(), [](const KernelSymbol& a, const KernelSymbol& b) {
     return std::tie(a.section, a.entry, a.name) < std::tie(b.section, b.entry, b.name);
   });

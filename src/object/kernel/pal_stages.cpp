@@ -92,6 +92,17 @@ Sizes read_sizes(const ElfFile& file) {
 
 }  // namespace
 
+EntryPoints pal_entry_points(const ElfFile& file) {
+  EntryPoints names{usual_entry("ls"), usual_entry("es")};
+  for (const Stage& stage : stages) names.insert(usual_entry(stage.name));
+  try {
+    for (const KernelMetadata& stage : read_metadata_notes(file, false)) names.emplace(code_name(stage));
+  } catch (const Error&) {
+    return names;  // whoever shows the note reports it
+  }
+  return names;
+}
+
 void find_pal_wave_sizes(const ElfFile& file, std::span<KernelSymbol> kernels) {
   const std::optional<Target> target = target_of(file.identity());
   if (!target || !has(*target, Feature::wave32) || !has(*target, Feature::wave64)) return;

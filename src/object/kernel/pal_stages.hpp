@@ -1,9 +1,17 @@
-// The wave size of each shader in a PAL pipeline. There are no descriptors: only the metadata says.
+// The shaders of a PAL pipeline, and their wave sizes. There are no descriptors: only the metadata says.
 #pragma once
+
+#include <set>
+#include <string>
 
 #include "object/kernel/kernels.hpp"
 
 namespace wavesmith::core {
+
+using EntryPoints = std::set<std::string, std::less<>>;
+
+/// The stages' usual names, and those that the metadata gives. In older pipelines their symbols are local.
+EntryPoints pal_entry_points(const ElfFile& file);
 
 /// Sets `wave_size` where the stage's `.wavefront_size` or its registers give it. A function of no stage gets the size
 /// that all stages share. A damaged note gives none.

@@ -45,7 +45,7 @@ void check_section(Link& link, const Chunk& chunk) {
     report(link, chunk.object, format("section '{}' {}", chunk.name, why));
   };
   if ((chunk.flags & SHF_TLS) != 0) refuse("is thread-local, which a code object cannot be");
-  if ((chunk.flags & SHF_COMPRESSED) != 0) refuse("is compressed; build it without -gz, or strip the debug sections");
+  if ((chunk.flags & SHF_COMPRESSED) != 0) refuse("is marked as compressed in its source");
   if (chunk.alignment > UINT32_MAX) refuse("has an alignment of 4 GiB or more");
   if (!is_mergeable(chunk)) return;
   if ((chunk.flags & SHF_WRITE) != 0) refuse("is both writable and mergeable");

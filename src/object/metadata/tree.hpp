@@ -75,6 +75,7 @@ class MsgpackReader {
   /// Passes over what is inside the container whose head was just read.
   void skip_children(const Datum& head);
   [[nodiscard]] std::string_view text(const Datum& datum) const;
+  [[nodiscard]] std::size_t offset() const { return at_; }
 
  private:
   std::size_t take(std::uint64_t count);
