@@ -80,6 +80,14 @@ def test_other_threads_run_while_it_assembles():
     assert ticks > 2
 
 
+def test_llvm_version():
+    line, newer = "v_sqrt_f32_e64 v7, -v9", Target("gfx1100", llvm_version=24)
+    assert (Target("gfx1100").llvm_version, newer.llvm_version) == (22, 24)
+    assert wavesmith.assemble(line, "gfx1100", "raw").hex() == "0700b3d509010020"
+    assert wavesmith.assemble(line, newer, "raw").hex() == "0700b3d509010122"
+    assert wavesmith.assemble(line, "gfx1100", "raw", llvm_version=24).hex() == "0700b3d509010122"
+
+
 def test_instructions():
     target = Target("gfx1100", wave_size=64)
     built = Instruction.build("v_fma_f32", "v0", Operand(vgpr(1), neg=True), 3.5, Register("s2"), mcpu=target, clamp=1)

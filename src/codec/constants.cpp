@@ -290,10 +290,15 @@ std::uint64_t literal_bits(const Instruction& instruction, DataType type) {
   return type == DataType::f64 && literal_size(instruction) == 4 ? literal << 32 : literal;
 }
 
-LiteralSpelling decoded_spelling(const Instruction& instruction, DataType type, const InstructionSet& set) {
+LiteralSpelling decoded_spelling(const Instruction& instruction, DataType type, const Target& target) {
   const std::uint64_t literal = read_literal(instruction);
-  if (literal_size(instruction) == 8) return literal >> 32 == 0 ? LiteralSpelling::lit64 : LiteralSpelling::plain;
-  return type != DataType::f64 && inline_code(literal, type, set) != 0 ? LiteralSpelling::lit : LiteralSpelling::plain;
+  const bool seems_inline = (type != DataType::f64 || has(target, Quirk::lit_doubles)) &&
+                            inline_code(literal_bits(instruction, type), type, instruction_set(target)) != 0;
+  if (literal_size(instruction) == 8) {
+    const bool seems_shorter = literal >> 32 == 0 || (seems_inline && type == DataType::f64);
+    return seems_shorter ? LiteralSpelling::lit64 : LiteralSpelling::plain;
+  }
+  return seems_inline ? LiteralSpelling::lit : LiteralSpelling::plain;
 }
 
 double inline_real(unsigned code, DataType type) {

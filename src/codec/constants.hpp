@@ -43,7 +43,7 @@ unsigned inline_code(std::uint64_t bits, DataType type, const InstructionSet& se
 std::uint64_t literal_bits(const Instruction& instruction, DataType type);
 
 /// How LLVM spells a literal that it has decoded: with `lit` where it would otherwise assemble to something shorter.
-LiteralSpelling decoded_spelling(const Instruction& instruction, DataType type, const InstructionSet& set);
+LiteralSpelling decoded_spelling(const Instruction& instruction, DataType type, const Target& target);
 
 struct ConstantOptions {
   const Target& target;  // whose dialect decides. An exact conversion needs the instruction's modifiers in place

@@ -44,6 +44,8 @@ int check_value(const Instruction& instruction, const Slot& slot, const Target& 
   if (is_vector(value.code))
     return value.dwords != invalid_width && check_vector(slot, value) == Misfit::none ? 0 : refused;
   if ((value_class & literal_classes) != 0) return value.code == literal_code ? 4 : 8;
+  if (runs_into_vcc(value) && slot.is(SlotFlag::into_vcc) && has(target, Quirk::loads_into_vcc))
+    return set.sgpr_count == vcc_code && (value.code & -4U) + value.dwords <= vcc_code + 2 ? 0 : refused;
   return value.dwords == 1 || (value_class & constant_classes) != 0 || scalar_tuple_exists(value, set) ? 0 : refused;
 }
 
@@ -118,7 +120,7 @@ void rewrite_operand(Instruction& result, const Instruction& instruction, const 
     if (slot.width != Width::fixed) write_field(result, slot.pieces[0], 0);
   } else if ((value_class & literal_classes) != 0) {
     Constant constant{literal_bits(instruction, llvm_type(slot)), llvm_type(slot) == DataType::f64,
-                      decoded_spelling(instruction, llvm_type(slot), set)};
+                      decoded_spelling(instruction, llvm_type(slot), target)};
     if (llvm_type(slot) == DataType::f16 || llvm_type(slot) == DataType::bf16) constant.bits &= 0xffff;
     if (literal_size(result) != 0 || place_constant(result, slot, constant, value, set, options) != Misfit::none) {
       place_literal(result, read_literal(instruction), literal_size(instruction));
@@ -206,6 +208,19 @@ std::size_t refused_size(Bytes code, const Target& target) {
 bool is_doubtful(const Instruction& instruction, const Target& target) {
   return has_trait(instruction.form, Trait::exec_in_result) && instruction.bytes[0] != exec_code &&
          has(target, Quirk::doubtful_cmpx);
+}
+
+std::optional<bool> has_filled_fields(const Instruction& instruction) {
+  const std::uint32_t fill = pattern_of(instruction.form).fill;
+  const auto flipped =
+      std::uint32_t((leading_bits(instruction)[0] ^ form_table[instruction.form].bits[0]) >> 32) & fill;
+  return fill != 0 && (flipped == 0 || flipped == fill) ? std::optional(flipped != 0) : std::nullopt;
+}
+
+Instruction refilled(Instruction instruction, const Target& target) {
+  if (has_filled_fields(instruction) == !has(target, Quirk::fill_unused_sources))
+    store(&instruction.bytes[4], load<std::uint32_t>(&instruction.bytes[4]) ^ pattern_of(instruction.form).fill);
+  return instruction;
 }
 
 Instruction canonical(const Instruction& instruction, const Target& target) {

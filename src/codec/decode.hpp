@@ -1,6 +1,8 @@
 // Bytes to an instruction.
 #pragma once
 
+#include <optional>
+
 #include "codec/instruction.hpp"
 #include "isa/target.hpp"
 
@@ -19,6 +21,12 @@ std::size_t refused_size(Bytes code, const Target& target);
 
 /// Whether llvm-mc warns that the encoding may be undefined, though it prints the instruction.
 bool is_doubtful(const Instruction& instruction, const Target& target);
+
+/// Whether its unused fields are as under Quirk::fill_unused_sources, or as without it. Nothing if they don't tell.
+std::optional<bool> has_filled_fields(const Instruction& instruction);
+
+/// The same instruction with this dialect's unused fields, if it had another dialect's.
+Instruction refilled(Instruction instruction, const Target& target);
 
 /// Clears the bits that no operand explains, which gives the encoding that LLVM shows for decoded bytes.
 Instruction canonical(const Instruction& instruction, const Target& target);

@@ -1,6 +1,7 @@
 #include "codec/rules.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "codec/constants.hpp"
 #include "codec/facts.hpp"
@@ -93,7 +94,6 @@ Violation check_banks(const Instruction& instruction, const Target& target) {
   if (overlap(first[0].value, second[0].value))
     return {"the two halves must write different VGPRs", second[0].slot, true};
   const bool long_form = pattern_of(instruction.form).size > 8;
-  const bool shared_reads = has(target, Feature::dual_shared_reads);
   if (has(target, Feature::dual_move_ports) && has_trait(instruction.form, Trait::dual_move) &&
       has_trait(instruction.second, Trait::dual_move))
     return {};
@@ -140,6 +140,28 @@ Violation check_packed_scalars(const Instruction& instruction, const Target& tar
   return {};
 }
 
+// Only a matrix of FP4 can have scales with a fraction, and two of them must agree.
+Violation check_scale_formats(const Instruction& instruction, const Target& target) {
+  const Pattern& pattern = pattern_of(instruction.form);
+  const auto is = [&](SlotName name, std::string_view word) {
+    const NamedValue* named = find_value(names_of(*find_slot(pattern, name)), read_modifier(instruction, name), target);
+    return named != nullptr && view(named->name) == word;
+  };
+  unsigned narrow = 0;
+  for (const auto& [matrix, scale] : {std::pair(SlotName::matrix_a_fmt, SlotName::matrix_a_scale_fmt),
+                                      std::pair(SlotName::matrix_b_fmt, SlotName::matrix_b_scale_fmt)}) {
+    if (is(matrix, "MATRIX_FMT_FP4")) {
+      ++narrow;
+    } else if (!is(scale, "MATRIX_SCALE_FMT_E8")) {
+      return {"a matrix of 8-bit or 6-bit numbers takes only scales of MATRIX_SCALE_FMT_E8", find_slot(pattern, scale)};
+    }
+  }
+  if (narrow < 2 || read_modifier(instruction, SlotName::matrix_a_scale_fmt) ==
+                        read_modifier(instruction, SlotName::matrix_b_scale_fmt))
+    return {};
+  return {"two matrices of FP4 must have the same format of scales", find_slot(pattern, SlotName::matrix_b_scale_fmt)};
+}
+
 }  // namespace
 
 Violation check_rules(const Instruction& instruction, std::uint32_t rules, const Target& target) {
@@ -159,6 +181,7 @@ Violation check_rules(const Instruction& instruction, std::uint32_t rules, const
     return {"scale_offset needs a scalar base, to which the VGPR is an offset",
             find_slot(pattern, SlotName::scale_offset)};
   }
+  if (applies(Rule::scale_formats)) return check_scale_formats(instruction, target);
   if (applies(Rule::dual_banks)) return check_banks(instruction, target);
   if (applies(Rule::whole_accumulator)) return check_accumulator(instruction, target);
   if (applies(Rule::image)) {

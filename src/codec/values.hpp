@@ -33,6 +33,11 @@ inline constexpr unsigned scalar_register_classes =
 /// A tuple of SGPRs starts at a multiple of this.
 inline unsigned scalar_alignment(unsigned dwords) { return dwords > 2 ? 4 : dwords; }
 
+/// Whether a tuple starts among the SGPRs and ends in VCC, which follows them.
+inline bool runs_into_vcc(Value value) {
+  return value.dwords > 2 && value.code < vcc_code && (value.code & -4U) + value.dwords > vcc_code;
+}
+
 /// The size that the instruction's other fields give an operand, or `invalid_width`.
 unsigned varying_dwords(const Instruction& instruction, const Slot& slot, const Target& target);
 

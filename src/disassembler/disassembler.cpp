@@ -2,6 +2,7 @@
 
 #include "base/naming_errors.hpp"
 #include "disassembler/diff/diff.hpp"
+#include "disassembler/recover/dialect.hpp"
 #include "disassembler/text.hpp"
 #include "object/kernel/lookup.hpp"
 
@@ -18,9 +19,10 @@ std::vector<std::string> kernels_named(const InputObject& input, const std::stri
   return names;
 }
 
-void write_program(RecoveredObject program, std::span<const std::string> kernels, bool colour, Pipeline& pipeline,
-                   const Warn& warn) {
+void write_program(RecoveredObject program, const DisassemblyOptions& options, std::span<const std::string> kernels,
+                   bool colour, Pipeline& pipeline, const Warn& warn) {
   const bool source = program.style == Style::source;
+  if (source && options.target.llvm_version == 0) adopt_dialect_of_code(program);
   program.colour = colour && !source;
   const auto shared = std::make_shared<const RecoveredObject>(std::move(program));
   source ? write_source(shared, pipeline, warn) : write_listing(shared, kernels, pipeline);
@@ -43,13 +45,13 @@ void write_disassembly(const std::shared_ptr<const InputObject>& input, const Ta
   if (options.source && !kernels.empty() && kernels.size() < program.kernels.size()) {
     warn(format("a source is a whole code object, so it has all {} kernels", program.kernels.size()));
   }
-  write_program(std::move(program), kernels, colour, writer.pipeline(), warn);
+  write_program(std::move(program), options, kernels, colour, writer.pipeline(), warn);
 }
 
 void write_bare_code(Bytes code, const Target& target, const DisassemblyOptions& options, bool colour,
                      TextWriter& writer) {
   const Warn warn = writer.warner("");
-  write_program(recover_bare_code(code, target, style_of(options), writer.pipeline(), warn), {}, colour,
+  write_program(recover_bare_code(code, target, style_of(options), writer.pipeline(), warn), options, {}, colour,
                 writer.pipeline(), warn);
 }
 
@@ -58,7 +60,10 @@ std::string diff_objects(const std::shared_ptr<const InputObject>& before,
                          TextWriter& writer) {
   const auto read = [&](const std::shared_ptr<const InputObject>& input) {
     return naming_errors(input->name, [&] {
-      return recover_object(input, Style::comparable, writer.pipeline(), writer.warner(input->name));
+      RecoveredObject object = recover_object(input, Style::comparable, writer.pipeline(), writer.warner(input->name));
+      // Both sides are spelled alike, whichever version wrote their headers.
+      if (options.target.llvm_version == 0) object.target.dialect = default_target(object.target.processor).dialect;
+      return object;
     });
   };
   return diff_programs({read(before), kernels_named(*before, options.kernel)},

@@ -89,6 +89,7 @@ enum DwarfFrameOpcode : std::uint8_t {
   DW_CFA_def_cfa = 0x0c,
   DW_CFA_def_cfa_register = 0x0d,
   DW_CFA_def_cfa_offset = 0x0e,
+  DW_CFA_expression = 0x10,
   DW_CFA_offset_extended_sf = 0x11,
   DW_CFA_val_offset = 0x14,
   DW_CFA_val_offset_sf = 0x15,
@@ -102,5 +103,21 @@ enum DwarfFrameOpcode : std::uint8_t {
 
 /// How .eh_frame writes a pointer. Its size is in the low four bits.
 inline constexpr std::uint8_t DW_EH_PE_sdata4 = 0x0b, DW_EH_PE_pcrel = 0x10, DW_EH_PE_omit = 0xff;
+
+enum DwarfOperation : std::uint8_t {
+  DW_OP_swap = 0x16,
+  DW_OP_reg0 = 0x50,
+  DW_OP_regx = 0x90,
+  DW_OP_piece = 0x93,
+  DW_OP_deref_size = 0x94,
+  DW_OP_bit_piece = 0x9d,
+  DW_OP_LLVM_user = 0xe9,  // one of the following comes next
+};
+
+enum DwarfUserOperation : std::uint8_t {
+  DW_OP_LLVM_offset_uconst = 0x05,
+  DW_OP_LLVM_call_frame_entry_reg = 0x07,
+  DW_OP_LLVM_select_bit_piece = 0x0c,
+};
 
 }  // namespace wavesmith::core

@@ -74,7 +74,7 @@ Target at_least_llvm(const Target& target, unsigned version) {
   return version > target.dialect.llvm_version() ? in_dialect(target, target.dialect.with_version(version)) : target;
 }
 
-void check_settings(const Target& target) {
+void refuse_dropped_settings(const Target& target) {
   if (target.xnack > Setting::any && has(target, Quirk::xnack_setting_refused))
     throw_error("{} has no xnack setting in LLVM {}", processor_name(target), target.dialect.llvm_version());
 }

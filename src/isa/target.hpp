@@ -72,8 +72,8 @@ inline Target standing_in(Target target) {
   return target;
 }
 
-/// Throws an Error if the target has a setting that its dialect refuses.
-void check_settings(const Target& target);
+/// Throws an Error if the target has a setting that its dialect no longer takes.
+void refuse_dropped_settings(const Target& target);
 
 /// By any of its names.
 std::optional<Target> find_processor(std::string_view name);

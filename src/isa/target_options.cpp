@@ -33,7 +33,7 @@ Target overridden(Target target, const TargetOptions& options) {
     target = at_least_llvm(target, first_llvm_of(triple));
   }
   if (options.llvm_version != 0) target = in_dialect(target, target.dialect.with_version(options.llvm_version));
-  check_settings(target);
+  refuse_dropped_settings(target);
   apply_attributes(target, options.attributes);
   if (const unsigned size = options.wave_size; size != 0) {
     if (size != 32 && size != 64) throw_error("a wave has 32 or 64 lanes, not {}", size);

@@ -35,14 +35,13 @@ std::string subarch_of(const Processor& processor) {
                 parts.size() == 1 ? "" : parts[1].substr(0, 1));
 }
 
-// A subarch is one processor's, or a family's. Only some families have a generic processor.
-bool subarch_covers(std::string_view subarch, const Processor& processor) {
-  const std::string own = subarch_of(processor);
-  if (own == subarch || own.starts_with(format("{}.", subarch))) return true;
-  return std::ranges::any_of(processor_table, [&](const Processor& generic) {
-    return generic.features[unsigned(Feature::generic_target)] && generic.major == processor.major &&
-           generic.minor <= processor.minor && subarch_of(generic) == subarch;
-  });
+// A subarch is one processor's, or a family's. A family is what a generic processor runs on, or else a major version.
+bool subarch_covers(std::string_view subarch, const Target& target) {
+  if (subarch_of(processor_of(target)) == subarch) return true;
+  for (const Processor& generic : processor_table) {
+    if (subarch_of(generic) == subarch) return generic.elf_machine == value_of(target, Property::generic_elf_number);
+  }
+  return subarch_of(processor_of(target)).starts_with(format("{}.", subarch));
 }
 
 }  // namespace
@@ -84,7 +83,7 @@ std::string_view implied_processor(std::string_view triple) {
 }
 
 bool triple_covers(std::string_view triple, const Target& target) {
-  return subarch_of(triple).empty() || subarch_covers(subarch_of(triple), processor_of(target));
+  return subarch_of(triple).empty() || subarch_covers(subarch_of(triple), target);
 }
 
 unsigned first_llvm_of(std::string_view triple) {

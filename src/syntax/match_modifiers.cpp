@@ -85,6 +85,23 @@ bool match_modifier(Matcher& matcher, const Pattern& pattern, const Slot& slot, 
   return read;
 }
 
+// `nolds` only says that the line is not for another form, the one that has `lds`.
+bool negates_other_form(const Matcher& matcher, const Pattern& pattern, std::string_view word) {
+  if (!word.starts_with("no") || !matcher.scanner.has(Quirk::negated_flags)) return false;
+  const auto has_flag = [flag = word.substr(2)](const Pattern& each) {
+    for (unsigned i = each.operand_count; i < each.slot_count; ++i) {
+      if (slot_of(each, i).kind == SlotKind::flag && view(slot_of(each, i).spelling) == flag) return true;
+    }
+    return false;
+  };
+  if (has_flag(pattern)) return false;
+  const Mnemonic mnemonic = find_mnemonic(view(form_table[matcher.parsed.instruction.form].spelling));
+  for (const std::uint16_t* form = forms_of(matcher.scanner.set, mnemonic.index); *form != 0; ++form) {
+    if (has_flag(pattern_of(*form))) return true;
+  }
+  return false;
+}
+
 // Compilers and disassemblers print a negative 16-bit number as its bits, such as 0xffc0.
 bool spells_bits(std::string_view text) {
   return (text.starts_with("0x") || text.starts_with("0X")) && word_at(text.data()).size() == text.size();
@@ -133,7 +150,10 @@ bool match_modifiers(Matcher& matcher, const Pattern& pattern, unsigned half) {
     unsigned index = next;
     while (index < pattern.slot_count && !names_modifier(slot_of(pattern, index), word)) ++index;
     if (index == pattern.slot_count || (seen >> index & 1) != 0) {
-      return scanner.fail(Cause::extra_text, scanner.at, token_end(scanner.at));
+      if (!negates_other_form(matcher, pattern, word))
+        return scanner.fail(Cause::extra_text, scanner.at, token_end(scanner.at));
+      scanner.at = skip_space(scanner.at + word.size());
+      continue;
     }
     const Slot& slot = slot_of(pattern, index);
     scanner.at += word.size();

@@ -54,7 +54,7 @@ void count_register(Matcher& matcher, Value value) {
     std::uint16_t& highest = value.code < first_agpr_code ? parsed.vgpr_end : parsed.agpr_end;
     highest = std::max(highest, end);
   } else if (value.code < matcher.scanner.set.sgpr_count) {
-    parsed.sgpr_end = std::max(parsed.sgpr_end, end);
+    parsed.sgpr_end = std::max(parsed.sgpr_end, std::min<std::uint16_t>(end, matcher.scanner.set.sgpr_count));
   }
 }
 
@@ -126,6 +126,7 @@ Misfit place_source(Matcher& matcher, const Pattern& pattern, unsigned index, co
       value.dwords = slot.dwords;
     if (slot.acc != nowhere && is_vector(value.code) && mixes_files(matcher, pattern, index, value))
       return Misfit::mixed_files;
+    if (runs_into_vcc(value) && !slot.is(SlotFlag::into_vcc)) return Misfit::value_class;
     if (!is_vector(value.code) && slot.is(SlotFlag::read)) ++matcher.scalar_reads;
     if (source.any_size && slot.takes(ValueClass::off)) {
       parsed.instruction.shown_slot = slot.name;  // `null` has the bits of `off`
@@ -235,6 +236,7 @@ bool match_symbolic(Matcher& matcher, const Slot& slot) {
     case SlotKind::hwreg: read = read_hwreg(scanner, slot, value); break;
     case SlotKind::message: read = read_message(scanner, slot, value); break;
     case SlotKind::index_mode: read = read_index_mode(scanner, slot, value); break;
+    case SlotKind::event: read = read_event(scanner, slot, value); break;
     case SlotKind::version: read = read_version(scanner, slot, value); break;
     case SlotKind::split_format:
     case SlotKind::unified_format: read = read_early_format(scanner, slot, value); break;

@@ -13,15 +13,15 @@ Target other_spelling(Target target) {
 
 bool match_other_spelling(Mnemonic mnemonic, const char*& at, const Matcher& tried) {
   const Scanner& first = tried.scanner;
-  const unsigned form = *forms_of(first.set, mnemonic.index);
-  const bool lenient = first.target.true16
-                           ? first.has(Quirk::whole_vgprs_in_true16)
-                           : first.has(Quirk::halves_without_true16) ||
-                                 (has_trait(form, Trait::compare) && first.has(Quirk::comparisons_take_halves));
-  if (!lenient || !has(first.target, Feature::true16)) return false;
+  if (!has(first.target, Feature::true16)) return false;
+  const bool lenient = first.has(first.target.true16 ? Quirk::whole_vgprs_in_true16 : Quirk::halves_without_true16);
   const Target target = other_spelling(first.target);
   Matcher matcher({at, target, instruction_set(target), first.reader, first.expression_error}, tried.parsed);
   if (!match(matcher, mnemonic)) return false;
+  // Every dialect takes the other spelling for some forms.
+  const unsigned form = tried.parsed.instruction.form;
+  const bool short_comparison = has_trait(form, Trait::compare) && pattern_of(form).suffix == Suffix::e32;
+  if (!lenient && !(first.target.true16 ? has_trait(form, Trait::whole_vgprs_too) : short_comparison)) return false;
   at = matcher.scanner.at;
   return true;
 }

@@ -59,7 +59,7 @@ char* put_literal(char* out, const Slot& slot, const Printer& printer) {
   const bool never_inline = !trailing && !slot.takes(ValueClass::constant);
   if (spelling == LiteralSpelling::decoded)
     spelling = (trailing && !wide) || never_inline ? LiteralSpelling::plain
-                                                   : decoded_spelling(instruction, llvm_type(slot), printer.set);
+                                                   : decoded_spelling(instruction, llvm_type(slot), printer.target);
   const bool extend = instruction.negative_literal && !wide &&
                       (spelling == LiteralSpelling::plain
                            ? llvm_type(slot) == DataType::b64 && has(printer.target, Feature::wide_literals)
@@ -81,12 +81,20 @@ char* put_literal(char* out, const Slot& slot, const Printer& printer) {
       out, is_short(llvm_type(slot)) && (!trailing || fits_either(std::int32_t(literal), 16)) ? shown & 0xffff : shown);
 }
 
+char* put_into_vcc(char* out, Value value) {
+  const unsigned first = value.code & -scalar_alignment(value.dwords);
+  for (unsigned code = first; code < vcc_code; ++code)
+    out = put_decimal(put(put(out, code == first ? '[' : ','), 's'), code);
+  return put(out, std::string_view(first + value.dwords == vcc_code + 1 ? ",vcc_lo]" : ",vcc_lo,vcc_hi]"));
+}
+
 char* put_scalar(char* out, const Slot& slot, Value value, const Printer& printer) {
   const InstructionSet& set = printer.set;
   if (const unsigned special = set.special[value.dwords > 1 ? 1 : 0][value.code];
       special != 0 && (set.value_class[value.code] & literal_classes) == 0) {
     return put(out, special_registers[special].name);
   }
+  if (runs_into_vcc(value)) return put_into_vcc(out, value);
   if (value.code < first_constant_code) {
     const bool trap = value.code >= set.first_trap_register;
     const unsigned first = (value.code - (trap ? set.first_trap_register : 0)) & -scalar_alignment(value.dwords);
@@ -229,6 +237,7 @@ char* put_slot(char* out, const Slot& slot, const Printer& printer) {
     case SlotKind::hwreg: return put_hwreg(out, slot, bits, printer);
     case SlotKind::message: return put_message(out, slot, bits, printer);
     case SlotKind::index_mode: return put_index_mode(out, slot, bits);
+    case SlotKind::event: return put_event(out, slot, bits, printer);
     case SlotKind::version: return put_version(out, bits, printer);
     case SlotKind::omod: return put_omod(out, bits);
     case SlotKind::dpp_control: return put_dpp_control(out, slot, bits, printer);

@@ -99,6 +99,7 @@ bool read_register_list(Scanner& scanner, Source& source) {
     if (!found || part.value.dwords != 1)
       return scanner.fail(place, found ? scanner.at : token_end(place), "expected a single register");
     const bool part_numbered = is_vector(part.value.code) || scanner.set.special[0][part.value.code] == 0;
+    if (part.value.code == vcc_code && tuple.dwords > 1 && scanner.has(Quirk::loads_into_vcc)) numbered = false;
     if (tuple.dwords == 0) {
       tuple = part.value;
       numbered = part_numbered;
@@ -116,7 +117,8 @@ bool read_register_list(Scanner& scanner, Source& source) {
   if (numbered)
     return name_tuple(scanner, source, begin, trap ? File::trap : File::sgpr,
                       tuple.code - (trap ? scanner.set.first_trap_register : 0), tuple.dwords);
-  if (tuple.dwords > 1 && (tuple.dwords > 2 || scanner.set.special[1][tuple.code] == 0 || source.any_size)) {
+  if (tuple.dwords > 1 && !(runs_into_vcc(tuple) && tuple.code % 4 == 0) &&
+      (tuple.dwords > 2 || scanner.set.special[1][tuple.code] == 0 || source.any_size)) {
     return scanner.fail(begin, scanner.at, "these registers do not form a pair");
   }
   source.value.code = tuple.code;

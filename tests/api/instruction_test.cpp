@@ -274,6 +274,11 @@ TEST(C, ReportsErrorsAndDiagnostics) {
   wavesmith_error_free(error);
   ASSERT_TRUE(wavesmith_target_parse(&target, "gfx1100", nullptr));
   ASSERT_TRUE(wavesmith_target_override(&target, nullptr, nullptr, 64, 0, nullptr));
+  wavesmith_target newer = target;
+  EXPECT_FALSE(wavesmith_target_set_llvm_version(&newer, 23, nullptr));
+  ASSERT_TRUE(wavesmith_target_set_llvm_version(&newer, 24, nullptr));
+  EXPECT_EQ(wavesmith_target_llvm_version(&target), 22);
+  EXPECT_EQ(wavesmith_target_llvm_version(&newer), 24);
   EXPECT_TRUE(wavesmith_target_accepts(&target, "v_cmp_eq_u32 vcc, v0, v1"));
 
   wavesmith_assemble_options options = {.size = sizeof options, .target = &target, .name = "main.s"};

@@ -46,6 +46,7 @@ std::string complaint(const std::string& rows) {
 
 TEST(Generator, NamesTheLineOfEachFault) {
   const std::string newer = "generation new from old\n  later 2 2.0.0\n";
+  const std::string quirk = "versions 1 2\nlayers\n  native\nform_quirks\n  odd ";
   const std::pair<std::string, std::string> faults[] = {
       {"  second =b32 old:1\n", "18: error: an encoding of second overlaps one of first"},
       {"  second =b32 old:256\n", "18: error: 256 does not fit in 8 bits"},
@@ -63,6 +64,10 @@ TEST(Generator, NamesTheLineOfEachFault) {
       {"generation new from old\n  other 1 2.0.0\n", "19: error: chip has this ELF number"},
       {"generation new\n  later 2 2.0.0\n", "19: error: later has no value for sgprs"},
       {"features\n  idle\n", "19: error: nothing tests the feature 'idle'"},
+      {quirk + "no yes .\n", "22: error: nothing tests the quirk 'odd'"},
+      {quirk + "no . yes\n", "22: error: only a layer can have '.'"},
+      {quirk + "no yes\n", "22: error: a quirk needs a cell for each version"},
+      {quirk + "no yes . other=no\n", "22: error: 'other=no' is not LAYER=CELL"},
       {"counter lost\n  wait third\n", "19: error: no instruction is named 'third'"},
       {"layout spare 32 0:31=0\n", "18: error: nothing uses layout spare"},
       {"layout holed 32 op=0:30\nfamily odd\n  form plain holed\ntable odd\n  third = old:0\n",

@@ -60,7 +60,7 @@ bool name_holds(const Scope& scope, const Line& line, const std::string& name) {
   if (name == "in_wave32") return scope.variant.wave32;
   if (name == "in_true16") return scope.variant.true16;
   if (const auto holds = scope.processor_is(name)) return *holds;
-  if (const Quirk* quirk = find_quirk(description.dialects, name); quirk != nullptr && !quirk->in_code) {
+  if (const Quirk* quirk = find_quirk(description.dialects, name)) {
     if (scope.dialects == nullptr) throw Error(line, "only a row, a form, a syntax or an item can test a quirk");
     description.used_quirks.insert(name);
     return scope.dialects->ask(quirk->holds[scope.variant.processor]);
@@ -152,7 +152,7 @@ std::vector<Variant> find_variants(const Description& description, std::vector<u
   for (const Statement& statement : description.statements) {
     const std::string& keyword = statement.words[0];
     const bool shapes_forms =
-        among(definition_keywords, keyword) || among(instruction_keywords, keyword) || keyword == "form_quirks";
+        among(definition_keywords, keyword) || among(instruction_keywords, keyword) || keyword.ends_with("quirks");
     if (shapes_forms && keyword != "names") collect_features(processors, statement, tested);
   }
   // The generator reads these by itself, to lay out registers and constants.

@@ -19,7 +19,9 @@ using SubjectHandle = std::shared_ptr<const core::InputObject>;
 
 SubjectHandle subject_of(const CodeObject& object, const TargetOptions& options, bool stands_in = false) {
   const CodeObject::State& state = BinaryAccess::state(object);
-  const core::Target target = overridden(stands_in ? standing_in(state.target) : state.target, options);
+  // LLVM's tools do not ask which version wrote a file.
+  const core::Dialect usual = standing_in(core::default_target(state.target.processor)).dialect;
+  const core::Target target = overridden(stands_in ? in_dialect(state.target, usual) : state.target, options);
   const bool wave_size_given = options.wave_size != 0 || options.attributes.find("wavefrontsize") != std::string::npos;
   return std::make_shared<core::InputObject>(core::InputObject{state.name,
                                                                std::make_shared<CodeObject>(object),

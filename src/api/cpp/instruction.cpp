@@ -194,8 +194,9 @@ std::string Instruction::text() const {
   const auto finished = [&](char* end) {
     return std::string(room.data(), name_high_vgprs(room.data(), end, state.code, state.banks, halves));
   };
-  if (char* end = print_exactly(room.data(), state.code, halves)) return finished(end);
-  if (char* end = print_with_spare_bits(room.data(), state.code, halves)) return finished(end);
+  const core::Instruction code = refilled(state.code, halves);
+  if (char* end = print_exactly(room.data(), code, halves)) return finished(end);
+  if (char* end = print_with_spare_bits(room.data(), code, halves)) return finished(end);
   return data_text(bytes()) + " // " + finished(print_instruction(room.data(), state.code, halves));
 }
 

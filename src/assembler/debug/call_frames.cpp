@@ -3,11 +3,11 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <tuple>
 
 #include "assembler/debug/dwarf.hpp"
+#include "assembler/debug/spills.hpp"
 #include "base/format.hpp"
 #include "dwarf/constants.hpp"
 #include "syntax/cursor.hpp"
@@ -16,7 +16,6 @@ namespace wavesmith::core {
 namespace {
 
 constexpr std::uint8_t relative_word = DW_EH_PE_pcrel | DW_EH_PE_sdata4;
-constexpr std::uint32_t pc_register = 16;
 
 struct Step {
   Place place;
@@ -176,35 +175,6 @@ Frame& open_frame(Assembler& as) {
   return found->second;
 }
 
-// By the table in AMDGPUUsage. llvm-mc numbers vector registers for wave64 whatever the wave size is.
-std::optional<std::uint32_t> register_number(const Assembler& as, std::string_view name) {
-  if (name == "exec_lo") return 1;
-  if (name == "pc") return pc_register;
-  if (name == "exec") return 17;
-  std::uint32_t index = 0;
-  if (name.size() < 2 || std::from_chars(name.begin() + 1, name.end(), index).ptr != name.end() || name.size() > 4) {
-    return std::nullopt;
-  }
-  const std::uint32_t vectors = has(as, Quirk::wave32_dwarf_registers) && as.target.wave32 ? 1536 : 2560;
-  if (name[0] == 's' && int(index) < value_of(as.target, Property::sgprs)) return index + (index < 64 ? 32 : 1024);
-  if (name[0] == 'v' && index < 256) return vectors + index;
-  if (name[0] == 'a' && index < 256 && has(as.target, Feature::agprs)) return vectors + 512 + index;
-  return std::nullopt;
-}
-
-std::uint32_t read_register(Assembler& as) {
-  if (is_digit(peek(as))) {
-    const Number number = read_number(as);
-    if (!fits_unsigned(number.value, 32)) fail(as, number.where, "a register's number must fit in 32 bits");
-    return std::uint32_t(number.value);
-  }
-  const std::string_view name = word_at(as.at);
-  const auto number = register_number(as, name);
-  if (!number) fail_expected(as, "one SGPR, VGPR or AGPR, exec, exec_lo, pc or a DWARF register number");
-  as.at += name.size();
-  return *number;
-}
-
 Number read_next_number(Assembler& as) {
   expect(as, ',');
   return read_number(as);
@@ -264,12 +234,12 @@ void cfi_endproc(Assembler& as) {
 }
 
 void cfi_def_cfa(Assembler& as) {
-  const std::uint32_t base = read_register(as);
+  const std::uint32_t base = read_frame_register(as);
   add_step(as, DW_CFA_def_cfa, {base, set_cfa_offset(as, read_next_number(as))});
 }
 
 void cfi_def_aspace_cfa(Assembler& as) {
-  const std::uint32_t base = read_register(as);
+  const std::uint32_t base = read_frame_register(as);
   const std::int64_t bytes = set_cfa_offset(as, read_next_number(as));
   add_step(as, DW_CFA_LLVM_def_aspace_cfa, {base, bytes, without_sign(as, read_next_number(as), "the address space")});
 }
@@ -288,30 +258,30 @@ void add_saved_at(Assembler& as, std::uint32_t saved, Number bytes) {
 }
 
 void cfi_offset(Assembler& as) {
-  const std::uint32_t saved = read_register(as);
+  const std::uint32_t saved = read_frame_register(as);
   add_saved_at(as, saved, read_next_number(as));
 }
 
 void cfi_rel_offset(Assembler& as) {
-  const std::uint32_t saved = read_register(as);
+  const std::uint32_t saved = read_frame_register(as);
   const Number bytes = read_next_number(as);
   add_saved_at(as, saved, plus(bytes, -open_frame(as).cfa_offset));
 }
 
 void cfi_val_offset(Assembler& as) {
-  const std::uint32_t saved = read_register(as);
+  const std::uint32_t saved = read_frame_register(as);
   const std::int64_t units = units_of(as, read_next_number(as));
   add_step(as, units < 0 ? DW_CFA_val_offset_sf : DW_CFA_val_offset, {saved, units}, units < 0);
 }
 
 void cfi_register(Assembler& as) {
-  const std::uint32_t saved = read_register(as);
+  const std::uint32_t saved = read_frame_register(as);
   expect(as, ',');
-  add_step(as, DW_CFA_register, {saved, read_register(as)});
+  add_step(as, DW_CFA_register, {saved, read_frame_register(as)});
 }
 
 void cfi_restore(Assembler& as) {
-  const std::uint32_t saved = read_register(as);
+  const std::uint32_t saved = read_frame_register(as);
   saved < 64 ? add_step(as, DW_CFA_restore | saved) : add_step(as, DW_CFA_restore_extended, {saved});
 }
 
@@ -341,7 +311,13 @@ void without_operands(Assembler& as) {
 
 template <DwarfFrameOpcode Code>
 void with_register(Assembler& as) {
-  add_step(as, Code, {read_register(as)});
+  add_step(as, Code, {read_frame_register(as)});
+}
+
+template <FrameBytes (*Read)(Assembler&)>
+void with_spill(Assembler& as) {
+  require_quirk(as, Quirk::vector_frame_directives);
+  for (const std::uint8_t byte : Read(as)) add_step(as, byte);
 }
 
 constexpr Directive directives[] = {
@@ -355,6 +331,10 @@ constexpr Directive directives[] = {
     {".cfi_def_cfa_register", with_register<DW_CFA_def_cfa_register>},
     {".cfi_adjust_cfa_offset", cfi_adjust_cfa_offset},
     {".cfi_llvm_def_aspace_cfa", cfi_def_aspace_cfa},
+    {".cfi_llvm_register_pair", with_spill<read_register_pair>},
+    {".cfi_llvm_vector_registers", with_spill<read_vector_registers>},
+    {".cfi_llvm_vector_offset", with_spill<read_vector_offset>},
+    {".cfi_llvm_vector_register_mask", with_spill<read_vector_register_mask>},
     {".cfi_offset", cfi_offset},
     {".cfi_rel_offset", cfi_rel_offset},
     {".cfi_val_offset", cfi_val_offset},
@@ -368,7 +348,7 @@ constexpr Directive directives[] = {
     {".cfi_escape", cfi_escape},
     {".cfi_personality", [](Assembler& as) { open_frame(as).personality = read_pointer(as); }},
     {".cfi_lsda", [](Assembler& as) { open_frame(as).lsda = read_pointer(as); }},
-    {".cfi_return_column", [](Assembler& as) { open_frame(as).return_column = read_register(as); }},
+    {".cfi_return_column", [](Assembler& as) { open_frame(as).return_column = read_frame_register(as); }},
     {".cfi_signal_frame", [](Assembler& as) { open_frame(as).is_signal = true; }},
 };
 

@@ -42,6 +42,7 @@ void stray_end(Assembler& as) { fail(as, as.directive, format("{} ends no block"
 constexpr Directive directives[] = {
     {".amdhsa_kernel", amdhsa_kernel},
     {".amdgpu_metadata", amdgpu_metadata},
+    {".amdgpu_info", amdgpu_info},
     {".amd_kernel_code_t", amd_kernel_code},
     {".amdgpu_hsa_kernel", amdgpu_hsa_kernel},
     {".amd_amdgpu_isa", isa_name_note},
@@ -49,6 +50,7 @@ constexpr Directive directives[] = {
     {".amd_amdgpu_pal_metadata", pal_register_pairs},
     {".end_amdhsa_kernel", stray_end},
     {".end_amdgpu_metadata", stray_end},
+    {".end_amdgpu_info", stray_end},
     {".end_amd_kernel_code_t", stray_end},
     {".end_amdgpu_pal_metadata", stray_end},
     {".hsa_code_object_version", old_version},

@@ -19,6 +19,7 @@ inline void print_text(Assembler& as, std::string_view lines) {
 void amdhsa_kernel(Assembler& as);
 void amd_kernel_code(Assembler& as);
 void amdgpu_metadata(Assembler& as);
+void amdgpu_info(Assembler& as);
 void pal_metadata(Assembler& as);
 void pal_register_pairs(Assembler& as);
 void isa_name_note(Assembler& as);

@@ -43,6 +43,18 @@ void register_directives(Assembler& as) {
   for (const Directives family : {abi_directives(), debug_directives()}) add(family, {.echoes = true});
 }
 
+void require_quirk(Assembler& as, Quirk quirk, std::string_view last) {
+  if (has(as, quirk)) return;
+  const std::string_view name = as.directive;
+  if (!last.empty()) read_lines_until(as, last);
+  for (const unsigned version : llvm_versions) {
+    if (has(at_least_llvm(as.target, version), quirk))
+      fail(as, name,
+           format("LLVM {} has no {}; pass --llvm-version {}", as.target.dialect.llvm_version(), name, version));
+  }
+  fail(as, name, format("llvm-mc has no {}; assemble this with 'wavesmith as'", name));
+}
+
 void run_directive(Assembler& as, std::string_view name) {
   std::uint32_t number = as.directive_names.find(name, name_of(as));
   if (number == 0) number = find_in_any_case(as, name);

@@ -7,6 +7,7 @@
 namespace wavesmith::core {
 
 struct Target;
+enum class Quirk : std::uint8_t;
 
 struct Assembler;
 
@@ -32,6 +33,9 @@ void run_directive(Assembler& as, std::string_view name);
 
 /// Carries out `name = ...`, with Assembler::at at the expression.
 void read_assignment(Assembler& as, std::string_view name, bool assignable);
+
+/// Fails unless the dialect has the directive that is being carried out. A block is passed over up to `last` first.
+void require_quirk(Assembler& as, Quirk quirk, std::string_view last = {});
 
 void define_target_symbols(Assembler& as);
 

@@ -94,9 +94,7 @@ void code_object_version(Assembler& as) {
 
 // For a header that no target gives, such as that of code object v3.
 void elf_header(Assembler& as) {
-  if (!has(as, Quirk::own_directives)) {
-    fail(as, as.directive, format("llvm-mc has no {}; assemble this with 'wavesmith as'", as.directive));
-  }
+  require_quirk(as, Quirk::own_directives);
   const auto field = [&](unsigned bits, bool last) {
     const auto [value, where] = read_number(as);
     if (!fits_unsigned(value, bits)) fail(as, where, format("this field of the header has {} bits", bits));
@@ -126,7 +124,7 @@ Target follow_target_name(Assembler& as, std::string_view name, std::string_view
     refuse_target(as, name, where);
   named = in_dialect(named, as.target.dialect);
   try {
-    check_settings(named);
+    refuse_dropped_settings(named);
   } catch (const Error& error) {
     fail(as, where, error.what());
   }

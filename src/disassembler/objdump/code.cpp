@@ -10,6 +10,7 @@
 #include "disassembler/objdump/lines.hpp"
 #include "disassembler/objdump/objdump.hpp"
 #include "isa/dependencies.hpp"
+#include "isa/triple.hpp"
 #include "object/elf/source_lines.hpp"
 #include "object/kernel/descriptor.hpp"
 #include "object/kernel/kernel_code.hpp"
@@ -465,6 +466,8 @@ void dump_code(const std::shared_ptr<const InputObject>& input, const ObjdumpOpt
   for (Code& code : dump->codes) {
     if (is_disassembled(*code.section, options)) prepare(code, *dump);
   }
+  if (const Target& target = dump->input->target; has(target, Quirk::objdump_names_target))
+    pipeline.add_text(format("\t.amdgcn_target \"{}\"\n", target_name(triple_name(target.os), target)));
   for (const Code& code : dump->codes) {
     if (!is_disassembled(*code.section, options)) continue;
     std::vector<Piece> pieces = pieces_of(code, options, found);

@@ -9,6 +9,7 @@
 #include "disassembler/recover/names.hpp"
 #include "disassembler/recover/spans.hpp"
 #include "disassembler/text.hpp"
+#include "isa/triple.hpp"
 #include "syntax/source_format.hpp"
 
 namespace wavesmith::core {
@@ -44,15 +45,16 @@ std::string opening(const RecoveredObject& object) {
   const std::string_view how = object.input == nullptr ? " --raw" : object.linked ? "" : " -c";
   std::string text = format("// llvm-mc {} -filetype=obj\n// wavesmith as{}\n{}{}\n\n", llvm_flags(target), how,
                             source_format_comment, current_source_format);
-  std::string triple(triple_name(target.os));
-  while (std::count(triple.begin(), triple.end(), '-') < 3) triple += '-';
-  text += format(".amdgcn_target \"{}-{}\"\n", triple,
-                 target.os == Os::amdhsa ? target_id(target) : std::string(processor_name(target)));
+  text += format(
+      ".amdgcn_target \"{}\"{}\n", target_name(triple_name(target.os), target),
+      has(target, Quirk::named_environment)
+          ? format("  // as LLVM {} spells it, which chooses that version's bytes", target.dialect.llvm_version())
+          : "");
   if (object.input && target.os == Os::amdhsa)
     text += format(".amdhsa_code_object_version {}\n", target.code_object_version);
   if (object.input) {
     Target assembled = target;
-    const Target plain = default_target(target.processor);
+    const Target plain = in_dialect(default_target(target.processor), target.dialect);
     if (target.os != Os::amdhsa) std::tie(assembled.xnack, assembled.sramecc) = std::tie(plain.xnack, plain.sramecc);
     const ElfIdentity header = object.input->elf.identity();
     if (!object.input->target_given && header != elf_identity(assembled)) {

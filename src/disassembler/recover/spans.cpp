@@ -294,7 +294,13 @@ class SpanPrinter {
     line_ = row;
   }
 
-  char* spell_exactly(char* out, const Instruction& instruction, std::string_view symbolic = {}) const {
+  // Only a source must give back the fields that one version of LLVM fills and another does not.
+  [[nodiscard]] Instruction as_shown(const Instruction& instruction) const {
+    return style_ == Style::source ? instruction : refilled(instruction, target_);
+  }
+
+  char* spell_exactly(char* out, const Instruction& decoded, std::string_view symbolic = {}) const {
+    const Instruction instruction = as_shown(decoded);
     char* end = print_exactly(out, instruction, target_, symbolic);
     return end != nullptr ? end : print_with_spare_bits(out, instruction, target_);
   }
@@ -342,7 +348,7 @@ class SpanPrinter {
             : reference.offset == at + lead && literal_takes_symbol(instruction, target_) &&
                   (reference.size() == literal_size(instruction) || reference.type == RelocationType::gotpcrel);
     std::array<char, longest_line> scratch;
-    if (!fits || print_exactly(scratch.data(), instruction, target_) == nullptr) return {};
+    if (!fits || print_exactly(scratch.data(), as_shown(instruction), target_) == nullptr) return {};
     return reference_text(object_, section_, reference, lead);
   }
 

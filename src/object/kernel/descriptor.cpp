@@ -50,6 +50,11 @@ std::int64_t largest(const Target& target, KernelField field) {
   return (std::int64_t(1) << width) - 1;
 }
 
+std::int64_t most_user_sgprs(const Target& target) {
+  return has(target, Quirk::user_sgpr_limit) ? value_of(target, Property::user_sgprs)
+                                             : largest(target, user_sgpr_count);
+}
+
 std::int64_t stored_value(const Target& target, Bytes bytes, KernelField field) {
   return load<std::uint32_t>(&bytes[row_of(field).word]) >> row_of(field).bit & largest(target, field);
 }
@@ -149,6 +154,10 @@ std::optional<SettingsProblem> check_sgprs(const Target& target, const KernelSet
     return SettingsProblem{user_sgpr_count, format("the enabled user SGPRs take {} registers, but their count is {}",
                                                    implied, settings[user_sgpr_count])};
   }
+  if (settings.is_given(user_sgpr_count) && settings[user_sgpr_count] > most_user_sgprs(target)) {
+    return SettingsProblem{user_sgpr_count, format("{} has at most {} user SGPRs, not {}", processor_name(target),
+                                                   most_user_sgprs(target), settings[user_sgpr_count])};
+  }
   const std::int64_t words = settings[user_sgpr_kernarg_preload_length];
   const std::int64_t end = 4 * (words + settings[user_sgpr_kernarg_preload_offset]);
   if (words != 0 && settings[kernarg_size] != 0 && end > settings[kernarg_size]) {
@@ -156,7 +165,7 @@ std::optional<SettingsProblem> check_sgprs(const Target& target, const KernelSet
         user_sgpr_kernarg_preload_length,
         format("the preloaded arguments end at byte {}, but .amdhsa_kernarg_size is {}", end, settings[kernarg_size])};
   }
-  if (implied > largest(target, user_sgpr_count)) {
+  if (implied > most_user_sgprs(target)) {
     return SettingsProblem{user_sgpr_kernarg_preload_length,
                            format("the enabled user SGPRs take {} registers, which is too many", implied)};
   }
@@ -227,7 +236,8 @@ KernelSettings default_settings(const Target& target) {
   const auto preset = [&](KernelField field, std::int64_t value) { settings.values[unsigned(field)] = value; };
   for_each_field(target, [&](KernelField field, const Row& row) { preset(field, row.initial); });
   preset(reserve_flat_scratch, 1);  // also where no directive can turn it off
-  preset(reserve_xnack_mask, int(target.xnack == Setting::any || target.xnack == Setting::on));
+  preset(reserve_xnack_mask,
+         int(target.xnack == Setting::any || target.xnack == Setting::on || has(target, Quirk::no_xnack_setting)));
   preset(wavefront_size32, int(target.wave32));
   preset(workgroup_processor_mode, int(!target.cumode));
   preset(tg_split, int(target.tgsplit));
@@ -291,7 +301,7 @@ KernelSettings decode_descriptor(const Target& target, Bytes bytes) {
   }
   // After widening, only three fields can be to blame, and each repair is final.
   while (const auto problem = check_settings(target, settings)) {
-    const bool too_many = implied_user_sgprs(settings) > largest(target, user_sgpr_count);
+    const bool too_many = implied_user_sgprs(settings) > most_user_sgprs(target);
     if (problem->field == user_sgpr_count && !too_many) {
       settings.set(user_sgpr_count, implied_user_sgprs(settings));
     } else {

@@ -37,12 +37,13 @@ std::string describe(const Object& object) {
                                           : "no OS");
 }
 
-// Code for either value of a setting may be linked with code for one, and the result then needs that one.
+// Code for either value of a setting may be linked with code for one, and the result then needs that one. It may also
+// be linked with code from a version of LLVM that has dropped the setting.
 void reconcile(std::uint32_t& a, std::uint32_t& b, unsigned shift) {
   const auto setting = [&](std::uint32_t flags) { return Setting(flags >> shift & 3); };
   const std::uint32_t mask = 3U << shift;
-  if (setting(a) == Setting::any && setting(b) > Setting::any) a = (a & ~mask) | (b & mask);
-  if (setting(b) == Setting::any && setting(a) > Setting::any) b = (b & ~mask) | (a & mask);
+  if (setting(a) == Setting::any && setting(b) != Setting::any) a = (a & ~mask) | (b & mask);
+  if (setting(b) == Setting::any && setting(a) != Setting::any) b = (b & ~mask) | (a & mask);
 }
 
 ElfIdentity common_identity(Link& link) {

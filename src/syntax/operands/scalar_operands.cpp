@@ -222,6 +222,26 @@ char* put_hwreg(char* out, const Slot& slot, unsigned value, const Printing& pri
   return put(out, ')');
 }
 
+bool read_event(Scanner& scanner, const Slot& slot, std::int64_t& value) {
+  if (!scanner.take('{')) return read_plain(scanner, slot, value);
+  value = 0;
+  if (scanner.take('}')) return true;
+  const std::string_view word = scanner.take_word();
+  const NamedValue* event = find_name(names_of(slot), word, scanner.target);
+  if (event == nullptr) return scanner.fail_name(word, "event", names_of(slot));
+  if (!scanner.expect(':') || !scanner.integer(value, 0, 1, "an event's bit")) return false;
+  value *= event->value;
+  return scanner.take('}') || scanner.fail("expected '}'");
+}
+
+char* put_event(char* out, const Slot& slot, unsigned value, const Printing& printing) {
+  for (const NamedValue* event = names_of(slot); event->name.size != 0 && !slot.is(SlotFlag::hex); ++event) {
+    if (available(*event, printing.target) && (value & ~event->value) == 0)
+      return put(put(put(put(put(out, "{ "), event->name), ": "), value != 0 ? '1' : '0'), " }");
+  }
+  return put_hex(out, value);
+}
+
 bool read_message(Scanner& scanner, const Slot& slot, std::int64_t& value) {
   const char* begin = skip_space(scanner.at);
   if (!scanner.take_word("sendmsg", '(')) return read_plain(scanner, slot, value);

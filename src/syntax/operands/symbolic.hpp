@@ -40,6 +40,8 @@ bool read_message(Scanner& scanner, const Slot& slot, std::int64_t& value);
 char* put_message(char* out, const Slot& slot, unsigned value, const Printing& printing);
 bool read_index_mode(Scanner& scanner, const Slot& slot, std::int64_t& value);
 char* put_index_mode(char* out, const Slot& slot, unsigned value);
+bool read_event(Scanner& scanner, const Slot& slot, std::int64_t& value);
+char* put_event(char* out, const Slot& slot, unsigned value, const Printing& printing);
 bool read_version(Scanner& scanner, const Slot& slot, std::int64_t& value);
 char* put_version(char* out, unsigned value, const Printing& printing);
 
