@@ -80,8 +80,9 @@ Misfit place_value(Instruction& instruction, const Slot& slot, Value value, cons
     return Misfit::refuses_half;
   } else if (slot.pieces[0].length == 0) {
     if (value.code != slot.bias) return Misfit::other_register;
-  } else if (unsigned{value.code} >> slot.scale > low_bits(slot.pieces[0].length)) {
-    return Misfit::value_class;
+  } else if (unsigned{value.code} >> slot.scale > low_bits(slot.pieces[0].length) ||
+             (value.dwords != 0 && (value.code & low_bits(slot.scale)) != 0)) {
+    return Misfit::value_class;  // a field that counts pairs has no place for gfx10's `null`, whose code is odd
   }
   if ((value.neg && slot.neg == nowhere) || (value.abs && slot.abs == nowhere) ||
       (value.sext && slot.sext == nowhere)) {

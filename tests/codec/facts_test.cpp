@@ -104,7 +104,7 @@ TEST(Facts, AgreeWithLlvmOrAreSettled) {
   std::mt19937 random(1);  // NOLINT(*-random-generator-seed)
   for (const core::Target& target : core::distinct_targets()) {
     const std::string processor(processor_name(target));
-    if (processor == "gfx940") continue;  // which LLVM has dropped
+    if (!llvm_knows_processor(processor)) continue;
     std::vector<core::Instruction> samples;
     std::vector<std::string> lines;
     for (const unsigned form : leading_forms(target)) {
@@ -117,6 +117,7 @@ TEST(Facts, AgreeWithLlvmOrAreSettled) {
     std::vector<std::optional<Facts>> theirs = llvm_facts(lines, processor, attributes_of(target));
     for (std::size_t i = 0; i < lines.size(); ++i) {
       std::string form = lines[i].substr(0, lines[i].find(' '));
+      if (!theirs[i] && !llvm_knows_mnemonic(form)) continue;
       if (has_trait(samples[i], core::Trait::sdwa) && !form.ends_with("_sdwa")) form += "_sdwa";
       for (int attempt = 0; attempt < 20 && !theirs[i]; ++attempt) {
         const core::Sample again = sample_form(samples[i].form, target, random).value();

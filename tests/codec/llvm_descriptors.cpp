@@ -48,6 +48,25 @@ class Collector final : public llvm::MCStreamer {
 
 }  // namespace
 
+bool llvm_knows_processor(const std::string& name) { return LlvmTarget("gfx900", "").subtarget->isCPUStringValid(name); }
+
+bool llvm_knows_mnemonic(const std::string& name) {
+  const LlvmTarget target("gfx900", "");
+  const std::string text = name + "\n";
+  LlvmSession session(target, text);
+  bool unknown = false;
+  session.sources.setDiagHandler(
+      [](const llvm::SMDiagnostic& message, void* result) {
+        *static_cast<bool*>(result) = message.getMessage().starts_with("invalid instruction");
+      },
+      &unknown);
+  std::vector<std::optional<Facts>> found(1);
+  Collector collector(session.context, target, session.sources, found);
+  target.target->createNullTargetStreamer(collector);
+  session.assemble(collector);
+  return !unknown;
+}
+
 std::vector<std::optional<Facts>> llvm_facts(const std::vector<std::string>& lines, const std::string& processor,
                                              const std::string& attributes) {
   std::string text;

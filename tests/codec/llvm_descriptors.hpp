@@ -15,4 +15,8 @@ using Facts = std::set<std::string>;
 std::vector<std::optional<Facts>> llvm_facts(const std::vector<std::string>& lines, const std::string& processor,
                                              const std::string& attributes);
 
+/// LLVM is no judge of what it has dropped, or of what only a later version has.
+bool llvm_knows_processor(const std::string& name);
+bool llvm_knows_mnemonic(const std::string& name);
+
 }  // namespace wavesmith::testing

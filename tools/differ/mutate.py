@@ -2,6 +2,7 @@
 
 import random
 import re
+import zlib
 from dataclasses import dataclass
 
 NAMES = """vcc vcc_lo vcc_hi exec exec_lo exec_hi m0 null off scc vccz execz lds_direct flat_scratch flat_scratch_lo
@@ -14,6 +15,9 @@ SUFFIXES = ("", "_e32", "_e64", "_dpp", "_sdwa", "_e64_dpp")
 SUFFIX = re.compile(r"(_e64_dpp|_e32|_e64|_dpp|_sdwa)?$")
 REGISTER = re.compile(r"\b(v|s|a|ttmp)(?:(\d+)(\.[lh])?|\[(\d+):(\d+)\])")
 NUMBER = re.compile(r"(?<![\w.])(0x[0-9a-f]+|\d+)\b")
+# Each kind of instruction gets its share, however few forms it has.
+WEIGHTS = {"v": 1, "exp": 50, "export": 50, "lds": 20, "tensor": 20}
+USUAL_WEIGHT = 3
 # Outside brackets, operands end at a comma and modifiers at a blank.
 ITEM = re.compile(r"(?:\[(?:[^\[\]]|\[[^\]]*\])*\]|\([^)]*\)|[^\s,])+,?")
 
@@ -34,30 +38,41 @@ class Line:
         return " ".join([self.mnemonic, ", ".join(self.operands), *self.modifiers]).strip()
 
 
+def mutants(seeds: list[tuple[str, str]], salt: str, rate: float) -> tuple[list[str], list[str]]:
+    """Lines and bytes: about `rate` for each seed, times its kind's weight.
+
+    A seed's mutants depend on that seed and one neighbour alone, so a new row in isa/ leaves nearly all as they were.
+    """
+    kinds: dict[str, list[tuple[str, str]]] = {}
+    for seed in sorted(seeds, key=lambda seed: zlib.crc32(seed[0].encode())):
+        kinds.setdefault(seed[0].split("_")[0].split()[0], []).append(seed)
+    lines, codes = [], []
+    for kind, members in kinds.items():
+        for index, (text, code) in enumerate(members):
+            mutator = Mutator(random.Random(f"{salt} {text}"))
+            for _ in range(int(rate * WEIGHTS.get(kind, USUAL_WEIGHT) + mutator.chance.random())):
+                if mutator.chance.randrange(3) == 0:
+                    codes.append(mutator.bits(code))
+                else:
+                    lines.append(mutator.text(text, members[index - 1][0]))
+    return lines, codes
+
+
+@dataclass
 class Mutator:
-    def __init__(self, seeds: list[tuple[str, str]], chance: random.Random) -> None:
-        self.chance = chance
-        # Each kind of instruction gets its share, however few forms it has.
-        kinds: dict[str, list[tuple[str, str]]] = {}
-        for seed in seeds:
-            kinds.setdefault(seed[0].split("_")[0].split()[0], []).append(seed)
-        self.kinds = [*kinds.values(), *[seeds] * len(kinds)]
+    chance: random.Random
 
-    def _seed(self) -> tuple[str, str]:
-        return self.chance.choice(self.chance.choice(self.kinds))
-
-    def bits(self) -> str:
-        code = bytearray.fromhex(self._seed()[1])
+    def bits(self, seed: str) -> str:
+        code = bytearray.fromhex(seed)
         for _ in range(self.chance.choice((1, 1, 2))):
             code[self.chance.randrange(len(code))] ^= 1 << self.chance.randrange(8)
         return code.hex()
 
-    def text(self) -> str:
-        kind = self.chance.choice(self.kinds)
-        halves = self.chance.choice(kind)[0].split(" :: ")
+    def text(self, seed: str, neighbour: str) -> str:
+        halves = seed.split(" :: ")
         which = self.chance.randrange(len(halves))
         line = Line.of(halves[which])
-        other = Line.of(self.chance.choice(kind)[0].split(" :: ")[0])
+        other = Line.of(neighbour.split(" :: ")[0])
         self.chance.choices((self._operand, self._modifier, self._mnemonic), (6, 3, 1))[0](line, other)
         halves[which] = str(line)
         return " :: ".join(halves)

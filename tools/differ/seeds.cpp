@@ -3,7 +3,7 @@
 //   differ_seeds processors                 each one's name and generation
 //   differ_seeds mnemonics                  every mnemonic of every processor
 //   differ_seeds forms SEED MCPU [MATTR]    a random line of each form, with its bytes
-//   differ_seeds aliases SEED MCPU          a random line of each form with each other mnemonic, and with its own
+//   differ_seeds aliases SEED MCPU          a random line of each form under each of its other mnemonics
 #include <iostream>
 #include <span>
 
@@ -15,9 +15,16 @@ namespace core = wavesmith::core;
 
 namespace {
 
+// A form draws from a sequence of its own, so that a new row in isa/ leaves the lines of the others as they were.
+std::mt19937 random_for(unsigned seed, unsigned form) {
+  const core::Pattern& pattern = core::pattern_of(form);
+  for (const char each : core::view(core::form_table[form].spelling)) seed = seed * 31 + unsigned(each);
+  return std::mt19937(seed * 31 + pattern.size * pattern.slot_count);
+}
+
 void print_forms(unsigned seed, const core::Target& target) {
-  std::mt19937 random(seed);
   for (const unsigned form : core::leading_forms(target)) {
+    std::mt19937 random = random_for(seed, form);
     const auto sample = core::sample_form(form, target, random);
     if (!sample) core::throw_error("no line of the form {} assembles", core::view(core::form_table[form].spelling));
     std::cout << sample->text << '\t';
@@ -27,15 +34,15 @@ void print_forms(unsigned seed, const core::Target& target) {
 }
 
 void print_aliases(unsigned seed, const core::Target& target) {
-  std::mt19937 random(seed);
   for (unsigned index = 1; index < core::mnemonic_count; ++index) {
     for (const std::uint16_t* form = forms_of(instruction_set(target), index); *form != 0; ++form) {
       const unsigned own = core::find_mnemonic(view(core::form_table[*form].spelling)).index;
       if (own == index) continue;
+      std::mt19937 random = random_for(seed, *form);
       const auto sample = core::sample_form(*form, target, random);
       if (!sample) core::throw_error("no line of the form {} assembles", view(core::form_table[*form].spelling));
       const std::size_t stem = core::mnemonic_table[own].size;
-      std::cout << view(core::mnemonic_table[index]) << sample->text.substr(stem) << '\t' << sample->text << '\n';
+      std::cout << view(core::mnemonic_table[index]) << sample->text.substr(stem) << '\n';
     }
   }
 }

@@ -12,11 +12,10 @@ import argparse
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from differ import DROPPED_BY_LLVM_22
-from oracle import Answer, Oracle, Target
+from differ import Tester
+from oracle import LLVM, Target, llvm, processors_of, table, unknown_to_llvm
 
 # The compiler has turned comparisons with these into code, so they are in no string.
 INLINED = Path(__file__).with_name("inlined_names.txt")
@@ -24,10 +23,6 @@ INTERNAL_ENDING = re.compile(r"_(e32|e64|dpp8?|sdwa|v\d+_v\d+|off(en|set)|idxen|
 # Parts of mnemonics, and the fields of a kernel's header.
 NO_OPERAND = re.compile(
     r"^[vs]_|(^|_)b?[biuf]\d+|atomic|16_|_f?[bf]p?8|load|store|^(compute|enable|amd|is|debug|work\w*)_"
-)
-# Where LLVM is wrong, as docs/differences.md says: a processor and a line.
-LLVM_FAULTS = re.compile(
-    r"gfx1[12].*: (v_dot[48]_i32_i[48]|.*MSG_SYSMSG, |s_mov_b64 .*src_flat_scratch_base_hi|flat_atomic.*_RETURN)"
 )
 
 # Lines that take modifiers, each with processors that between them have all of its own.
@@ -105,10 +100,6 @@ PLACES = (
 )
 
 
-def llvm(mcpu: str) -> Oracle:
-    return Oracle(("llvm-mc-22",), Target(mcpu))
-
-
 def library(part: str) -> Path:
     return Path(subprocess.check_output(["llvm-config-22", "--libdir"], text=True).strip(), f"libLLVMAMDGPU{part}.a")
 
@@ -135,8 +126,7 @@ def llvm_mnemonics() -> set[str]:
     # In the matcher's table each mnemonic follows its length, which is no letter.
     names |= strings("AsmParser", rb"(?<=[\0-/])" + units)
     candidates = sorted(name for name in names if not re.search("_(e32|e64|dpp|sdwa)$", name))
-    answers = zip(candidates, llvm("gfx1250").assemble(candidates), strict=True)
-    return {name for name, answer in answers if not answer.reason.startswith("invalid instruction")}
+    return set(candidates) - unknown_to_llvm(candidates)
 
 
 def llvm_lines() -> list[str]:
@@ -157,18 +147,11 @@ def llvm_lines() -> list[str]:
     taken: set[str] = set()
     for mcpu, lines in asked.items():
         # An encoding with a letter in it took the word for a symbol.
-        answers = zip(lines, llvm(mcpu).assemble(lines), strict=True)
+        answers = zip(lines, llvm(Target(mcpu)).assemble(lines), strict=True)
         taken |= {line for line, answer in answers if re.fullmatch("[0-9a-f]+", answer.code)}
     taken |= {re.sub(r" (\w+)$", r" no\1", line) for line in taken if line.rsplit(" ", 1)[0] in MODIFIED}
     taken |= {line[:-1] + "1" for line in taken if line.endswith(":0")}
     return sorted(taken)
-
-
-def differences(mcpu: str, program: Path, lines: list[str]) -> Iterator[tuple[int, Answer, Answer]]:
-    ours = Oracle((str(program), "mc"), Target(mcpu))
-    for index, (want, got) in enumerate(zip(llvm(mcpu).assemble(lines), ours.assemble(lines), strict=True)):
-        if not want.same(got) and not LLVM_FAULTS.match(f"{mcpu}: {lines[index]}"):
-            yield index, want, got
 
 
 def main() -> int:
@@ -178,36 +161,19 @@ def main() -> int:
     parser.add_argument("--only", default="", help="regular expression over the processors' names")
     arguments = parser.parse_args()
 
-    def table(*words: str) -> list[list[str]]:
-        output = subprocess.check_output([arguments.build / "tests/differ_seeds", *words], text=True)
-        return [row.split("\t") for row in output.splitlines()]
-
     if arguments.job == "mnemonics":
         known = llvm_mnemonics() | inlined("mnemonics")
-        missing = sorted(known - {name for (name,) in table("mnemonics")})
+        missing = sorted(known - {name for (name,) in table(arguments.build, "mnemonics")})
         print(f"LLVM has {len(known)} mnemonics, and we lack {len(missing)}", *missing)
         return int(bool(missing))
 
-    program = arguments.build / "wavesmith"
+    tester = Tester(arguments.build)
     shared = llvm_lines() if arguments.job == "words" else []
-    total = wrong = 0
-    for mcpu, _ in table("processors"):
-        if not mcpu.startswith("gfx") or mcpu in DROPPED_BY_LLVM_22 or not re.search(arguments.only, mcpu):
-            continue
-        pairs = [] if shared else table("aliases", "1", mcpu)
-        lines = shared or [line for line, _ in pairs]
-        found = list(differences(mcpu, program, lines))
-        if pairs and found:
-            # What differs under the usual mnemonic too has nothing to do with the alias.
-            usual = {index for index, *_ in differences(mcpu, program, [pairs[index][1] for index, *_ in found])}
-            found = [each for index, each in enumerate(found) if index not in usual]
-        for index, *answers in found:
-            shown = (each.reason or f"{each.text} [{each.code}]" for each in answers)
-            print(f"{mcpu}: {lines[index]}", *shown, sep="\n    ")
-        total += len(lines)
-        wrong += len(found)
-    print(f"{wrong} of {total} lines disagree")
-    return int(wrong != 0 or total == 0)
+    for mcpu, _ in table(arguments.build, "processors"):
+        if mcpu in processors_of(LLVM) and re.search(arguments.only, mcpu):
+            lines = shared or [line for (line,) in table(arguments.build, "aliases", "1", mcpu)]
+            tester.compare(Target(mcpu), lines, [])
+    return tester.report(show=100)
 
 
 if __name__ == "__main__":
