@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from case import Case
 from mutate import Line
-from oracle import CRASHED
+from oracle import CRASHED, Answer
 
 Prediction = Callable[[Case], bool]
 INTEGER = r"-?(0x[0-9a-f]+|\d+)(?![\w.])"
@@ -66,6 +66,12 @@ def value_too_large(case: Case) -> bool:
 def not_an_integer(case: Case) -> bool:
     refused = case.only_llvm_assembles("must be from|needs a value that is known here")
     return refused and case.has("^s_") and bool(re.match(rf"{REAL}|lit\(", case.culprit))
+
+
+@difference("gfx942: v_dot2c_f32_f16_e64 v1, v2, 1e-8")
+def real_too_small(case: Case) -> bool:
+    refused = case.only_llvm_assembles("does not fit in this") and bool(re.match(REAL, case.culprit))
+    return refused and case.llvm_treats_as(case.with_culprit(r"[-\w.]+", "0"))
 
 
 @difference(
@@ -133,8 +139,8 @@ def register_without_code(case: Case) -> bool:
 def literal_without_room(case: Case) -> bool:
     if not case.only_llvm_assembles():
         return False
-    if re.search(r"_e64_dpp .*[ (|]0x", case.theirs.text):
-        return case.read_back().text != case.theirs.text
+    if re.search(r"(_e64_dpp|_sdwa).*[ (|]0x", case.theirs.text):
+        return case.read_back().text != case.theirs.text or case.has("_sdwa") and len(case.theirs.code) == 24
     if case.has(r"lit64\("):
         return case.only_llvm_assembles("no room for a 64-bit literal") and len(case.theirs.code) == 32
     # The bytes have the code of a literal, but end without one.
@@ -204,10 +210,34 @@ def dpp_on_doubles(case: Case) -> bool:
     return refused and case.on("gfx8|gfx90[0-9c]|gfx9-g") and bool(re.match(r"v_\w*f64\w*_dpp", case.theirs.text))
 
 
-@difference("gfx1030: s_movrelsd_2_b32 s1, 44", "gfx1030: ac49acbe")
+@difference("gfx1030: s_movrelsd_2_b32 s1, 44", "gfx1030: ac49acbe", "gfx1200: s_get_barrier_state 1.0, 4")
 def constant_as_register(case: Case) -> bool:
+    places = r"(s_movrelsd_2_b32 \w+,|v_movrels\w+_sdwa \w+,|s_get_barrier_state) (sext\()?(-?\d|lit)"
+    return (case.only_llvm_assembles() or case.only_llvm_decodes()) and bool(re.match(places, case.theirs.text))
+
+
+@difference(
+    "gfx1200,+wavefrontsize64: v_wmma_f16_16x16x16_f16 v[0:1], v[2:3], v[4:5], null",
+    "gfx1250,+real-true16: v_cndmask_b16_e64_dpp v1.l, v2.h, v3.l, exec_lo row_mirror",
+)
+def register_outside_class(case: Case) -> bool:
     refused = case.only_llvm_assembles() or case.only_llvm_decodes()
-    return refused and bool(re.match(r"s_movrelsd_2_b32 \w+, (-?\d|lit)", case.theirs.text))
+    return refused and bool(re.match(r"v_wmma.*\], null|v_cndmask_b16_e64_dpp (\S+, ){3}(exec|m0)", case.theirs.text))
+
+
+@difference("gfx1250: v_dual_sub_f32 v0, v1, v2 :: v_dual_mul_f32 v3, neg(0x1234), v5")
+def modifier_on_dual_literal(case: Case) -> bool:
+    refused = case.only_llvm_assembles() and case.on("gfx125") and case.has(r"^v_dual.*neg\(")
+    return refused and "neg(" not in case.theirs.text and "0x" in case.theirs.text
+
+
+@difference(
+    "gfx1030: image_sample_c_cd_cl_o v[0:1], [v2, v4, v6, v8, v10, v12, v14, v16, v18, v20, v22, v24], s[0:7], s[8:11]"
+    " dim:SQ_RSRC_IMG_3D tfe d16 tfe"
+)
+def modifier_out_of_place(case: Case) -> bool:
+    refused = case.only_llvm_assembles() and case.has(r"^image_.*\[(v\d+, ){11}")
+    return refused and case.llvm_treats_as(case.source[: case.ours.column - 1])
 
 
 @difference(
@@ -299,9 +329,8 @@ def real_in_setreg(case: Case) -> bool:
         bits = struct.pack(">f", float(written[1])).hex()
     except OverflowError:
         return case.only_llvm_assembles()
-    return case.assembled(f"{case.source.rsplit(',', 1)[0]}, 0x{bits}").same(case.ours) or (
-        case.only_llvm_assembles("does not fit")
-    )
+    line = f"{case.source[: written.start(1)]}0x{bits}{case.source[written.end(1) :]}"
+    return case.assembled(line).same(case.ours) or case.only_llvm_assembles("does not fit")
 
 
 @difference(
@@ -337,8 +366,8 @@ def literal_text(case: Case) -> bool:
     if not case.both_answer() or case.theirs.code != case.ours.code:
         return False
     if "lit(" in case.ours.text:
-        bare = re.sub(r"lit\((\w+)\)", r"\1", case.ours.text)
-        return case.theirs.text in (bare, re.sub(r"neg\((lit\(\w+\))\)", r"-\1", case.ours.text))
+        texts = (re.sub(r"-(lit\(\w+\))", r"neg(\1)", each.text) for each in (case.theirs, case.ours))
+        return len({re.sub(r"lit\((\w+)\)", r"\1", text) for text in texts}) == 1
     return case.has("bf16") and re.sub(r"\b0x[0-9a-f]{1,4}([0-9a-f]{4})\b", low_half, case.theirs.text) == case.ours.text
 
 
@@ -351,6 +380,12 @@ def untyped(case: Case) -> str:
     return union(case.theirs.code, "000000000000800000000000") if case.on("gfx12") and case.has("^buffer") else ""
 
 
+@difference("gfx1200,+real-true16: fa1004035a01a0ff")
+def misplaced_bar(case: Case) -> bool:
+    moved = re.sub(r"(, vcc(_lo)?)\|", r"|\1", case.theirs.text)
+    return case.has("^v_cndmask") and bool(moved) and Answer(moved, case.theirs.code).same(case.ours)
+
+
 def low_half(number: re.Match[str]) -> str:
     return hex(int(number[1], 16))
 
@@ -359,13 +394,14 @@ def low_half(number: re.Match[str]) -> str:
 
 # The instructions in which LLVM passes over some bits that we want clear.
 RESERVING = (
-    r"dst_unused:UNUSED_PAD|row_mask|^v_interp_|^v_accvgpr_|^buffer_store_lds|^image_bvh"
+    r"dst_unused:UNUSED_PAD|row_mask|^v_interp_|^v_accvgpr_|^v_permlane|byte_sel|^buffer_store_lds|^image_bvh"
     r"|^s_(atc_probe|dcache_|mem(real)?time|gl1_inv|prefetch_|get_waveid)"
 )
 # Why LLVM's assembler refuses what its disassembler printed, where we take the bytes for no instruction.
 IMPOSSIBLE = re.compile(
     "not (available|supported) (on|for) this|invalid (exp target|interpolation slot|register class|operand for)"
     "|out of range|size does not match|lds_direct|TFE modifier has no meaning|src1 immediate|must set modifier r128"
+    "|must be even aligned"
 )
 
 
@@ -386,7 +422,13 @@ def wide_literal_in_32_bits(case: Case) -> bool:
 def impossible_operand(case: Case) -> bool:
     if case.has("v_dual.*lds_direct"):
         return case.only_llvm_decodes() or case.only_llvm_assembles("has no register")
-    return case.only_llvm_decodes() and bool(IMPOSSIBLE.search(case.assembled(case.theirs.text).reason))
+    line = re.sub(r"th:TH_ATOMIC_0x\d", "", case.theirs.text)
+    return case.only_llvm_decodes() and bool(IMPOSSIBLE.search(case.assembled(line).reason))
+
+
+@difference("gfx1010: 030aa0d33e94b501")
+def older_encoding(case: Case) -> bool:
+    return case.only_llvm_decodes() and case.on("gfx10") and case.has("^v_(fma_mix|dot)") and case.source[6:8] == "d3"
 
 
 @difference("gfx803: f998007ed73e0000", "gfx803: 510071d2030e4340", "gfx1030: 00007df400000000", "gfx950: fa307073960280af")
@@ -402,7 +444,7 @@ def reserved_bits(case: Case) -> bool:
 
 @difference("gfx810: 3647f8e00081062c", "gfx1100,+real-true16: 18ac22cdb1af5307")
 def ignored_bits(case: Case) -> bool:
-    ignoring = r"^buffer_(wb|inv|gl\d_inv)|^image_bvh|^v_interp_|^v_nop$|_ld_scale"
+    ignoring = r"^buffer_(wb|inv|gl\d_inv)|^image_bvh|^v_interp_|^v_nop$|^ds_b?permute|_ld_scale"
     if not case.decoded or not re.search(ignoring, case.ours.text) or len(case.theirs.code) not in (0, 32):
         return False
     return case.assembled(case.ours.text).same(case.ours) and case.our_bytes_fit("0040" if "mfma" in case.ours.text else "00")
@@ -440,8 +482,10 @@ def image_sizes(case: Case) -> bool:
     starts = [[re.findall(r"\d+", operand)[:1] for operand in line.operands] for line in (theirs, ours)]
     if (theirs.mnemonic, theirs.modifiers, starts[0]) != (ours.mnemonic, ours.modifiers, starts[1]):
         return False
-    # LLVM's assembler has no gather of three registers either.
-    sized = "size does not match" not in case.assembled(case.ours.text).reason or case.has("gather4.* tfe.* d16")
+    # LLVM's assembler must accept each size that we changed. It has no gather of three registers either.
+    complaint = case.assembled(case.ours.text).reason
+    data = theirs.operands[0] == ours.operands[0] or "data size" not in complaint or case.has("gather4.* tfe.* d16")
+    sized = data and "address size" not in complaint
     return sized and case.ours.code[4:8] == case.theirs.code[4:8] and case.theirs.text != case.ours.text
 
 
