@@ -76,7 +76,9 @@ class Case:
     def our_bytes_fit(self, *others: str) -> bool:
         """Whether each bit that we show is the input's, or that of one of the other encodings."""
         size = len(self.ours.code)
-        ours, *allowed = (int(code.ljust(size, "0")[:size], 16) for code in (self.ours.code, self.source, *others) if code)
+        ours, *allowed = (
+            int(code.ljust(size, "0")[:size], 16) for code in (self.ours.code, self.source, *others) if code
+        )
         stray = -1
         for bits in allowed:
             stray &= ours ^ bits
@@ -85,4 +87,6 @@ class Case:
     def llvm_confirms_our_text(self) -> bool:
         """Whether LLVM assembles our reading to the input, but for bits that mean nothing."""
         again = self.assembled(self.ours.text)
-        return self.decoded and bool(again.text) and again.code == self.ours.code and self.our_bytes_fit(self.theirs.code)
+        return (
+            self.decoded and bool(again.text) and again.code == self.ours.code and self.our_bytes_fit(self.theirs.code)
+        )

@@ -120,7 +120,9 @@ def stale_differences(build: Path) -> Iterator[str]:
             elif not excuses(difference, cases[0]):
                 yield f"{difference.name} does not predict its example\n{cases[0]}"
             for wrong in (replace(case, ours=answer) for case in cases for answer in wrong_answers(case.ours)):
-                yield from (f"{each.name} excuses a wrong answer\n{wrong}" for each in DIFFERENCES if excuses(each, wrong))
+                yield from (
+                    f"{each.name} excuses a wrong answer\n{wrong}" for each in DIFFERENCES if excuses(each, wrong)
+                )
 
 
 def main() -> int:

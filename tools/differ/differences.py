@@ -140,7 +140,7 @@ def literal_without_room(case: Case) -> bool:
     if not case.only_llvm_assembles():
         return False
     if re.search(r"(_e64_dpp|_sdwa).*[ (|]0x", case.theirs.text):
-        return case.read_back().text != case.theirs.text or case.has("_sdwa") and len(case.theirs.code) == 24
+        return case.read_back().text != case.theirs.text or (case.has("_sdwa") and len(case.theirs.code) == 24)
     if case.has(r"lit64\("):
         return case.only_llvm_assembles("no room for a 64-bit literal") and len(case.theirs.code) == 32
     # The bytes have the code of a literal, but end without one.
@@ -194,13 +194,20 @@ def system_message(case: Case) -> bool:
     return case.only_llvm_assembles() and case.on("gfx1[12]") and case.has("MSG_SYSMSG, ")
 
 
-@difference("gfx1250: flat_atomic_add_u32 v1, v2, exec", "gfx900: 08a052dc78007e00", "gfx1250: 7ec007ec7300000072000000")
+@difference(
+    "gfx1250: flat_atomic_add_u32 v1, v2, exec", "gfx900: 08a052dc78007e00", "gfx1250: 7ec007ec7300000072000000"
+)
 def exec_as_base(case: Case) -> bool:
     if not case.has(r"^(flat|global|cluster)_.*\bexec\b"):
         return False
     if case.only_we_decode():
         like = case.assembled(case.ours.text.replace("exec", "s[0:1]"))
-        return case.has("^flat") and bool(like.text) and like.code[2:] == case.ours.code[2:] and case.our_bytes_fit(like.code)
+        return (
+            case.has("^flat")
+            and bool(like.text)
+            and like.code[2:] == case.ours.code[2:]
+            and case.our_bytes_fit(like.code)
+        )
     return case.only_llvm_assembles() or case.only_llvm_decodes()
 
 
@@ -248,6 +255,11 @@ def address_too_long(case: Case) -> bool:
     return refused and case.read_back().text != case.theirs.text
 
 
+@difference("gfx1030: image_sample off, v1, s[0:7], s[8:11] dmask:0x1 dim:SQ_RSRC_IMG_1D")
+def sample_without_result(case: Case) -> bool:
+    return case.only_llvm_assembles("'off' cannot stand here") and case.has(r"^image_sample\w* off,")
+
+
 # Lines that LLVM refuses and we take. Each is held against a line of the same meaning that LLVM takes.
 
 
@@ -281,6 +293,12 @@ def lane_suffix(case: Case) -> bool:
     if case.has("^v_(read|write)lane_b32_e64 "):
         return means(case, case.source.replace("_e64", ""))
     return case.has("^v_(read|write)lane_b32_e32 ") and case.only_llvm_assembles() and not case.on("gfx[67]")
+
+
+@difference("gfx1250: v_dual_dot2acc_f32_f16 v20, v1, -v60 :: v_dual_bitop2_b32 v99, v32, v62 bitop3:0x7e")
+def dual_table_as_register(case: Case) -> bool:
+    taken = case.only_we_assemble() and case.has("v_dual_bitop2") and case.theirs.reason.startswith("src2 operands")
+    return taken and case.llvm.disassemble([case.ours.code])[0].same(case.ours)
 
 
 @difference(
@@ -329,8 +347,11 @@ def real_in_setreg(case: Case) -> bool:
         bits = struct.pack(">f", float(written[1])).hex()
     except OverflowError:
         return case.only_llvm_assembles()
-    line = f"{case.source[: written.start(1)]}0x{bits}{case.source[written.end(1) :]}"
-    return case.assembled(line).same(case.ours) or case.only_llvm_assembles("does not fit")
+    right = case.assembled(f"{case.source.rsplit(',', 1)[0]}, 0x{bits}")
+    text = re.sub(r"lit\(.*", "", case.ours.text)
+    return (bool(text) and right.code == case.ours.code and right.text.startswith(text)) or case.only_llvm_assembles(
+        "does not fit"
+    )
 
 
 @difference(
@@ -368,7 +389,9 @@ def literal_text(case: Case) -> bool:
     if "lit(" in case.ours.text:
         texts = (re.sub(r"-(lit\(\w+\))", r"neg(\1)", each.text) for each in (case.theirs, case.ours))
         return len({re.sub(r"lit\((\w+)\)", r"\1", text) for text in texts}) == 1
-    return case.has("bf16") and re.sub(r"\b0x[0-9a-f]{1,4}([0-9a-f]{4})\b", low_half, case.theirs.text) == case.ours.text
+    return (
+        case.has("bf16") and re.sub(r"\b0x[0-9a-f]{1,4}([0-9a-f]{4})\b", low_half, case.theirs.text) == case.ours.text
+    )
 
 
 def union(code: str, bits: str) -> str:
@@ -426,20 +449,27 @@ def impossible_operand(case: Case) -> bool:
     return case.only_llvm_decodes() and bool(IMPOSSIBLE.search(case.assembled(line).reason))
 
 
+@difference("gfx1250,+real-true16: da5074d7e966020040010000")
+def half_of_whole_register(case: Case) -> bool:
+    return case.only_llvm_decodes() and case.has(r"^v_cvt_sr_[fb][pf]8_f16.* op_sel:\[.,1")
+
+
 @difference("gfx1010: 030aa0d33e94b501")
 def older_encoding(case: Case) -> bool:
     return case.only_llvm_decodes() and case.on("gfx10") and case.has("^v_(fma_mix|dot)") and case.source[6:8] == "d3"
 
 
-@difference("gfx803: f998007ed73e0000", "gfx803: 510071d2030e4340", "gfx1030: 00007df400000000", "gfx950: fa307073960280af")
+@difference(
+    "gfx803: f998007ed73e0000", "gfx803: 510071d2030e4340", "gfx1030: 00007df400000000", "gfx950: fa307073960280af"
+)
 def reserved_bits(case: Case) -> bool:
     if not case.only_llvm_decodes():
         return False
     # LLVM's text says less than the bytes do.
     again = case.assembled(case.theirs.text)
-    return bool(again.text) and not case.source.ljust(len(again.code), "0").startswith(again.code) and case.has(RESERVING)
-
-
+    return (
+        bool(again.text) and not case.source.ljust(len(again.code), "0").startswith(again.code) and case.has(RESERVING)
+    )
 
 
 @difference("gfx810: 3647f8e00081062c", "gfx1100,+real-true16: 18ac22cdb1af5307")
@@ -447,7 +477,9 @@ def ignored_bits(case: Case) -> bool:
     ignoring = r"^buffer_(wb|inv|gl\d_inv)|^image_bvh|^v_interp_|^v_nop$|^ds_b?permute|_ld_scale"
     if not case.decoded or not re.search(ignoring, case.ours.text) or len(case.theirs.code) not in (0, 32):
         return False
-    return case.assembled(case.ours.text).same(case.ours) and case.our_bytes_fit("0040" if "mfma" in case.ours.text else "00")
+    return case.assembled(case.ours.text).same(case.ours) and case.our_bytes_fit(
+        "0040" if "mfma" in case.ours.text else "00"
+    )
 
 
 @difference("gfx1200: 5dc003c44c30801000820000", "gfx803: 804158f0d7020300")

@@ -127,7 +127,9 @@ class Oracle:
 
 @cache
 def processors_of(program: str) -> frozenset[str]:
-    done = subprocess.run([program, "-triple=amdgcn", "-mcpu=help"], input="", capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [program, "-triple=amdgcn", "-mcpu=help"], input="", capture_output=True, text=True, check=True
+    )
     return frozenset(re.findall(r"^ +(gfx\S+) +- Select the \1 processor", done.stdout + done.stderr, re.MULTILINE))
 
 
