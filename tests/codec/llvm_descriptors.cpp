@@ -48,7 +48,9 @@ class Collector final : public llvm::MCStreamer {
 
 }  // namespace
 
-bool llvm_knows_processor(const std::string& name) { return LlvmTarget("gfx900", "").subtarget->isCPUStringValid(name); }
+bool llvm_knows_processor(const std::string& name) {
+  return LlvmTarget("gfx900", "").subtarget->isCPUStringValid(name);
+}
 
 bool llvm_knows_mnemonic(const std::string& name) {
   const LlvmTarget target("gfx900", "");

@@ -295,7 +295,7 @@ def lane_suffix(case: Case) -> bool:
     return case.has("^v_(read|write)lane_b32_e32 ") and case.only_llvm_assembles() and not case.on("gfx[67]")
 
 
-@difference("gfx1250: v_dual_dot2acc_f32_f16 v20, v1, -v60 :: v_dual_bitop2_b32 v99, v32, v62 bitop3:0x7e")
+@difference("gfx1250: v_dual_dot2acc_f32_f16 v20, -4.0, -v60 :: v_dual_bitop2_b32 v99, v32, v62 bitop3:0x7e")
 def dual_table_as_register(case: Case) -> bool:
     taken = case.only_we_assemble() and case.has("v_dual_bitop2") and case.theirs.reason.startswith("src2 operands")
     return taken and case.llvm.disassemble([case.ours.code])[0].same(case.ours)
@@ -532,6 +532,8 @@ def absent_scale_offset(case: Case) -> bool:
 
 @difference("gfx1100,+real-true16: b45036d51c0b0220")
 def tied_op_sel(case: Case) -> bool:
+    if case.has(r"^v_fmac_f16\w* v\d+\.h.* op_sel:\[.,.,0,1") and means(case, case.ours.text):
+        return case.ours.text.startswith("v_fmac_f16")
     if not case.has("^v_fmac_f16_e64") or not case.texts_agree_without(r" op_sel:\S+"):
         return False
     return case.ours.code == case.theirs.code and case.assembled(case.ours.text).text == case.ours.text

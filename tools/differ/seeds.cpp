@@ -37,7 +37,7 @@ void print_aliases(unsigned seed, const core::Target& target) {
   for (unsigned index = 1; index < core::mnemonic_count; ++index) {
     for (const std::uint16_t* form = forms_of(instruction_set(target), index); *form != 0; ++form) {
       const unsigned own = core::find_mnemonic(view(core::form_table[*form].spelling)).index;
-      if (own == index) continue;
+      if (own == index || !available(core::pattern_of(*form), target)) continue;
       std::mt19937 random = random_for(seed, *form);
       const auto sample = core::sample_form(*form, target, random);
       if (!sample) core::throw_error("no line of the form {} assembles", view(core::form_table[*form].spelling));
@@ -54,11 +54,11 @@ int run(const std::vector<std::string>& words) {
   } else if (words.size() == 1 && words[0] == "mnemonics") {
     for (unsigned i = 1; i < core::mnemonic_count; ++i) std::cout << core::view(core::mnemonic_table[i]) << '\n';
   } else if (words.size() >= 3 && words[0] == "forms") {
-    core::Target target = core::parse_target_id(words[2]);
+    core::Target target = core::standing_in(core::parse_target_id(words[2]));
     if (words.size() > 3) core::apply_attributes(target, words[3]);
     print_forms(unsigned(std::stoul(words[1])), target);
   } else if (words.size() == 3 && words[0] == "aliases") {
-    print_aliases(unsigned(std::stoul(words[1])), core::parse_target_id(words[2]));
+    print_aliases(unsigned(std::stoul(words[1])), core::standing_in(core::parse_target_id(words[2])));
   } else {
     std::cerr << "usage: differ_seeds processors | mnemonics | forms SEED MCPU [MATTR] | aliases SEED MCPU\n";
     return 2;
