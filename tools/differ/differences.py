@@ -418,7 +418,7 @@ def low_half(number: re.Match[str]) -> str:
 # The instructions in which LLVM passes over some bits that we want clear.
 RESERVING = (
     r"dst_unused:UNUSED_PAD|row_mask|^v_interp_|^v_accvgpr_|^v_permlane|byte_sel|^buffer_store_lds|^image_bvh"
-    r"|^s_(atc_probe|dcache_|mem(real)?time|gl1_inv|prefetch_|get_waveid)"
+    r"|^v_cvt_pk_[fb][pf]8|^s_(atc_probe|dcache_|mem(real)?time|gl1_inv|prefetch_|get_waveid)"
 )
 # Why LLVM's assembler refuses what its disassembler printed, where we take the bytes for no instruction.
 IMPOSSIBLE = re.compile(
@@ -484,6 +484,8 @@ def ignored_bits(case: Case) -> bool:
 
 @difference("gfx1200: 5dc003c44c30801000820000", "gfx803: 804158f0d7020300")
 def shown_encoding(case: Case) -> bool:
+    if case.decoded and case.has("_sdwa.* 0x") and case.theirs.text == case.ours.text:
+        return case.ours.code == case.theirs.code[:16]
     if not case.decoded or case.theirs.text != case.ours.text or len(case.theirs.code) != len(case.ours.code):
         return False
     # Before gfx10, LLVM shows a spare bit in the first byte of an image instruction, where its assembler writes 0.
