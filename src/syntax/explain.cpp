@@ -64,6 +64,14 @@ std::string explain_mnemonic(std::string_view word, const Target& target) {
   const ProcessorSet others = processors_with(mnemonic);
   if (others.contains(target.processor)) {
     Target other = target;
+    for (const unsigned version : llvm_versions) {
+      other.dialect = target.dialect.with_version(version);
+      if (has_mnemonic(other, mnemonic))
+        return format("{} has '{}' only with --llvm-version {}", processor, word, version);
+    }
+    other.dialect = target.dialect.with(Layer::native);
+    if (has_mnemonic(other, mnemonic)) return format("LLVM has no '{}', though 'wavesmith as' takes it", word);
+    other = target;
     other.wave32 = !target.wave32;
     if (has_mnemonic(other, mnemonic))
       return format("{} has '{}' only in wave{} mode", processor, word, other.wave32 ? 32 : 64);
@@ -266,28 +274,37 @@ std::string explain_failure(const Failure& failure, Mnemonic mnemonic, const Tar
   }
 }
 
-// Where else the very same line is valid.
+bool is_valid(const Scanner& scanner, Mnemonic mnemonic, const char* operands, const Target& target) {
+  SyntaxError unused;
+  ParsedInstruction parsed;
+  Matcher matcher({operands, target, instruction_set(target), scanner.reader, unused}, parsed);
+  // A misspelt name may pass for a symbol where an operand takes a literal.
+  return match(matcher, mnemonic) && parsed.fixup.deferred == 0;
+}
+
+// For a stand-in: which other dialect takes the very same line. The native one is told nothing, since what it refuses
+// is wrong in all of them.
+std::string explain_dialect(const Scanner& scanner, Mnemonic mnemonic, const char* operands) {
+  Target other = scanner.target;
+  if (standing_in(other) != other) return "";
+  for (const unsigned version : llvm_versions) {
+    other.dialect = scanner.target.dialect.with_version(version);
+    if (is_valid(scanner, mnemonic, operands, other))
+      return format("; the line is valid with --llvm-version {}", version);
+  }
+  other.dialect = scanner.target.dialect.with(Layer::native);
+  return is_valid(scanner, mnemonic, operands, other) ? "; LLVM refuses the line, though 'wavesmith as' takes it" : "";
+}
+
+// Where else it is valid.
 std::string explain_elsewhere(const Scanner& scanner, Mnemonic mnemonic, const char* operands) {
-  const auto accepts = [&](const Target& target) {
-    SyntaxError unused;
-    ParsedInstruction parsed;
-    Matcher matcher({operands, target, instruction_set(target), scanner.reader, unused}, parsed);
-    // A misspelt name may pass for a symbol where an operand takes a literal.
-    return match(matcher, mnemonic) && parsed.fixup.deferred == 0;
-  };
+  const auto accepts = [&](const Target& target) { return is_valid(scanner, mnemonic, operands, target); };
   const Target& own = scanner.target;
   for (const Target& mode : modes_of(own.processor, own)) {
     if (!accepts(mode)) continue;
     if (mode.wave32 != own.wave32) return format("; the line is valid in wave{} mode", mode.wave32 ? 32 : 64);
     return format("; the line is valid with -mattr={}real-true16", mode.true16 ? '+' : '-');
   }
-  Target other = own;
-  for (const unsigned version : llvm_versions) {
-    other.dialect = own.dialect.with_version(version);
-    if (accepts(other)) return format("; the line is valid with --llvm-version {}", version);
-  }
-  other.dialect = own.dialect.with(Layer::native);
-  if (accepts(other)) return "; LLVM refuses the line, though 'wavesmith as' takes it";
   ProcessorSet others;
   for (unsigned processor = 0; processor < processor_count; ++processor) {
     const std::vector<Target> modes = modes_of(processor, own);
@@ -368,6 +385,9 @@ SyntaxError explain(const Matcher& matcher, std::string_view mnemonic, const cha
   const Failure& failure = matcher.best;
   if (failure.cause == Cause::expression) return matcher.scanner.expression_error;
   std::string message = explain_failure(failure, find_mnemonic(mnemonic), target);
+  if (const std::string dialect = advice ? explain_dialect(matcher.scanner, find_mnemonic(mnemonic), operands) : "";
+      !dialect.empty())
+    message = message.substr(0, message.find("; did you mean")) + dialect;
   if (advice && message.find("; ") == std::string::npos && failure.misfit != Misfit::odd_vgpr)
     message += explain_elsewhere(matcher.scanner, find_mnemonic(mnemonic), operands);
   return {{failure.begin, failure.end}, std::move(message)};

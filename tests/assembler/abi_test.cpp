@@ -119,7 +119,7 @@ TEST_F(Directives, OneBadDescriptorLineGivesOneError) {
   EXPECT_EQ(with(".amdhsa_acum_offset 4"),
             "a.s:4:1: error: the kernel descriptor has no .amdhsa_acum_offset; did you mean '.amdhsa_accum_offset'?\n");
   EXPECT_EQ(with(".amdhsa_memory_ordered 1"),
-            "a.s:4:1: error: .amdhsa_memory_ordered is for gfx10 to gfx125, not gfx942\n");
+            "a.s:4:1: error: .amdhsa_memory_ordered is for gfx10 to gfx13, not gfx942\n");
   EXPECT_THAT(with(".amdhsa_accum_offset 12"), HasSubstr("a.s:4:1: error: the AGPRs start at 12"));
   EXPECT_THAT(with(".amdhsa_accum_offset nowhere"), HasSubstr("nowhere"));
   EXPECT_THAT(errors(".amdhsa_kernel k\n"), HasSubstr("a.s:1:1: error: this block lacks its .end_amdhsa_kernel"));

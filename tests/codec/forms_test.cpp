@@ -36,6 +36,24 @@ TEST(Forms, EachGoesThroughEncodingDecodingPrintingAndParsing) {
   }
 }
 
+TEST(Forms, SoDoThoseThatOnlyAStandInHas) {
+  std::mt19937 random(1);  // NOLINT(*-random-generator-seed, cert-msc*)
+  unsigned count = 0;
+  for (const Target& native : distinct_targets()) {
+    SCOPED_TRACE(processor_name(native));
+    for (const unsigned version : llvm_versions) {
+      Target target = native;
+      target.dialect = stand_in_dialect.with_version(version);
+      for (const unsigned form : leading_forms(target)) {
+        if (available(pattern_of(form), native)) continue;
+        expect_round_trip(form, target, random);
+        ++count;
+      }
+    }
+  }
+  EXPECT_GT(count, 100U);
+}
+
 TEST(Forms, DamagedCodeDecodesAndPrintsWithinItsBounds) {
   std::mt19937 random(2);  // NOLINT(*-random-generator-seed, cert-msc*)
   for (const Target& target : distinct_targets()) {

@@ -91,6 +91,8 @@ TEST(Dialects, NewTextIsForLlvm24AndTheNativeCommands) {
     EXPECT_THAT(in_version(22, mcpu, text, stand_in), StartsWith("error")) << text;
   }
   EXPECT_THAT(in_version(22, "gfx1030", lines[0].text, stand_in), HasSubstr("valid with --llvm-version 24"));
+  EXPECT_THAT(in_version(24, "gfx942", "v_cubeid_f32 v0, v1, v2, v3", stand_in),
+              HasSubstr("only with --llvm-version 22"));
   EXPECT_THAT(in_version(24, "gfx1030", "buffer_load_dword off, s[4:7], 0 lds nolds"), StartsWith("error"));
   EXPECT_THAT(in_version(24, "gfx1100", "s_load_b32 s0, [s104,s105,vcc_lo,vcc_hi], 0"), StartsWith("error"));
   EXPECT_THAT(in_version(24, "gfx1100", "s_buffer_load_b32 s0, [s104,s105,vcc_lo,vcc_hi], 0"), StartsWith("error"));

@@ -107,12 +107,14 @@ std::vector<unsigned> leading_forms(const Target& target) {
 
 std::optional<Sample> sample_form(unsigned form, const Target& target, std::mt19937& random) {
   const Pattern& pattern = pattern_of(form);
+  const Target strictest = available(pattern, standing_in(target)) ? standing_in(target) : target;
   for (int attempt = 0; attempt < 5000; ++attempt) {
     Sampler sampler{target, random};
     Instruction& made =
         sampler.instruction = {.form = std::uint16_t(form), .size = pattern.size, .spelling = LiteralSpelling::plain};
     sampler.fill_form(form);
     if (pattern.pairing == Pairing::first) sampler.fill_form(made.second = std::uint16_t(sampler.second_half(pattern)));
+    fill_unused_fields(made, pattern, target);
     Instruction decoded;
     if (!has_bits_of(leading_bits(made), form_table[form], pattern)) continue;
     if (!decode(made.encoding(), target, decoded)) continue;  // not safe to print
@@ -124,7 +126,7 @@ std::optional<Sample> sample_form(unsigned form, const Target& target, std::mt19
     const std::string_view mnemonic = word_at(text.data());
     const char* at = text.data() + mnemonic.size();
     ParsedInstruction parsed;
-    if (try_parse_instruction(mnemonic, at, standing_in(target), parsed) && parsed.instruction.bytes == made.bytes &&
+    if (try_parse_instruction(mnemonic, at, strictest, parsed) && parsed.instruction.bytes == made.bytes &&
         parsed.warning == nullptr) {
       return Sample{parsed.instruction, {text.data(), end}};
     }

@@ -119,8 +119,8 @@ TEST(Lines, ARefusalMarksTheOperandAndNamesTheRule) {
       {"gfx900", "v_cmp_lt_f32_e32 vcc_lo, v0, v1", "vcc_lo", "this operand takes 2 registers"},
       // What another processor has.
       {"gfx1100", "v_mov_b32 v0, v1 wave_shl:1", "wave_shl", "gfx1100 has no DPP control 'wave_shl'; it exists on"},
-      {"gfx900", "v_fma_f32 v0, 1.5, v1, v2", "1.5", "valid on gfx10 to gfx125, but not on gfx900"},
-      {"gfx900", "s_mov_b32 null, 0", "null", "gfx900 has no register 'null'; it exists on gfx10 to gfx125"},
+      {"gfx900", "v_fma_f32 v0, 1.5, v1, v2", "1.5", "valid on gfx10 to gfx13, but not on gfx900"},
+      {"gfx900", "s_mov_b32 null, 0", "null", "gfx900 has no register 'null'; it exists on gfx10 to gfx13"},
       {"gfx1200", "s_getreg_b32 s0, hwreg(HW_REG_TRAPSTS)", "HW_REG_TRAPSTS", "it exists on gfx6 to gfx11"},
       {"gfx1100", "v_mov_b32_sdwa v0, v1", "v_mov_b32_sdwa",
        "has no _sdwa form on gfx1100; it exists on gfx8 to gfx10"},
