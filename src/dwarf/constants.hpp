@@ -34,9 +34,11 @@ enum DwarfForm : std::uint8_t {
   DW_FORM_string = 0x08,
   DW_FORM_block = 0x09,
   DW_FORM_data1 = 0x0b,
+  DW_FORM_flag = 0x0c,
   DW_FORM_strp = 0x0e,
   DW_FORM_udata = 0x0f,
   DW_FORM_sec_offset = 0x17,
+  DW_FORM_flag_present = 0x19,
   DW_FORM_data16 = 0x1e,
   DW_FORM_line_strp = 0x1f,
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <tuple>
 
 #include "base/io/sink.hpp"
@@ -17,9 +18,11 @@ constexpr std::size_t longest_path = 4096;
 struct Entry {
   std::string_view path;
   std::uint64_t directory = 0;
+  std::string_view source;
 };
 
 struct Header {
+  std::uint64_t start = 0;
   unsigned offset_size = 4;
   std::uint64_t unit = 1;
   std::int64_t line_base = 0;
@@ -39,7 +42,7 @@ class LineReader {
     const Bytes all = in_.data;
     while (in_.at < all.size()) {
       in_.data = all;
-      Header header;
+      Header header{in_.at};
       std::uint64_t size = in_.fixed(4);
       if (size == dwarf64_mark) size = in_.fixed(header.offset_size = 8);
       ByteCursor(in_).take(size);
@@ -61,10 +64,9 @@ class LineReader {
     return sections_.locate ? sections_.locate(address.offset) : address;
   }
 
+  // All the rest of the pool, since a whole source may stand there and nobody may ask for it.
   std::string_view read_pooled(Bytes pool, const Header& header) {
-    const std::uint64_t offset = std::min(read_relocated(header.offset_size).offset, pool.size());
-    const std::string_view rest = text_of(pool).substr(offset, longest_path);
-    return rest.substr(0, rest.find('\0'));
+    return text_of(pool).substr(std::min(read_relocated(header.offset_size).offset, pool.size()));
   }
 
   // A text or a number, in the matching member.
@@ -95,7 +97,8 @@ class LineReader {
       Entry& entry = entries.emplace_back();
       for (const auto& [content, form] : columns) {
         const Entry value = read_form(form, header);
-        if (content == DW_LNCT_path) entry.path = value.path;
+        if (content == DW_LNCT_path) entry.path = value.path.substr(0, value.path.substr(0, longest_path).find('\0'));
+        if (content == DW_LNCT_LLVM_source) entry.source = value.path;
         if (content == DW_LNCT_directory_index) entry.directory = value.directory;
       }
     }
@@ -104,7 +107,8 @@ class LineReader {
 
   // Before DWARF 5 both lists count from 1.
   void read_old_entries(Header& header) {
-    header.directories.resize(1);
+    if (!directories_ && sections_.directories) directories_ = sections_.directories();
+    header.directories.push_back({directories_ ? (*directories_)[header.start] : ""});
     header.files.resize(1);
     for (auto path = in_.string(); !path.empty(); path = in_.string()) header.directories.push_back({path});
     for (auto path = in_.string(); !path.empty(); path = in_.string()) {
@@ -149,6 +153,7 @@ class LineReader {
     };
     if (file.directory != 0) prepend(file.directory);
     prepend(0);
+    table_.embedded.push_back(file.source);
     table_.files.push_back(printable(std::move(path)));
     return known->second;
   }
@@ -203,6 +208,7 @@ class LineReader {
   const LineSections& sections_;
   LineTable& table_;
   ByteCursor in_;
+  std::optional<std::map<std::uint64_t, std::string_view>> directories_;
 };
 
 }  // namespace

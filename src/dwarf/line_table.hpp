@@ -7,8 +7,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/bytes.hpp"
@@ -24,6 +26,8 @@ struct LineRow {
 
 struct LineTable {
   std::vector<std::string> files;  // safe to print
+  std::vector<std::string_view> embedded;  // for each file, its text up to a zero byte, if the object holds it
+  std::shared_ptr<const void> owner;  // of those texts, if they had to be decompressed
   std::vector<LineRow> rows;       // in order of place
   std::string damage;              // why the rest of the section is missing, if it is
 };
@@ -53,6 +57,7 @@ struct LineSections {
   Bytes lines, strings, line_strings;                          // .debug_line, .debug_str and .debug_line_str
   std::map<std::uint64_t, SectionOffset> relocated;            // in a relocatable object, by offset in `lines`
   std::function<SectionOffset(std::uint64_t address)> locate;  // in a linked one
+  std::function<std::map<std::uint64_t, std::string_view>()> directories;  // see units.hpp; called only if needed
 };
 
 LineTable read_line_table(const LineSections& sections);

@@ -69,12 +69,12 @@ void extract_entry(const Binary& binary, std::size_t index, const ObjdumpOptions
     options.offloading(path, bytes);
     pipeline.add_text(format("Extracting offload bundle: {}\n", core::printable(path)));
   };
-  if (!member.host_id.empty()) extract(member.host_id, {});
+  if (!member.host_id.empty() && options.host_entries) extract(member.host_id, {});
   extract(member.entry_id, binary.extract(index));
 }
 
 bool dumps_objects(const ObjdumpOptions& options) {
-  return options.file_headers || options.section_headers || options.syms || options.dynamic_syms || options.reloc ||
+  return options.file_headers || options.private_headers || options.section_headers || options.syms || options.dynamic_syms || options.reloc ||
          options.dynamic_reloc || options.full_contents || core::disassembles(options);
 }
 

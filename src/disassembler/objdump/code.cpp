@@ -9,6 +9,7 @@
 #include "disassembler/columns.hpp"
 #include "disassembler/objdump/lines.hpp"
 #include "disassembler/objdump/objdump.hpp"
+#include "disassembler/objdump/sources.hpp"
 #include "isa/dependencies.hpp"
 #include "isa/triple.hpp"
 #include "object/elf/source_lines.hpp"
@@ -43,6 +44,7 @@ struct Dump {
   std::vector<const Code*> by_address;
   std::vector<Label> absolute;
   LineTable lines;
+  SourceTexts sources;
 };
 
 /// From a label to the next, or a part of that.
@@ -52,6 +54,7 @@ struct Piece {
   std::size_t begin = 0, end = 0;  // offsets
   std::size_t limit = 0;           // where the last part ends
   Banks banks;                     // at its start
+  std::span<const Label> aliases;  // all that have the label's address
 };
 
 void sort_labels(std::vector<Label>& labels) {
@@ -112,12 +115,13 @@ class PiecePrinter {
         base_(code.section->address) {}
 
   void print(Piece piece, TextCache& cache) {
-    if (piece.first) print_label(*piece.label);
+    if (piece.first) print_labels(piece);
     if (code_.section->type == SHT_NOBITS) return out_.append("...\n");
     if (piece.first) piece.begin = print_header(piece);
     if (is_data(*piece.label, options_)) return print_data(piece);
     function_ = piece.first ? piece.label : nullptr;
-    line_ = piece.first ? nullptr : lines_.find(piece.begin - 1);
+    const bool follows = piece.begin != 0 && base_ + piece.begin > options_.start_address && options_.disassemble_symbols.empty();
+    line_ = !piece.first || follows ? lines_.find(piece.begin - 1) : nullptr;
     seek_relocation(piece.begin);
     banks_ = piece.banks;
     const bool annotated = !code_.relocations.empty() || !dump_.lines.rows.empty();
@@ -161,29 +165,41 @@ class PiecePrinter {
   }
 
   [[nodiscard]] std::size_t header_size(const Piece& piece) const {
-    const bool descriptor = piece.label->type == STT_OBJECT && piece.label->name.ends_with(".kd");
-    const std::size_t size = descriptor                                    ? descriptor_size
-                             : piece.label->type == symbol_type_hsa_kernel ? kernel_code_size
-                                                                           : 0;
+    const Label* owner = header_owner(piece);
+    const std::size_t size = owner == nullptr ? 0 : owner->type == STT_OBJECT ? descriptor_size : kernel_code_size;
     return piece.label->address == base_ + piece.begin && size <= data_.size() - piece.begin ? size : 0;
   }
 
  private:
-  void print_label(const Label& label) {
-    char* out = put(out_.reserve(32 + label.shown.size()), '\n');
-    if (!options_.no_leading_addr) out = put(put_hex_digits(out, label.address, 16), ' ');
-    out_.commit(put(put(put(out, '<'), label.shown), ">:\n"));
+  // It need not be the label that is shown.
+  static const Label* header_owner(const Piece& piece) {
+    const auto found = std::ranges::find_if(piece.aliases, [](const Label& label) {
+      return label.type == symbol_type_hsa_kernel || (label.type == STT_OBJECT && label.name.ends_with(".kd"));
+    });
+    return found == piece.aliases.end() ? nullptr : &*found;
+  }
+
+  void print_labels(const Piece& piece) {
+    const std::vector<std::string>& named = options_.disassemble_symbols;
+    out_.append("\n");
+    for (const Label& label : piece.aliases) {
+      if (&label != piece.label && !options_.show_all_symbols && std::ranges::find(named, label.shown) == named.end()) continue;
+      char* out = out_.reserve(32 + label.shown.size());
+      if (!options_.no_leading_addr) out = put(put_hex_digits(out, label.address, 16), ' ');
+      out_.commit(put(put(put(out, '<'), label.shown), ">:\n"));
+    }
   }
 
   std::size_t print_header(const Piece& piece) {
     const Bytes header = data_.subspan(piece.begin, header_size(piece));
+    const Label* owner = header_owner(piece);
     if (header.size() == descriptor_size) {
-      const std::string kernel = printable(std::string(piece.label->name.substr(0, piece.label->name.size() - 3)));
+      const std::string kernel = printable(std::string(owner->name.substr(0, owner->name.size() - 3)));
       out_.append(dump_descriptor(dump_.input->target, kernel, header));
     } else if (header.size() == kernel_code_size) {
       out_.append(format("; error decoding {}: code object v2 is not supported\n; decoding failed region as bytes\n",
-                         piece.label->shown));
-      for (const std::uint8_t byte : header) out_.append(format("\t.byte\t {:#x}\n", byte));
+                         owner->shown));
+      for (const std::uint8_t byte : header) out_.append(format("\t.byte\t 0x{:X}\n", byte));
     }
     return piece.begin + header.size();
   }
@@ -230,14 +246,16 @@ class PiecePrinter {
 
   void print_source_line(std::size_t at) {
     const LineRow* row = lines_.find(at);
-    if (row != nullptr && function_ != nullptr)
-      out_.append(format("; {}():\n", std::exchange(function_, nullptr)->shown));
-    if (row != nullptr && (line_ == nullptr || line_->line != row->line || line_->file != row->file)) {
+    const LineRow* before = std::exchange(line_, row);
+    if (row == nullptr) return;
+    const bool moved = before == nullptr || before->line != row->line || before->file != row->file;
+    if (options_.line_numbers && (moved || function_ != nullptr)) {
+      if (function_ != nullptr) out_.append(format("; {}():\n", std::exchange(function_, nullptr)->shown));
       const std::string& file = dump_.lines.files[row->file];
       char* out = put(put(put(out_.reserve(file.size() + 32), "; "), file), ':');
       out_.commit(put(put_decimal(out, row->line), '\n'));
     }
-    line_ = row;
+    if (moved && options_.read_source) out_.append(dump_.sources.shown(*row));
   }
 
   std::size_t print_undecoded(std::size_t at) {
@@ -400,12 +418,13 @@ std::vector<Piece> pieces_of(const Code& code, const ObjdumpOptions& options, Fo
   std::vector<Piece> pieces;
   for (std::size_t i = 0, next = 0; i < code.labels.size(); i = next) {
     while (next < code.labels.size() && code.labels[next].address == code.labels[i].address) ++next;
-    const Label* label = chosen_label(std::span(code.labels).subspan(i, next - i), options, found);
+    const std::span<const Label> aliases = std::span(code.labels).subspan(i, next - i);
+    const Label* label = chosen_label(aliases, options, found);
     if (label == nullptr) continue;
     const std::size_t begin = offset_of(std::max(label->address, options.start_address));
     const std::size_t end =
         offset_of(std::min(next < code.labels.size() ? code.labels[next].address : ~0ULL, 0ULL + options.stop_address));
-    if (begin < end) pieces.push_back({label, true, begin, end, end});
+    if (begin < end) pieces.push_back({label, true, begin, end, end, {}, aliases});
   }
   return pieces;
 }
@@ -455,7 +474,8 @@ void dump_code(const std::shared_ptr<const InputObject>& input, const ObjdumpOpt
   gather_labels(*dump);
   std::stable_sort(dump->by_address.begin(), dump->by_address.end(),
                    [](const Code* a, const Code* b) { return a->section->address < b->section->address; });
-  if (options.line_numbers) dump->lines = read_line_table(file, input->decompressed_limit, warn);
+  if (options.line_numbers || options.read_source) dump->lines = read_line_table(file, input->decompressed_limit, warn);
+  if (options.read_source) dump->sources.load(dump->lines, options, warn);
   SymbolTables symbol_tables(file);
   for (const ElfSection& table : file.sections()) {
     if (!options.reloc || !holds_relocations(table) || table.info >= dump->codes.size()) continue;

@@ -191,6 +191,7 @@ void objdump(const std::shared_ptr<const InputObject>& input, const ObjdumpOptio
   if (options.file_headers) {
     pipeline.add_text(format("architecture: amdgcn\nstart address: {:#018x}\n", file.header().e_entry));
   }
+  if (options.private_headers) pipeline.add_text(private_headers(file));
   if (options.section_headers) pipeline.add_text(section_headers(file, options));
   if (options.syms) pipeline.add_text(symbol_table(file, false, options));
   if (options.dynamic_syms) pipeline.add_text(symbol_table(file, true, options));

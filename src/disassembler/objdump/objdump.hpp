@@ -23,7 +23,7 @@ void objdump(const std::shared_ptr<const InputObject>& input, const ObjdumpOptio
              FoundNames& found, const Warn& warn);
 
 inline bool disassembles(const ObjdumpOptions& options) {
-  return options.disassemble || options.disassemble_all || options.line_numbers || !options.disassemble_symbols.empty();
+  return options.disassemble || options.disassemble_all || options.line_numbers || options.read_source || !options.disassemble_symbols.empty();
 }
 
 /// `elf64-amdgpu`, or what a host's file is called.
@@ -33,6 +33,8 @@ std::string_view format_name(const ElfFile& file);
 
 void dump_code(const std::shared_ptr<const InputObject>& input, const ObjdumpOptions& options, Pipeline& pipeline,
                FoundNames& found, const Warn& warn);
+
+std::string private_headers(const ElfFile& file);
 
 /// An `.amdhsa_kernel` block in the order and with the comments that llvm-objdump gives it.
 std::string dump_descriptor(const Target& target, std::string_view kernel, Bytes descriptor);
