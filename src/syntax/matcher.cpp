@@ -124,6 +124,9 @@ Misfit place_source(Matcher& matcher, const Pattern& pattern, unsigned index, co
     Value value = source.value;
     if (source.any_size && (slot.dwords == 2 || class_of(value.code, matcher.scanner.set) == mask_of(ValueClass::null)))
       value.dwords = slot.dwords;
+    // A mask is narrower than the wave only under Quirk::wave64_without_the_mode.
+    if (value.dwords == 2 && slot.dwords == 1 && !matcher.scanner.target.wave32 && view(type_of(slot).name) == "mask")
+      value.dwords = 1;
     if (slot.acc != nowhere && is_vector(value.code) && mixes_files(matcher, pattern, index, value))
       return Misfit::mixed_files;
     if (runs_into_vcc(value) && !slot.is(SlotFlag::into_vcc)) return Misfit::value_class;

@@ -238,7 +238,7 @@ KernelSettings default_settings(const Target& target) {
   preset(reserve_flat_scratch, 1);  // also where no directive can turn it off
   preset(reserve_xnack_mask,
          int(target.xnack == Setting::any || target.xnack == Setting::on || has(target, Quirk::no_xnack_setting)));
-  preset(wavefront_size32, int(target.wave32));
+  preset(wavefront_size32, int(target.wave32 || !has(target, Feature::wave64)));
   preset(workgroup_processor_mode, int(!target.cumode));
   preset(tg_split, int(target.tgsplit));
   return settings;
