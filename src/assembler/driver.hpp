@@ -29,6 +29,9 @@ Unit assemble_unit(const AssemblyInput& input, std::string_view text, const Asse
 /// As LLVM's tools choose it: from the options alone.
 Target llvm_target(const TargetOptions& options, Dialect dialect = stand_in_dialect);
 
+/// All four parts, with LLVM's word for those that are left out in the middle.
+std::string full_triple(std::string_view triple);
+
 /// With the padding of a source.
 InputFile open_source(const AssemblyInput& input);
 std::string display_name(const AssemblyInput& input);

@@ -1,5 +1,4 @@
 // Chooses a command, runs it, and turns what it throws into a message and an exit status.
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -10,6 +9,8 @@
 #include "cli/commands.hpp"
 #include "cli/frame/help.hpp"
 #include "cli/frame/terminal.hpp"
+#include "cli/llvm/launcher.hpp"
+#include "cli/llvm/versions.hpp"
 
 namespace wavesmith::cli {
 namespace {
@@ -26,35 +27,25 @@ constexpr const Command* command_table[] = {
 };
 #undef COMMAND
 
-// A link may be called mc, llvm-mc-22, wavesmith-objdump, clang, amdclang++ and so on.
+// A link may be called mc, llvm-mc-22, wavesmith-objdump, clang, amdclang++, ld.lld and so on.
 const Command* command_of_link(std::string_view path) {
   std::string_view name = path.substr(path.rfind('/') + 1);
   name = name.substr(0, name.find_last_not_of("0123456789.-+") + 1);
-  name = name.ends_with("clang") ? "cc" : name.substr(name.rfind('-') + 1);
+  name = name.ends_with("clang") ? "cc" : name.ends_with("lld") ? "ld" : name.substr(name.rfind('-') + 1);
   for (const Command* command : all_commands()) {
     if (command->dialect != Dialect::native && command->name == name) return command;
   }
   return nullptr;
 }
 
-// A link such as llvm-mc-24 follows that version, unless the command line names another.
-std::vector<std::string> words_of_link(const Command& command, std::span<const std::string> words) {
-  std::vector<std::string> own(words.begin() + 1, words.end());
-  const auto is_version = [](const Option& option) { return option.names == llvm_version_option.names; };
-  if (std::ranges::none_of(command.options, is_version)) return own;
-  for (const std::string_view version : choices(llvm_version_option)) {
-    if (words[0].ends_with(format("-{}", version))) own.insert(own.begin(), format("--llvm-version={}", version));
-  }
-  return own;
-}
-
+// `words` starts with the name that the command was called by.
 int run_command(const Command& command, std::span<const std::string> words) {
   try {
-    const Arguments arguments(command, words);
+    const Arguments arguments(command, with_llvm_version(command, words));
     if (arguments.has("--help")) {
       print(command_help(command));
     } else if (arguments.has("--version")) {
-      print(version_line);
+      print(command.version != nullptr ? command.version(arguments) : std::string(version_line));
     } else {
       return command.run(arguments);
     }
@@ -62,15 +53,12 @@ int run_command(const Command& command, std::span<const std::string> words) {
   } catch (const UsageError& error) {
     print_error(format("{}\nSee 'wavesmith {} --help'.", error.what(), command.name));
     return bad_usage;
-  } catch (const core::FileClash& clash) {
-    print_error(clash.what());
-    return bad_usage;
   }
 }
 
 int run(std::span<const std::string> words) {
   if (const Command* linked = words.empty() ? nullptr : command_of_link(words[0])) {
-    return run_command(*linked, words_of_link(*linked, words));
+    return run_command(*linked, words);
   }
   if (words.size() < 2) {
     std::fputs(program_help(all_commands()).c_str(), stderr);
@@ -80,8 +68,9 @@ int run(std::span<const std::string> words) {
     print(version_line);
     return 0;
   }
+  if (is_tool(words[1])) return launch(command_of_link(words[1]), words.subspan(1));
   return run_command(words[1] == "--help" || words[1] == "-h" ? help_command : command_named(words[1]),
-                     words.subspan(2));
+                     words.subspan(1));
 }
 
 }  // namespace
@@ -111,6 +100,9 @@ int main(int argc, char** argv) {
     print_error(format("cannot write to standard output: {}", std::strerror(errno)));
   } catch (const UsageError& error) {
     print_error(format("{}\nSee 'wavesmith --help'.", error.what()));
+    return bad_usage;
+  } catch (const wavesmith::core::FileClash& clash) {
+    print_error(clash.what());
     return bad_usage;
   } catch (const std::bad_alloc&) {
     std::fputs("wavesmith: error: out of memory\n", stderr);

@@ -25,11 +25,11 @@ struct LineRow {
 };
 
 struct LineTable {
-  std::vector<std::string> files;  // safe to print
+  std::vector<std::string> files;          // safe to print
   std::vector<std::string_view> embedded;  // for each file, its text up to a zero byte, if the object holds it
-  std::shared_ptr<const void> owner;  // of those texts, if they had to be decompressed
-  std::vector<LineRow> rows;       // in order of place
-  std::string damage;              // why the rest of the section is missing, if it is
+  std::shared_ptr<const void> owner;       // of those texts, if they had to be decompressed
+  std::vector<LineRow> rows;               // in order of place
+  std::string damage;                      // why the rest of the section is missing, if it is
 };
 
 /// Finds rows in one section, and fastest for places in rising order.

@@ -10,7 +10,7 @@
 namespace wavesmith::core {
 
 struct UnitSections {
-  Bytes info, abbreviations, strings;               // .debug_info, .debug_abbrev and .debug_str
+  Bytes info, abbreviations, strings;                // .debug_info, .debug_abbrev and .debug_str
   std::map<std::uint64_t, std::uint64_t> relocated;  // in a relocatable object, by offset in `info`
 };
 

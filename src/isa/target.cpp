@@ -28,7 +28,8 @@ std::string_view next_part(std::string_view& text, char separator) {
 }
 
 void choose_wave(Target& target, bool wave32) {
-  if (!has(target, wave32 ? Feature::wave32 : Feature::wave64) && (wave32 || !has(target, Quirk::wave64_without_the_mode))) {
+  if (!has(target, wave32 ? Feature::wave32 : Feature::wave64) &&
+      (wave32 || !has(target, Quirk::wave64_without_the_mode))) {
     throw_error("{} has no wave{} mode", processor_name(target), wave32 ? 32 : 64);
   }
   target.wave32 = wave32;

@@ -74,8 +74,9 @@ void extract_entry(const Binary& binary, std::size_t index, const ObjdumpOptions
 }
 
 bool dumps_objects(const ObjdumpOptions& options) {
-  return options.file_headers || options.private_headers || options.section_headers || options.syms || options.dynamic_syms || options.reloc ||
-         options.dynamic_reloc || options.full_contents || core::disassembles(options);
+  return options.file_headers || options.private_headers || options.section_headers || options.syms ||
+         options.dynamic_syms || options.reloc || options.dynamic_reloc || options.full_contents ||
+         core::disassembles(options);
 }
 
 // Half of a plain listing's time goes on writing it, which one thread does. On a few megabytes, more threads then cost

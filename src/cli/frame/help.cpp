@@ -11,10 +11,8 @@ using core::format;
 
 constexpr std::size_t page_width = 100;
 
-// A term, then its text wrapped in a second column.
-std::string row(std::string_view term, std::size_t column, std::string_view text) {
-  std::string lines = format("  {:{}}", term, column - 2);
-  if (term.size() + 4 > column) lines = format("  {}\n{:{}}", term, "", column);
+std::string wrapped(std::string_view text, std::size_t column) {
+  std::string lines;
   while (text.size() > page_width - column) {
     const std::size_t space = text.rfind(' ', page_width - column);
     if (space == text.npos) break;
@@ -22,6 +20,12 @@ std::string row(std::string_view term, std::size_t column, std::string_view text
     text.remove_prefix(space + 1);
   }
   return format("{}{}\n", lines, text);
+}
+
+// A term, then its text wrapped in a second column.
+std::string row(std::string_view term, std::size_t column, std::string_view text) {
+  if (term.size() + 4 > column) return format("  {}{:{}}{}", wrapped(term, 2), "", column, wrapped(text, column));
+  return format("  {:{}}{}", term, column - 2, wrapped(text, column));
 }
 
 constexpr Option options[] = {
@@ -53,6 +57,7 @@ constexpr Command help_command{"help", "Show help for the program or a command",
 std::string synopsis(const Option& option) {
   std::string text;
   for (const std::string_view name : spellings(option)) text += format("{}{}", text.empty() ? "" : ", ", name);
+  for (std::size_t star = 0; (star = text.find("*,")) != text.npos;) text.replace(star, 1, option.value);
   if (option.value.empty()) return text;
   if (option.value.starts_with('[')) return format("{}[={}", text, option.value.substr(1));
   if (text.ends_with('*')) {
@@ -71,7 +76,8 @@ std::string program_help(std::span<const Command* const> commands) {
   }
   return format(
       "Wavesmith assembles, links, disassembles and checks machine code for AMD GPUs.\n\n"
-      "Usage: wavesmith COMMAND [OPTIONS] [ARGUMENTS]\n\n"
+      "Usage: wavesmith COMMAND [OPTIONS] [ARGUMENTS]\n"
+      "       wavesmith PATH-OF-AN-LLVM-TOOL [ARGUMENTS]    does the tool's job if it can, and else runs the tool\n\n"
       "Commands:\n{}\n"
       "Stand-ins for LLVM's tools, also chosen by the name of a link to this program:\n{}\n"
       "'wavesmith COMMAND --help' lists a command's options, and 'wavesmith --version' shows the version.\n",

@@ -140,6 +140,8 @@ wavesmith \- assembler, linker, disassembler and checker for AMD GPU machine cod
 .SH DESCRIPTION
 A file named \- is standard input or output, and @FILE stands for the arguments in that file.
 The commands that stand in for LLVM's tools are also chosen by the name of a link to the program.
+With the path of such a tool in place of a command, the program is a launcher:
+it does the job if it supports every flag and input, and otherwise runs that tool.
 .SH COMMANDS
 )";
   for (const Command* command : commands) {
@@ -156,6 +158,12 @@ The commands that stand in for LLVM's tools are also chosen by the name of a lin
 .TP
 .B NO_COLOR
 If set, nothing is coloured, even on a terminal.
+.TP
+.B WAVESMITH_LLVM_VERSION
+The default of \-\-llvm\-version for the stand-ins and the launcher.
+.TP
+.B WAVESMITH_LAUNCHER_LOG
+A file to which the launcher adds a line for each job that it hands on, with the reason.
 )";
 }
 

@@ -28,18 +28,9 @@ constexpr Option shared_target_options[] = {
     llvm_version_option,
 };
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  while (!text.empty()) {
-    const std::string_view part = text.substr(0, text.find(separator));
-    if (!part.empty()) parts.push_back(part);
-    text.remove_prefix(std::min(text.size(), part.size() + 1));
-  }
-  return parts;
-}
-
 std::string_view without_dashes(std::string_view name) { return name.substr(name.starts_with("--") ? 2 : 1); }
 bool needs_value(const Option& option) { return !option.value.empty() && option.value.front() != '['; }
+bool groups_letters(Dialect dialect) { return dialect == Dialect::native || dialect == Dialect::llvm; }
 bool is_joined(std::string_view name) { return name.ends_with('=') || name.ends_with(',') || name.ends_with('*'); }
 
 // Splits a response file at white space, with quotes and backslashes as in a shell.
@@ -84,6 +75,16 @@ void expand(std::span<const std::string> words, std::vector<std::string>& expand
 
 constinit const std::span<const Option> target_option_list = shared_target_options;
 
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (!text.empty()) {
+    const std::string_view part = text.substr(0, text.find(separator));
+    if (!part.empty()) parts.push_back(part);
+    text.remove_prefix(std::min(text.size(), part.size() + 1));
+  }
+  return parts;
+}
+
 std::vector<const Option*> options_of(const Command& command) {
   std::vector<const Option*> options;
   for (const Option& option : command.options) options.push_back(&option);
@@ -102,14 +103,16 @@ std::vector<std::string_view> choices(const Option& option) {
   return split(needs_value(option) ? option.value : option.value.substr(1, option.value.size() - 2), '|');
 }
 
-Arguments::Arguments(const Command& command, std::span<const std::string> words)
-    : dialect_(command.dialect), options_(options_of(command)) {
+Arguments::Arguments(const Command& command, std::span<const std::string> words, bool has_fallback)
+    : dialect_(command.dialect), has_fallback_(has_fallback), options_(options_of(command)) {
   std::vector<std::string> expanded;
   expand(words, expanded, response_files_);
   bool options_ended = false;
   for (std::size_t at = 0; at < expanded.size(); ++at) {
+    if (expanded[at].empty() && dialect_ == Dialect::clang) continue;
     if (options_ended || expanded[at].size() < 2 || expanded[at][0] != '-') {
       operands_.push_back(expanded[at]);
+      operand_places_.push_back(given_.size());
     } else if (expanded[at] == "--") {
       options_ended = true;
     } else {
@@ -117,6 +120,19 @@ Arguments::Arguments(const Command& command, std::span<const std::string> words)
     }
   }
   if (!has("--help") && !has("--version")) count_operands(command.operands);
+}
+
+std::vector<Arguments::Word> Arguments::in_order() const {
+  std::vector<Word> line;
+  for (std::size_t option = 0, operand = 0; option < given_.size() || operand < operands_.size();) {
+    if (operand < operands_.size() && operand_places_[operand] == option) {
+      line.push_back({{}, operands_[operand++]});
+    } else {
+      const Given& given = given_[option++];
+      line.push_back({given.option->names.substr(0, given.option->names.find(' ')), given.value});
+    }
+  }
+  return line;
 }
 
 core::FileLedger Arguments::files(std::span<const std::string> more) const {
@@ -128,13 +144,14 @@ core::FileLedger Arguments::files(std::span<const std::string> more) const {
 }
 
 const Option* Arguments::find(std::string_view name) const {
+  const bool any_dashes = dialect_ == Dialect::llvm || dialect_ == Dialect::lld;
   for (const Option* option : options_) {
+    if (option->names.find(without_dashes(name)) == std::string_view::npos) continue;
     for (const std::string_view spelling : spellings(*option)) {
-      if (dialect_ == Dialect::llvm ? without_dashes(spelling) == without_dashes(name) : spelling == name)
-        return option;
+      if (any_dashes ? without_dashes(spelling) == without_dashes(name) : spelling == name) return option;
     }
   }
-  return name == "-h" && dialect_ != Dialect::clang ? &help_option : nullptr;
+  return name == "-h" && groups_letters(dialect_) ? &help_option : nullptr;
 }
 
 const Option* Arguments::declared(std::string_view name) const {
@@ -192,7 +209,7 @@ bool Arguments::take_group(std::string_view word) {
   std::vector<Given> flags;
   for (const char letter : word.substr(1)) {
     const Option* option = find(std::string{'-', letter});
-    if (option == nullptr || !option->value.empty() || dialect_ == Dialect::clang) return false;
+    if (option == nullptr || !option->value.empty() || !groups_letters(dialect_)) return false;
     flags.push_back({option, ""});
   }
   given_.insert(given_.end(), flags.begin(), flags.end());

@@ -29,7 +29,8 @@ struct Option {
 enum class Dialect : std::uint8_t {
   native,  ///< Names as declared. Flags of one letter can be grouped: `-dr`.
   llvm,    ///< Besides, one dash or two mean the same, and a flag takes `=true` and `=false`.
-  clang,   ///< Names as declared, and no grouping.
+  clang,   ///< Names as declared, and no grouping. Empty arguments are skipped.
+  lld,     ///< One dash or two mean the same, and there is no grouping.
 };
 
 class Arguments;
@@ -43,7 +44,8 @@ struct Command {
   int (*run)(const Arguments&);  ///< Returns the exit status. It may throw Error (1) or UsageError (2).
   bool takes_target = false;     ///< Adds `target_option_list`; see Arguments::target_options.
   Dialect dialect = Dialect::native;
-  std::string_view description;  ///< More for its help, such as examples.
+  std::string_view description;                        ///< More for its help, such as examples.
+  std::string (*version)(const Arguments&) = nullptr;  ///< What --version prints, if not the program's own line.
 };
 
 /// The command line itself is wrong.
@@ -55,6 +57,9 @@ class UsageError : public std::runtime_error {
 /// --mcpu, --wave, --triple, --mattr, --code-object-version and --llvm-version.
 extern const std::span<const Option> target_option_list;
 
+/// Empty parts are left out.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
 /// Every option that a command takes, the shared ones too.
 std::vector<const Option*> options_of(const Command& command);
 std::vector<std::string_view> spellings(const Option& option);
@@ -64,8 +69,19 @@ std::vector<std::string_view> choices(const Option& option);
 /// A parsed command line. Options are asked for by any of their declared spellings.
 class Arguments {
  public:
+  /// An option under its first spelling, or with no name an operand.
+  struct Word {
+    std::string_view name;
+    std::string_view value;
+  };
+
   /// Expands `@file`. Throws a UsageError.
-  Arguments(const Command& command, std::span<const std::string> words);
+  Arguments(const Command& command, std::span<const std::string> words, bool has_fallback = false);
+
+  /// Whether the launcher has a real tool to hand the job on to; see llvm/launcher.hpp.
+  [[nodiscard]] bool has_fallback() const { return has_fallback_; }
+  /// The whole line, for options that apply to the operands after them.
+  [[nodiscard]] std::vector<Word> in_order() const;
 
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
   /// A ledger that starts with the operands, the response files and `more` as its inputs.
@@ -103,9 +119,11 @@ class Arguments {
   void count_operands(std::string_view pattern) const;
 
   Dialect dialect_;
+  bool has_fallback_;
   std::vector<const Option*> options_;
   std::vector<Given> given_;
   std::vector<std::string> operands_;
+  std::vector<std::size_t> operand_places_;  // how many options stand before each
   std::vector<std::string> response_files_;
 };
 

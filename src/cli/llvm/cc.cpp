@@ -1,165 +1,117 @@
 // `wavesmith cc`: what builds pass to clang to assemble and link.
+#include <algorithm>
+#include <array>
 #include <deque>
 #include <filesystem>
+#include <iterator>
 
-#include "api/cpp/assemble.hpp"
 #include "assembler/input/preprocessor.hpp"
 #include "base/format.hpp"
 #include "cli/assembling.hpp"
 #include "cli/building.hpp"
 #include "cli/commands.hpp"
+#include "cli/frame/terminal.hpp"
+#include "cli/llvm/cc_flags.hpp"
+#include "cli/llvm/launcher.hpp"
+#include "cli/llvm/ld.hpp"
+#include "cli/llvm/versions.hpp"
+#include "isa/triple.hpp"
+#include "object/container/archive.hpp"
+#include "object/container/scanner.hpp"
+#include "object/elf/reader.hpp"
 
 namespace wavesmith::cli {
 namespace {
 
 using core::format;
 
-constexpr Option option_list[] = {
-    {"-o", "FILE", "Where to write"},
-    {"-c", "", "Write relocatable objects, and do not link"},
-    {"-x", "assembler|assembler-with-cpp|none", "The language of the inputs; by default a .S file is with cpp"},
-    {"-target --target", "TRIPLE", "By default amdgcn-amd-amdhsa"},
-    {"-mcpu= --offload-arch= -march=", "ID", "The processor or target ID"},
-    {"-mcode-object-version=", "4|5|6", "Unless the source names one"},
-    {"-mwavefrontsize64", "", "Waves have 64 lanes"},
-    {"-mno-wavefrontsize64", "", "Waves have the processor's usual size"},
-    {"-mcumode", "", "A workgroup stays in one compute unit"},
-    {"-mno-cumode", "", "A workgroup may span a workgroup processor"},
-    {"-mtgsplit", "", "A workgroup may be split between compute units"},
-    {"-mno-tgsplit", "", "It may not"},
-    {"-mxnack", "", "The same as :xnack+ in the target ID"},
-    {"-mno-xnack", "", "The same as :xnack-"},
-    {"-msram-ecc", "", "The same as :sramecc+"},
-    {"-mno-sram-ecc", "", "The same as :sramecc-"},
-    {"-I", "DIR", "Look for included files here too"},
-    {"-Wa,", "LIST",
-     "For the assembler: -defsym, -I, --fatal-warnings, --no-warn, --noexecstack, --old-altmacro, --llvm-version"},
-    llvm_version_option,
-    {"-Xassembler", "WORD", "One word of that list"},
-    {"-Wl,", "LIST", "For the linker: --build-id, --no-undefined, -shared, -s, -S"},
-    {"-Xlinker", "WORD", "One word of that list"},
-    {"-g -g1 -g2 -g3 -ggdb -gdwarf -gdwarf-5 -gline-tables-only", "", "Describe the source's lines in DWARF 5"},
-    {"-gdwarf-4", "", "The same in DWARF 4"},
-    {"-g0", "", "Do not"},
-    {"-fdebug-compilation-dir= -ffile-compilation-dir=", "DIR", "The folder that DWARF names"},
-    {"-fdebug-prefix-map= -ffile-prefix-map=", "OLD=NEW", "Replace the start of paths in DWARF"},
-    {"-MD -MMD", "", "Write a depfile beside the output"},
-    {"-MF", "FILE", "Write it here"},
-    {"-MT", "TARGET", "The target of its rule"},
-    {"-MQ", "TARGET", "The same, quoted for Make"},
-    {"-MP", "", "Add an empty rule for each included file"},
-    {"-w", "", "Show no warnings"},
-    {"-s", "", "Strip the symbol table"},
-    {"-fPIC -fpic -shared -nogpulib -nostdlib -nogpuinc -pipe -integrated-as -fintegrated-as -Qunused-arguments -Wall "
-     "-Wextra -Werror -Wno-unused-command-line-argument",
-     "", "As in clang, these change nothing for assembly"},
-    {"-O*", "LEVEL", "Nor does this"},
-    {"-D", "NAME[=VALUE]", "No preprocessor is run, so a .S file that uses NAME is refused; see -Wa,-defsym"},
-    {"-U", "NAME", "Changes nothing, since a .S file that uses any macro is refused"},
+enum class Kind : std::uint8_t { source, preprocessed, object, archive };
+
+// A whole command line, understood.
+struct Plan {
+  cc::Settings settings;
+  std::vector<AssemblyInput> inputs;  // the operands
+  std::vector<Kind> kinds;            // of each
+  std::vector<std::string> macros;
+  LinkLine link;
+  std::deque<std::string> piped;  // what has been read from streams
+
+  [[nodiscard]] bool has(Kind kind) const { return std::ranges::find(kinds, kind) != kinds.end(); }
 };
 
-TargetOptions target_from(const Arguments& arguments) {
-  TargetOptions target{.mcpu = arguments.value("-mcpu="),
-                       .triple = arguments.value("-target", "amdgcn-amd-amdhsa"),
-                       .code_object_version = unsigned(arguments.number("-mcode-object-version=").value_or(0)),
-                       .llvm_version = unsigned(arguments.number("--llvm-version").value_or(0))};
-  const auto follow = [&](std::string_view flag, std::string_view attribute) {
-    const auto on = arguments.choice(format("-m{}", flag), format("-mno-{}", flag));
-    if (on) target.attributes += format("{}{},", *on ? '+' : '-', attribute);
-  };
-  for (const std::string_view flag : {"wavefrontsize64", "cumode", "tgsplit", "xnack"}) follow(flag, flag);
-  follow("sram-ecc", "sramecc");
-  return target;
-}
-
-std::vector<std::string> passed_on(const Arguments& arguments, std::string_view list, std::string_view single) {
-  std::vector<std::string> words = arguments.list(list);
-  for (std::string& word : arguments.values(single)) words.push_back(std::move(word));
-  for (std::string& word : words) {
-    if (word.starts_with("--")) word.erase(0, 1);
+// Clang gives any file whose name it does not know to the linker. Here, one that is no binary is assembled.
+Kind kind_of(const std::string& path, std::string_view language, const Arguments& arguments) {
+  constexpr std::string_view others[] = {".c",   ".cc", ".cpp", ".cxx", ".C",    ".cu",
+                                         ".hip", ".cl", ".i",   ".ii",  ".hipi", ".ll"};
+  if (language != "none") return language == "assembler" ? Kind::source : Kind::preprocessed;
+  const std::string extension = std::filesystem::path(path).extension();
+  if (extension == ".s" || extension == ".asm") return Kind::source;
+  if (extension == ".S") return Kind::preprocessed;
+  if (std::ranges::find(others, extension) != std::end(others))
+    core::throw_error("'{}' needs a compiler; only assembly and objects are taken", path);
+  if (std::error_code unused; path != "-" && std::filesystem::is_regular_file(path, unused)) {
+    const core::OpenFile file(path);
+    std::array<std::uint8_t, core::archive_magic.size()> head{};
+    file.read(0, std::span(head).first(std::min<std::uint64_t>(head.size(), file.size())));
+    if (core::is_archive(head)) return Kind::archive;
+    if (core::is_elf(head) || core::is_bitcode(head)) return Kind::object;
   }
-  return words;
+  hand_on_if_possible(arguments, format("'{}' is no object, and is not named as assembly", path));
+  return Kind::source;
 }
 
-void apply_assembler_words(const std::vector<std::string>& words, AssembleOptions& options, LlvmOptions& llvm) {
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    const auto value_after = [&](std::size_t length) {
-      if (word.size() > length) return word.substr(length);
-      if (++i == words.size()) throw UsageError(format("the assembler's flag '{}' needs a value", word));
-      return words[i];
-    };
-    if (word == "-defsym" || word.starts_with("-defsym=")) {
-      define_symbol(options, value_after(std::string_view("-defsym=").size()));
-    } else if (word.starts_with("-I")) {
-      options.include_directories.push_back(value_after(2));
-    } else if (word == "-fatal-warnings") {
-      options.warnings = Warnings::as_errors;
-    } else if (word == "-no-warn" || word == "-W") {
-      options.warnings = Warnings::ignore;
-    } else if (word == "-noexecstack") {
-      llvm.no_exec_stack = true;
-    } else if (word == "-llvm-version" || word.starts_with("-llvm-version=")) {
-      options.target.llvm_version =
-          unsigned(integer_in(value_after(std::string_view("-llvm-version=").size()), "--llvm-version"));
-    } else if (word == "-old-altmacro") {
-      options.old_altmacro = true;
-    } else {
-      throw UsageError(format("unsupported flag for the assembler: '{}'", word));
-    }
+void add_inputs(const Arguments& arguments, Plan& plan) {
+  std::string_view language = "none";
+  for (const auto& [name, value] : arguments.in_order()) {
+    if (name == "-x") language = value;
+    if (!name.empty()) continue;
+    plan.inputs.push_back({std::string(value)});
+    plan.kinds.push_back(kind_of(plan.inputs.back().name, language, arguments));
   }
+  if (plan.inputs.empty()) throw UsageError("FILE is missing");
+  if (plan.has(Kind::preprocessed) && arguments.has("-include"))
+    throw UsageError("-include and -imacros need the C preprocessor, which is not run");
+  if (!arguments.has("-c")) return;
+  if (plan.has(Kind::object) || plan.has(Kind::archive)) throw UsageError("with -c, every input must be a source");
+  if (plan.inputs.size() > 1 && arguments.has("-o"))
+    throw UsageError("with -c, -o can name the output of only one input");
 }
 
-void apply_linker_words(const std::vector<std::string>& words, LinkerOptions& linker) {
-  for (const std::string& word : words) {
-    if (word == "-build-id" || word.starts_with("-build-id=")) {
-      linker.build_id = word.substr(std::min(word.find('='), word.size() - 1) + 1);
-    } else if (word == "-s" || word == "-strip-all") {
-      linker.strip_all = true;
-    } else if (word == "-S" || word == "-strip-debug") {
-      linker.strip_debug = true;
-    } else if (word != "-no-undefined" && word != "-shared") {
-      throw UsageError(format("unsupported flag for the linker: '{}'", word));
-    }
-  }
+void add_link_line(const Arguments& arguments, Plan& plan) try {
+  const Arguments linker(ld_command, cc::linker_words(arguments));
+  if (linker.has("-v") || linker.has("--version") || linker.has("--help"))
+    throw UsageError("-v, --version and --help are taken only by 'wavesmith ld'");
+  if (arguments.has("-c")) return;
+  plan.link = read_link_line(linker);
+  plan.settings.options.linker = plan.link.options;
+  if (std::ranges::count(linker.operands(), "") != std::ssize(plan.inputs)) throw UsageError("a flag lacks its value");
+} catch (const UsageError& error) {
+  throw UsageError(format("for the linker: {}", error.what()));
 }
 
-AssembleOptions options_from(const Arguments& arguments, LlvmOptions& llvm) {
-  AssembleOptions options{
-      .target = target_from(arguments),
-      .output = arguments.has("-c") ? Output::object : Output::code_object,
-      .include_directories = arguments.values("-I"),
-      .warnings = arguments.has("-w") ? Warnings::ignore : Warnings::report,
-      .debug_info = {.dwarf_version = arguments.has("-gdwarf-4") ? 4U : 5U,
-                     .directory = arguments.value("-fdebug-compilation-dir=")},
-      .linker = {.no_undefined = true, .strip_all = arguments.has("-s")},
-      .limits = {.macro_depth = llvm_macro_depth, .errors = llvm_error_limit},
-  };
-  generate_debug_info(options);
-  options.debug_info.generate =
-      arguments.choice("-g", "-g0").value_or(false) || arguments.choice("-gdwarf-4", "-g0").value_or(false);
-  for (const std::string& mapping : arguments.values("-fdebug-prefix-map=")) map_debug_prefix(options, mapping);
-  apply_assembler_words(passed_on(arguments, "-Wa,", "-Xassembler"), options, llvm);
-  apply_linker_words(passed_on(arguments, "-Wl,", "-Xlinker"), options.linker);
-  return options;
+Plan plan_for(const Arguments& arguments) {
+  Plan plan{.settings = cc::settings_from(arguments), .macros = cc::macro_names(arguments)};
+  add_inputs(arguments, plan);
+  add_link_line(arguments, plan);
+  return plan;
 }
 
 // Clang would run the C preprocessor on these, so each is taken only if that would change nothing.
-// A pipe can be read only once, so its text is kept in `piped`.
-Assembly check_for_preprocessor(const Arguments& arguments, std::span<AssemblyInput> inputs,
-                                std::deque<std::string>& piped) {
-  std::vector<std::string> macros = arguments.values("-D");
-  for (std::string& macro : macros) macro.resize(std::min(macro.size(), macro.find_first_of("=(")));
-  const std::string language = arguments.value("-x", "none");
+Assembly check_for_preprocessor(const Arguments& arguments, Plan& plan) {
   Assembly result;
-  for (AssemblyInput& input : inputs) {
-    if (language == "none" ? !input.name.ends_with(".S") : language == "assembler") continue;
+  for (std::size_t i = 0; i < plan.inputs.size(); ++i) {
+    AssemblyInput& input = plan.inputs[i];
+    if (plan.kinds[i] != Kind::preprocessed) continue;
+    if (input.name != "-") hand_on_if_stream(arguments, input.name);
     const core::InputFile file = core::open_source(input);
-    if (auto error = core::find_work_for_preprocessor(core::display_name(input), file.text(), macros)) {
+    if (input.name == "-" && arguments.has_fallback()) refill_standard_input(file.bytes().first(file.original_size()));
+    if (auto error = core::find_work_for_preprocessor(core::display_name(input), file.text(), plan.macros)) {
+      hand_on_if_possible(arguments,
+                          format("{}:{} needs the C preprocessor", error->location.file, error->location.line));
       result.diagnostics.push_back(std::move(*error));
     }
     if (input.name == "-" || !std::filesystem::is_regular_file(input.name))
-      input = {input.name, piped.emplace_back(file.text()), true};
+      input = {input.name, plan.piped.emplace_back(file.text()), true};
   }
   result.ok = result.diagnostics.empty();
   return result;
@@ -176,6 +128,42 @@ Assembly assemble_respelling(std::span<const AssemblyInput> inputs, const Assemb
   return result;
 }
 
+// The library links sources and objects in one step, and can then blame a source's line for a fault in the link.
+bool links_in_one_step(const Arguments& arguments, const Plan& plan) {
+  const bool has_source = plan.has(Kind::source) || plan.has(Kind::preprocessed);
+  return has_source && !plan.has(Kind::archive) && plan.link.inputs.size() == plan.inputs.size() &&
+         plan.link.usual_merging && !(arguments.has_fallback() && plan.has(Kind::object));
+}
+
+// As clang does it: each source becomes an object, and `ld` does the rest.
+Assembly assemble_then_link(const Arguments& arguments, const Plan& plan, const AssembleOptions& options) {
+  Assembly result{.ok = true};
+  LinkInputs objects(plan.link);
+  std::size_t operand = 0;
+  for (LinkLine::Input input : plan.link.inputs) {
+    const std::size_t at = input.path.empty() ? operand++ : plan.inputs.size();
+    if (at < plan.inputs.size()) input.path = plan.inputs[at].name;
+    hand_on_if_stream(arguments, input.path);
+    if (at == plan.inputs.size() || plan.kinds[at] >= Kind::object) {
+      or_hand_on(arguments, [&] { objects.add_file(input); });
+      result.files.push_back(input.path);
+      continue;
+    }
+    AssembleOptions alone = plan.settings.options;
+    alone.output = Output::object;
+    Assembly part = assemble_respelling({&plan.inputs[at], 1}, alone, plan.settings.llvm);
+    std::ranges::move(part.diagnostics, std::back_inserter(result.diagnostics));
+    std::ranges::move(part.files, std::back_inserter(result.files));
+    result.printed += part.printed;
+    result.ok = result.ok && part.ok;
+    if (!result.ok) return result;
+    objects.add_assembled(core::display_name(plan.inputs[at]), std::move(part.bytes));
+  }
+  or_hand_on(arguments, [&] { objects.check_supported(arguments); });
+  options.write(objects.link());
+  return result;
+}
+
 Job job_for(const Arguments& arguments, const std::string& path, std::span<const AssemblyInput> inputs) {
   Job job{inputs, path};
   if (arguments.has("-MD") || arguments.has("-MF")) {
@@ -186,24 +174,52 @@ Job job_for(const Arguments& arguments, const std::string& path, std::span<const
   return job;
 }
 
-int run(const Arguments& arguments) {
-  LlvmOptions llvm{.exact = true};
-  const AssembleOptions options = options_from(arguments, llvm);
-  const Producer produce = [&](std::span<const AssemblyInput> some, const AssembleOptions& writing) {
-    return assemble_respelling(some, writing, llvm);
+int carry_out(const Arguments& arguments, const Plan& plan) {
+  const AssembleOptions& options = plan.settings.options;
+  const bool links = options.output == Output::code_object;
+  const Producer produce = [&](std::span<const AssemblyInput> inputs, const AssembleOptions& writing) {
+    return links && !links_in_one_step(arguments, plan) ? assemble_then_link(arguments, plan, writing)
+                                                        : assemble_respelling(inputs, writing, plan.settings.llvm);
   };
-  std::vector<AssemblyInput> inputs = inputs_at(arguments.operands());
-  std::deque<std::string> piped;
-  if (show_messages(check_for_preprocessor(arguments, inputs, piped)) != 0) return 1;
-  if (options.output == Output::code_object)
-    return build(arguments, job_for(arguments, arguments.value("-o", "a.out"), inputs), options, produce);
-  if (inputs.size() > 1 && arguments.has("-o")) throw UsageError("with -c, -o can name the output of only one input");
+  if (links) return build(arguments, job_for(arguments, arguments.value("-o", "a.out"), plan.inputs), options, produce);
   std::vector<Job> jobs;
-  jobs.reserve(inputs.size());
-  for (const AssemblyInput& input : inputs)
+  jobs.reserve(plan.inputs.size());
+  for (const AssemblyInput& input : plan.inputs)
     jobs.push_back(job_for(arguments, arguments.value("-o", with_extension(input.name, ".o")), {&input, 1}));
   return jobs.size() == 1 ? build(arguments, jobs[0], options, produce)
                           : build_batch(arguments, jobs, options, "", produce);
+}
+
+std::string triple_of(const Arguments& arguments) {
+  const std::string triple = core::full_triple(arguments.value("-target", "amdgcn-amd-amdhsa"));
+  static_cast<void>(core::parse_triple(triple));
+  return triple.substr(0, triple.find_last_not_of('-') + 1);
+}
+
+std::string version_text(const Arguments& arguments) {
+  return format("{}Target: {}\nThread model: posix\n", vendor_line("clang version", llvm_release(arguments)),
+                triple_of(arguments));
+}
+
+int run(const Arguments& arguments) {
+  if (arguments.has("-dumpversion") || arguments.has("-dumpmachine")) {
+    hand_on_if_possible(arguments, about_the_tool);
+    print((arguments.has("-dumpmachine") ? triple_of(arguments) : llvm_release(arguments)) + '\n');
+    return 0;
+  }
+  if (arguments.has("-v")) {
+    hand_on_if_possible(arguments, about_the_tool);
+    std::fputs(version_text(arguments).c_str(), stderr);
+    if (arguments.operands().empty()) return 0;
+  }
+  Plan plan = or_hand_on(arguments, [&] { return plan_for(arguments); });
+  if (show_messages(check_for_preprocessor(arguments, plan)) != 0) return 1;
+  const int status = carry_out(arguments, plan);
+  if (arguments.has("-Xclang") && !plan.has(Kind::preprocessed) && !arguments.has("-Qunused-arguments") &&
+      !arguments.has("-w")) {
+    print_warning("-Xclang is unused, as in clang; a feature reaches the assembler through -Xclangas");
+  }
+  return status;
 }
 
 }  // namespace
@@ -211,10 +227,11 @@ int run(const Arguments& arguments) {
 constexpr Command cc_command{
     .name = "cc",
     .summary = "Assemble and link as clang does",
-    .operands = "FILE...",
-    .options = option_list,
+    .operands = "[FILE...]",
+    .options = cc::option_list,
     .run = run,
     .dialect = Dialect::clang,
+    .version = version_text,
 };
 
 }  // namespace wavesmith::cli

@@ -5,6 +5,8 @@
 #include "cli/building.hpp"
 #include "cli/commands.hpp"
 #include "cli/frame/terminal.hpp"
+#include "cli/llvm/launcher.hpp"
+#include "cli/llvm/versions.hpp"
 
 namespace wavesmith::cli {
 namespace {
@@ -87,13 +89,21 @@ LlvmOptions llvm_options_from(const Arguments& arguments) {
           .keep_temporary_labels = arguments.has("--save-temp-labels")};
 }
 
-int run(const Arguments& arguments) {
+AssembleOptions checked_options(const Arguments& arguments) {
   arguments.allow_one_of({"--assemble", "--disassemble"});
+  if (!arguments.has("--triple") && !arguments.has("--arch")) hand_on_if_possible(arguments, "no triple is named");
+  AssembleOptions options = options_from(arguments);
+  static_cast<void>(core::llvm_target(options.target));
+  return options;
+}
+
+int run(const Arguments& arguments) {
   if (arguments.value("--mcpu") == "help") {
+    hand_on_if_possible(arguments, about_the_tool);
     for (const Target& target : processors()) print(core::format("{}\n", target.processor()));
     return 0;
   }
-  const AssembleOptions options = options_from(arguments);
+  const AssembleOptions options = or_hand_on(arguments, [&] { return checked_options(arguments); });
   const AssemblyInput input{arguments.operands().empty() ? "-" : arguments.operands()[0]};
   const std::string path = arguments.value("--filetype") == "null" ? "/dev/null" : arguments.value("-o", "-");
   const Job job{{&input, 1}, path};
@@ -113,6 +123,7 @@ constexpr Command mc_command{
     .options = option_list,
     .run = run,
     .dialect = Dialect::llvm,
+    .version = llvm_version_text,
 };
 
 }  // namespace wavesmith::cli

@@ -120,7 +120,8 @@ class PiecePrinter {
     if (piece.first) piece.begin = print_header(piece);
     if (is_data(*piece.label, options_)) return print_data(piece);
     function_ = piece.first ? piece.label : nullptr;
-    const bool follows = piece.begin != 0 && base_ + piece.begin > options_.start_address && options_.disassemble_symbols.empty();
+    const bool follows =
+        piece.begin != 0 && base_ + piece.begin > options_.start_address && options_.disassemble_symbols.empty();
     line_ = !piece.first || follows ? lines_.find(piece.begin - 1) : nullptr;
     seek_relocation(piece.begin);
     banks_ = piece.banks;
@@ -183,7 +184,8 @@ class PiecePrinter {
     const std::vector<std::string>& named = options_.disassemble_symbols;
     out_.append("\n");
     for (const Label& label : piece.aliases) {
-      if (&label != piece.label && !options_.show_all_symbols && std::ranges::find(named, label.shown) == named.end()) continue;
+      if (&label != piece.label && !options_.show_all_symbols && std::ranges::find(named, label.shown) == named.end())
+        continue;
       char* out = out_.reserve(32 + label.shown.size());
       if (!options_.no_leading_addr) out = put(put_hex_digits(out, label.address, 16), ' ');
       out_.commit(put(put(put(out, '<'), label.shown), ">:\n"));

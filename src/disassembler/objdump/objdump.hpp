@@ -23,7 +23,8 @@ void objdump(const std::shared_ptr<const InputObject>& input, const ObjdumpOptio
              FoundNames& found, const Warn& warn);
 
 inline bool disassembles(const ObjdumpOptions& options) {
-  return options.disassemble || options.disassemble_all || options.line_numbers || options.read_source || !options.disassemble_symbols.empty();
+  return options.disassemble || options.disassemble_all || options.line_numbers || options.read_source ||
+         !options.disassemble_symbols.empty();
 }
 
 /// `elf64-amdgpu`, or what a host's file is called.

@@ -27,11 +27,13 @@ std::string_view segment_name(std::uint32_t type) {
 std::string tag_name(std::int64_t tag) {
   // By number; 31 has no meaning.
   constexpr char standard[][16] = {
-      "NULL",       "NEEDED",     "PLTRELSZ",     "PLTGOT",       "HASH",    "STRTAB",  "SYMTAB", "RELA",
-      "RELASZ",     "RELAENT",    "STRSZ",        "SYMENT",       "INIT",    "FINI",    "SONAME", "RPATH",
-      "SYMBOLIC",   "REL",        "RELSZ",        "RELENT",       "PLTREL",  "DEBUG",   "TEXTREL", "JMPREL",
-      "BIND_NOW",   "INIT_ARRAY", "FINI_ARRAY",   "INIT_ARRAYSZ", "FINI_ARRAYSZ", "RUNPATH", "FLAGS", "",
-      "PREINIT_ARRAY", "PREINIT_ARRAYSZ", "SYMTAB_SHNDX", "RELRSZ", "RELR", "RELRENT"};
+      "NULL",     "NEEDED",     "PLTRELSZ",      "PLTGOT",          "HASH",         "STRTAB",
+      "SYMTAB",   "RELA",       "RELASZ",        "RELAENT",         "STRSZ",        "SYMENT",
+      "INIT",     "FINI",       "SONAME",        "RPATH",           "SYMBOLIC",     "REL",
+      "RELSZ",    "RELENT",     "PLTREL",        "DEBUG",           "TEXTREL",      "JMPREL",
+      "BIND_NOW", "INIT_ARRAY", "FINI_ARRAY",    "INIT_ARRAYSZ",    "FINI_ARRAYSZ", "RUNPATH",
+      "FLAGS",    "",           "PREINIT_ARRAY", "PREINIT_ARRAYSZ", "SYMTAB_SHNDX", "RELRSZ",
+      "RELR",     "RELRENT"};
   if (std::uint64_t(tag) < std::size(standard) && standard[tag][0] != '\0') return standard[tag];
   switch (tag) {
     case DT_GNU_HASH: return "GNU_HASH";
@@ -51,7 +53,8 @@ std::string dynamic_table(const ElfFile& file, const ElfSection& table) {
     const auto tag = load<std::int64_t>(&table.data[at]);
     const auto value = load<std::uint64_t>(&table.data[at + sizeof tag]);
     if (tag == DT_NULL) continue;
-    const bool is_name = (tag == DT_NEEDED || tag == DT_SONAME || tag == DT_RPATH || tag == DT_RUNPATH) && value < names.size();
+    const bool is_name =
+        (tag == DT_NEEDED || tag == DT_SONAME || tag == DT_RPATH || tag == DT_RUNPATH) && value < names.size();
     const std::string_view rest = is_name ? names.substr(value, longest_name) : "";
     rows.emplace_back(tag_name(tag),
                       is_name ? printable(std::string(rest.substr(0, rest.find('\0')))) : format("{:#018x}", value));

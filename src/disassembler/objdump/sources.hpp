@@ -21,8 +21,8 @@ class SourceTexts {
   [[nodiscard]] std::string shown(const LineRow& row) const;
 
  private:
-  std::deque<std::string> texts_;                     // of the files that were read
-  std::deque<std::vector<std::string_view>> lines_;   // of each different text
+  std::deque<std::string> texts_;                    // of the files that were read
+  std::deque<std::vector<std::string_view>> lines_;  // of each different text
   std::vector<const std::vector<std::string_view>*> by_file_;
 };
 

@@ -367,4 +367,10 @@ std::vector<ElfNote> ElfFile::notes() const {
   return found;
 }
 
+std::vector<ElfNote> ElfFile::notes(const ElfSection& section) {
+  std::vector<ElfNote> found;
+  read_notes(section, found);
+  return found;
+}
+
 }  // namespace wavesmith::core

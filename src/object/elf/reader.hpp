@@ -76,6 +76,7 @@ class ElfFile {
   [[nodiscard]] std::vector<Relocation> relocations(const ElfSection& table) const;
 
   [[nodiscard]] std::vector<ElfNote> notes() const;
+  [[nodiscard]] static std::vector<ElfNote> notes(const ElfSection& section);
 
  private:
   Bytes bytes_;

@@ -12,7 +12,9 @@ std::map<std::uint64_t, SectionOffset> relocated_in(const ElfFile& file, const E
   std::map<std::uint64_t, SectionOffset> relocated;
   for (const ElfSection& table : file.sections()) {
     if (file.is_linked() || !relocated.empty()) break;
-    if (table.info != &section - file.sections().data() || !holds_relocations(table) || table.link == 0 || table.data.empty()) continue;
+    if (table.info != &section - file.sections().data() || !holds_relocations(table) || table.link == 0 ||
+        table.data.empty())
+      continue;
     const std::vector<Relocation> relocations = file.relocations(table);
     const std::vector<Symbol> symbols = file.symbols(file.sections()[table.link]);
     for (const Relocation& each : relocations) {

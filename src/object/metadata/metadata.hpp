@@ -36,6 +36,10 @@ std::vector<std::uint8_t> metadata_from_yaml(std::string_view yaml, MetadataKind
 /// are not MessagePack, or use its binary or extension types.
 std::string metadata_to_yaml(Bytes note, MetadataKind kind, const MetadataLimits& limits = {});
 
+/// The same as llvm-readelf shows it: with sorted keys, all numbers in decimal, and no care for an assembler's
+/// comments. It also throws if the note is one plain value.
+std::string metadata_to_plain_yaml(Bytes note);
+
 /// Whether the YAML assembles to this very note. It doesn't if the note has unsorted keys or wide numbers, or lacks
 /// what the assembler requires; a source must then hold the note as data.
 bool yaml_gives_back(std::string_view yaml, Bytes note, MetadataKind kind);

@@ -19,18 +19,19 @@ bool is_plain_character(char letter) {
   return (lower >= 'a' && lower <= 'z') || (letter >= '0' && letter <= '9') || contains("_-^., ", {&letter, 1});
 }
 
-bool can_be_plain(std::string_view text) {
+bool can_be_plain(std::string_view text, bool in_source) {
   constexpr std::string_view reserved[] = {"null", "Null", "NULL", "True", "TRUE", "False", "FALSE",
                                            ".inf", ".Inf", ".INF", ".nan", ".NaN", ".NAN"};
   return !text.empty() && !contains(" -,", text.substr(0, 1)) && text.back() != ' ' && !text.starts_with("...") &&
-         !text.starts_with(".end_") && std::all_of(text.begin(), text.end(), is_plain_character) &&
+         !(in_source && text.starts_with(".end_")) && std::all_of(text.begin(), text.end(), is_plain_character) &&
          std::find(std::begin(reserved), std::end(reserved), text) == std::end(reserved);
 }
 
-bool needs_escapes(std::string_view text) {
-  return contains(text, "//") || contains(text, "/*") || std::any_of(text.begin(), text.end(), [](char letter) {
-           return std::uint8_t(letter) < ' ' || std::uint8_t(letter) > '~' || letter == ';' || letter == '"';
-         });
+bool needs_escapes(std::string_view text, bool in_source) {
+  if (in_source && (contains(text, "//") || contains(text, "/*") || text.find_first_of(";\"") != text.npos))
+    return true;
+  return std::ranges::any_of(text,
+                             [](char letter) { return std::uint8_t(letter) < ' ' || std::uint8_t(letter) > '~'; });
 }
 
 void print_escaped(std::string& out, std::string_view text) {
@@ -53,12 +54,12 @@ void print_escaped(std::string& out, std::string_view text) {
   out += '"';
 }
 
-void print_text(std::string& out, std::string_view text) {
+void print_text(std::string& out, std::string_view text, bool in_source) {
   const bool ambiguous = classify_scalar(text).kind != Kind::text;
   if (ambiguous) out += "!str ";
-  if (!ambiguous && can_be_plain(text)) {
+  if (!ambiguous && can_be_plain(text, in_source)) {
     out += text;
-  } else if (needs_escapes(text)) {
+  } else if (needs_escapes(text, in_source)) {
     print_escaped(out, text);
   } else {
     out += '\'';
@@ -76,6 +77,7 @@ std::string real_text(std::uint64_t bits) {
 struct Printer {
   const MetadataTree& tree;
   bool hexadecimal;
+  bool in_source = true;
   std::string out = "---\n";
 
   void print_leaf(const Datum& datum) {
@@ -86,7 +88,7 @@ struct Printer {
         break;
       case Kind::boolean: out += datum.value != 0 ? "true" : "false"; break;
       case Kind::real: out += real_text(datum.value); break;
-      case Kind::text: print_text(out, tree.text(datum)); break;
+      case Kind::text: print_text(out, tree.text(datum), in_source); break;
       case Kind::sequence: out += "[]"; break;
       case Kind::map: out += "{}"; break;
       default: out += "!nil ''"; break;
@@ -128,6 +130,19 @@ struct Printer {
 
 std::string print_yaml(const MetadataTree& tree, MetadataKind kind) {
   Printer printer{tree, kind == MetadataKind::pal};
+  printer.print(tree.root, 0);
+  return std::move(printer.out.append("...\n"));
+}
+
+std::string metadata_to_plain_yaml(Bytes note) {
+  MetadataTree tree = parse_msgpack(note, {});
+  if (!tree.root.is_container()) throw_error("the metadata is neither a map nor a sequence");
+  const auto sort_keys = [&](Datum datum) {
+    if (datum.kind == Kind::map) tree.sort_pairs(std::span(tree.data).subspan(datum.value, datum.child_count()));
+  };
+  for (const Datum& datum : tree.data) sort_keys(datum);
+  sort_keys(tree.root);
+  Printer printer{tree, false, false};
   printer.print(tree.root, 0);
   return std::move(printer.out.append("...\n"));
 }
