@@ -98,6 +98,11 @@ TEST(Dialects, NewTextIsForLlvm24AndTheNativeCommands) {
   EXPECT_THAT(in_version(24, "gfx1100", "s_buffer_load_b32 s0, [s104,s105,vcc_lo,vcc_hi], 0"), StartsWith("error"));
 }
 
+TEST(Dialects, ALoadThatRunsIntoVccWritesIt) {
+  const Instruction load = Instruction::parse(Target("gfx1100"), "s_load_b128 [s104,s105,vcc_lo,vcc_hi], s[2:3], 0");
+  EXPECT_THAT(load.writes(), testing::ElementsAre(Register::named("s[104:105]"), Register::named("vcc")));
+}
+
 TEST(Dialects, Llvm24WantsHalvesInMostInstructions) {
   const std::string whole = "v_add_f16 v0, v1, v2";
   EXPECT_THAT(in_version(24, "gfx1200", whole, stand_in), StartsWith("error"));

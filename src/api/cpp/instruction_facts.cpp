@@ -72,6 +72,12 @@ std::vector<RegisterAccess> Instruction::accesses() const {
     const Register reg = to_register({real.code, real.dwords, real.half}, halves);
     all.push_back({in_bank(reg, each.slot, state_of(*this)), each.read, each.written,
                    each.partial || keeps_lanes(state_of(*this).code, each), each.slot == nullptr});
+    // Such a tuple is two registers to a caller: some SGPRs, and VCC.
+    if (!core::runs_into_vcc({real.code, real.dwords})) continue;
+    RegisterAccess rest = all.back();
+    all.back().reg.count = core::vcc_code - reg.first;
+    rest.reg = Register::named(reg.count - all.back().reg.count == 1 ? "vcc_lo" : "vcc");
+    all.push_back(rest);
   }
   return all;
 }
