@@ -160,6 +160,9 @@ bool lies_in(const ElfSection& section, const Elf64_Phdr& segment) {
 }
 
 std::string section_mapping(const ElfFile& file) {
+  constexpr std::size_t most_segments = 256;  // each is compared with every section
+  if (file.segments().size() > most_segments)
+    core::throw_error("the file has {} segments, more than the limit of {}", file.segments().size(), most_segments);
   const std::span<const ElfSection> sections =
       file.sections().first(has_section_headers(file) ? file.sections().size() : 0);
   std::vector<bool> mapped(sections.size());
