@@ -54,11 +54,11 @@ void bind_target(nb::module_& module) {
   module.def("processors", &processors, "Every processor, oldest first.");
 }
 
-// The caller in __init__.py has checked the arguments.
-nb::tuple assemble_text(nb::handle source, nb::handle name, nb::handle mcpu, unsigned output, const nb::dict& symbols,
-                        nb::handle read_include, const nb::list& include_directories, bool file_access, bool debug_info,
-                        const std::optional<nb::dict>& limits, unsigned llvm_version) {
-  AssembleOptions options{.target = options_from(mcpu), .output = Output(output), .file_access = file_access};
+// The callers in __init__.py have checked the arguments.
+AssembleOptions source_options(nb::handle mcpu, const nb::dict& symbols, nb::handle read_include,
+                               const nb::list& include_directories, bool file_access,
+                               const std::optional<nb::dict>& limits, unsigned llvm_version) {
+  AssembleOptions options{.target = options_from(mcpu), .file_access = file_access};
   if (llvm_version != 0) options.target.llvm_version = llvm_version;
   for (const auto [symbol, value] : symbols)
     options.symbols.emplace_back(from_str(symbol), nb::cast<std::int64_t>(value));
@@ -70,13 +70,52 @@ nb::tuple assemble_text(nb::handle source, nb::handle name, nb::handle mcpu, uns
       return contents.is_none() ? std::nullopt : std::optional(from_str(contents));
     };
   }
-  options.debug_info.generate = debug_info;
   options.limits = limits_from(limits);
+  return options;
+}
+
+nb::tuple assemble_text(nb::handle source, nb::handle name, nb::handle mcpu, unsigned output, const nb::dict& symbols,
+                        nb::handle read_include, const nb::list& include_directories, bool file_access, bool debug_info,
+                        const std::optional<nb::dict>& limits, unsigned llvm_version) {
+  AssembleOptions options = source_options(mcpu, symbols, read_include, include_directories, file_access, limits, llvm_version);
+  options.output = Output(output);
+  options.debug_info.generate = debug_info;
   const std::string text = from_str(source);
   const AssemblyInput input{from_str(name), text};
   const Assembly result = without_gil([&] { return assemble({&input, 1}, options); });
   return nb::make_tuple(result.ok ? nb::object(to_bytes(result.bytes)) : nb::none(),
                         to_tuple(result.diagnostics, [](const Diagnostic& each) { return python::to_python(each); }));
+}
+
+nb::object to_python(const CodePlace& place) {
+  return record("CodePlace")(to_str(place.file), place.line, place.address, to_str(place.source_file), place.source_line);
+}
+
+nb::object to_python(const Finding& finding) {
+  return record("Finding")(finding.rule, to_str(finding.kernel), to_python(finding.place),
+                           finding.cause ? to_python(*finding.cause) : nb::none(), finding.fix,
+                           to_python(finding.fix_place), finding.pedantic, python::to_python(finding.diagnostic));
+}
+
+nb::object check_input(nb::handle input, nb::handle name, nb::handle mcpu, const nb::dict& symbols, nb::handle read_include,
+                       const nb::list& include_directories, bool file_access, const std::optional<nb::dict>& limits,
+                       unsigned llvm_version, nb::handle kernel, std::vector<std::string> allowed_rules, bool pedantic,
+                       nb::handle baseline, unsigned threads) {
+  CheckOptions options{.input = source_options(mcpu, symbols, read_include, include_directories, file_access, limits, llvm_version),
+                       .kernel = from_str(kernel),
+                       .allowed_rules = std::move(allowed_rules),
+                       .pedantic = pedantic,
+                       .threads = threads};
+  const std::string old = baseline.is_none() ? "" : from_str(baseline);
+  if (!baseline.is_none()) options.baseline = AssemblyInput{"<baseline>", old};
+  const CodeObject* object = nb::isinstance<CodeObject>(input) ? nb::cast<const CodeObject*>(input) : nullptr;
+  const std::string contents = object != nullptr ? "" : from_str(input);
+  const AssemblyInput given{from_str(name), contents};
+  const CheckReport report = without_gil([&] { return object != nullptr ? check(*object, options) : check(given, options); });
+  return record("CheckReport")(
+      report.ok, to_tuple(report.diagnostics, [](const Diagnostic& each) { return python::to_python(each); }),
+      to_tuple(report.findings, [](const Finding& each) { return to_python(each); }), report.errors, report.warnings,
+      report.pedantic, report.known, report.functions, report.instructions, report.checked, to_str(sarif(report)));
 }
 
 void translate(const std::exception_ptr& thrown, void*) {
@@ -124,6 +163,10 @@ NB_MODULE(_core, module) {  // NOLINT
   bind_target(module);
   bind_instructions(module);
   bind_binaries(module);
+  module.def("check_rules", wavesmith::check_rules, "The names that a finding's rule can have.");
+  module.def("check", check_input, "input"_a, "name"_a, "mcpu"_a.none(), "symbols"_a, "read_include"_a.none(),
+             "include_directories"_a, "file_access"_a, "limits"_a.none(), "llvm_version"_a, "kernel"_a, "allowed_rules"_a,
+             "pedantic"_a, "baseline"_a.none(), "threads"_a);
   module.def("assemble", assemble_text, "source"_a, "name"_a, "mcpu"_a.none(), "output"_a, "symbols"_a,
              "read_include"_a.none(), "include_directories"_a, "file_access"_a, "debug_info"_a, "limits"_a.none(),
              "llvm_version"_a);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,6 +26,11 @@ struct CheckOptions {
   AssembleOptions input;
   std::string kernel;                      ///< Only this one; see Selection::kernel.
   std::vector<std::string> allowed_rules;  ///< Not to be reported.
+  bool pedantic = false;                   ///< Also report what working code does, and the compiler's precautions.
+  std::optional<AssemblyInput> baseline;   ///< An earlier version of the input. What it had too is not reported.
+  unsigned threads = 0;                    ///< 0 means one for each core.
+  /// Called as the code objects of a library are done: from any thread, but never from two at once.
+  std::function<void(std::size_t done, std::size_t total)> progress;
 };
 
 /// Where an instruction is.
@@ -32,6 +38,8 @@ struct CodePlace {
   std::string file;                      ///< A source file, or the name of a code object.
   std::uint32_t line = 0;                ///< 0 in a binary.
   std::optional<std::uint64_t> address;  ///< In a source or a relocatable object, an offset in its section.
+  std::string source_file;               ///< In a binary with DWARF, what it was compiled from.
+  std::uint32_t source_line = 0;
 };
 
 struct Finding {
@@ -39,19 +47,33 @@ struct Finding {
   std::string kernel;  ///< Or function.
   CodePlace place;
   std::optional<CodePlace> cause;
-  std::string fix;        ///< The instructions to insert before `place`, one on each line. It may be empty.
-  Diagnostic diagnostic;  ///< With the severity and the message.
+  std::string fix;          ///< The instructions to insert, one on each line. It may be empty.
+  Diagnostic diagnostic;    ///< With the severity and the message.
+  CodePlace fix_place;      ///< They go before this. It is `place`, or the `s_clause` of the clause that holds it.
+  bool pedantic = false;    ///< Only CheckOptions::pedantic shows it.
+  std::string fingerprint;  ///< It stays the same when the code moves.
+};
+
+/// How many findings there are of one kind.
+struct RuleCount {
+  std::string rule;
+  Severity severity = Severity::error;
+  std::uint64_t count = 0;
 };
 
 struct CheckReport {
   bool ok = false;                      ///< Neither list has an error.
   std::vector<Diagnostic> diagnostics;  ///< From assembling a source. After an error there, nothing is checked.
-  std::vector<Finding> findings;        ///< Of each severity, at most as many as Limits::errors.
-  std::uint64_t errors = 0;             ///< With those past that limit.
+  std::vector<Finding> findings;  ///< Of each severity as many as Limits::errors, and then the first of each rule.
+  std::uint64_t errors = 0;       ///< With those past that limit.
   std::uint64_t warnings = 0;
-  std::uint64_t functions = 0;  ///< How much was checked, kernels included.
-  std::uint64_t instructions = 0;
+  std::uint64_t functions = 0;     ///< Kernels included.
+  std::uint64_t instructions = 0;  ///< All that may run.
   std::vector<std::string> files;  ///< Every file that was read.
+  std::uint64_t checked = 0;       ///< The instructions that were understood.
+  std::uint64_t pedantic = 0;      ///< Findings left out because CheckOptions::pedantic is off.
+  std::uint64_t known = 0;         ///< Findings left out because the baseline has them too.
+  std::vector<RuleCount> counts;   ///< In the order of their first findings.
 };
 
 CheckReport check(const AssemblyInput& input, const CheckOptions& options = {});
@@ -59,6 +81,9 @@ CheckReport check(const CodeObject& object, const CheckOptions& options = {});
 
 /// The names that Finding::rule can have.
 std::vector<std::string_view> check_rules();
+
+/// The findings and diagnostics as a SARIF 2.1 log, which CI services show beside the source.
+std::string sarif(const CheckReport& report);
 
 struct RegisterCount {
   unsigned vgprs = 0;

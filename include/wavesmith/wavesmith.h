@@ -312,6 +312,58 @@ void wavesmith_disassembly_free(wavesmith_disassembly* disassembly);
 /* Only the text of that, without its warnings. */
 char* wavesmith_object_disassemble(const wavesmith_object* object, bool source, wavesmith_error** error);
 
+/* ---- Checking ---- */
+
+/* Zero is the default of every member but `size`. */
+typedef struct wavesmith_check_options {
+  size_t size;                             /* sizeof(wavesmith_check_options) */
+  const wavesmith_assemble_options* input; /* How to read a source. Its target, name and limits apply to a binary too. */
+  const char* kernel;
+  const char* const* allowed_rules;
+  size_t allowed_rule_count;
+  bool pedantic;
+  const void* baseline; /* An earlier version of the input. */
+  size_t baseline_size;
+  uint32_t threads;
+} wavesmith_check_options;
+
+typedef struct wavesmith_code_place {
+  const char* file;
+  uint32_t line; /* 0 in a binary. */
+  bool has_address;
+  uint64_t address;
+  const char* source_file; /* From a binary's DWARF, if `source_line` is not 0. */
+  uint32_t source_line;
+} wavesmith_code_place;
+
+typedef struct wavesmith_finding {
+  const char* rule;
+  const char* kernel;
+  const wavesmith_code_place* place;
+  const wavesmith_code_place* cause;     /* Or NULL. */
+  const char* fix;                       /* Instructions, one on each line; it may be empty. */
+  const wavesmith_code_place* fix_place; /* They go before this. */
+  bool pedantic;
+  const wavesmith_diagnostic* diagnostic;
+} wavesmith_finding;
+
+typedef struct wavesmith_check_report {
+  bool ok;
+  size_t diagnostic_count;
+  const wavesmith_diagnostic* const* diagnostics;
+  size_t finding_count;
+  const wavesmith_finding* const* findings;
+  uint64_t errors, warnings, pedantic, known;
+  uint64_t functions, instructions, checked;
+} wavesmith_check_report;
+
+/* The input is a source or a binary. Only bad options and bad binaries fail. `options` may be NULL. */
+wavesmith_check_report* wavesmith_check(const void* input, size_t size, const wavesmith_check_options* options,
+                                        wavesmith_error** error);
+void wavesmith_check_report_free(wavesmith_check_report* report);
+size_t wavesmith_check_rules(wavesmith_name* names, size_t capacity);
+size_t wavesmith_sarif(const wavesmith_check_report* report, char* text, size_t capacity);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

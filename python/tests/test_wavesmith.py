@@ -119,6 +119,22 @@ def test_binaries(tmp_path):
         wavesmith.Binary.from_bytes(b"not an object")
 
 
+def test_check_takes_sources_and_binaries():
+    source = "ds_read_b32 v2, v0\nv_add_f32 v3, v2, v2\ns_endpgm\n"
+    report = wavesmith.check(source, "gfx942")
+    (finding,) = report.findings
+    assert (report.ok, report.checked, finding.rule) == (False, 3, "missing-wait")
+    assert (finding.fix, finding.fix_place.line, finding.cause.line) == ("s_waitcnt lgkmcnt(0)", 2, 1)
+    assert '"ruleId":"missing-wait"' in report.sarif
+    assert finding.rule in wavesmith.check_rules()
+    built = wavesmith.assemble(source, "gfx942", "object")
+    assert wavesmith.check(built).findings[0].place.address == 8
+    assert wavesmith.check(wavesmith.Binary.from_bytes(built)[0], baseline=built).known == 1
+    assert wavesmith.check(source, "gfx942", allowed_rules=["missing-wait"]).ok
+    with pytest.raises(wavesmith.AssemblyError):
+        wavesmith.check("v_nope", "gfx942")
+
+
 def test_the_stubs_name_what_the_module_has():
     def declared(body):
         nodes = (node.target.id if isinstance(node, ast.AnnAssign) else getattr(node, "name", "_") for node in body)

@@ -21,6 +21,7 @@ from ._core import (
     Target,
     __version__,
     agpr,
+    check_rules,
     decode,
     demangle,
     pack,
@@ -33,9 +34,12 @@ from ._records import (
     AssemblyError,
     AssemblyWarning,
     BitField,
+    CheckReport,
+    CodePlace,
     Diagnostic,
     DisassemblyWarning,
     Error,
+    Finding,
     Form,
     FormOperand,
     Function,
@@ -50,10 +54,13 @@ __all__ = [
     "AssemblyWarning",
     "Binary",
     "BitField",
+    "CheckReport",
     "CodeObject",
+    "CodePlace",
     "Diagnostic",
     "DisassemblyWarning",
     "Error",
+    "Finding",
     "Form",
     "FormOperand",
     "Function",
@@ -66,6 +73,8 @@ __all__ = [
     "__version__",
     "agpr",
     "assemble",
+    "check",
+    "check_rules",
     "decode",
     "demangle",
     "pack",
@@ -82,6 +91,12 @@ def _signed(name: str, value: int) -> int:
     if not -(1 << 63) <= value < 1 << 64:
         raise ValueError(f"the value of {name!r} does not fit in 64 bits")
     return value - (1 << 64) if value >= 1 << 63 else value
+
+
+def _directories(paths: Iterable[str | os.PathLike[str]]) -> list[bytes]:
+    if isinstance(paths, str | bytes):
+        raise TypeError("include_directories must be a list of paths, not one path")
+    return [os.fsencode(path) for path in paths]
 
 
 def assemble(
@@ -109,8 +124,6 @@ def assemble(
     """
     if output not in _OUTPUTS:
         raise ValueError(f"output must be 'code_object', 'object' or 'raw', not {output!r}")
-    if isinstance(include_directories, str | bytes):
-        raise TypeError("include_directories must be a list of paths, not one path")
     result, diagnostics = _core.assemble(
         source,
         name,
@@ -118,7 +131,7 @@ def assemble(
         _OUTPUTS.index(output),
         {symbol: _signed(symbol, value) for symbol, value in (symbols or {}).items()},
         includes.get if isinstance(includes, Mapping) else includes,
-        [os.fsencode(directory) for directory in include_directories],
+        _directories(include_directories),
         bool(file_access),
         bool(debug_info),
         limits,
@@ -129,3 +142,48 @@ def assemble(
     for diagnostic in diagnostics:
         warnings.warn(AssemblyWarning(diagnostic), stacklevel=2)
     return result
+
+
+def check(
+    input: str | bytes | CodeObject,
+    mcpu: str | Target | None = None,
+    *,
+    kernel: str | None = None,
+    allowed_rules: Iterable[str] = (),
+    pedantic: bool = False,
+    baseline: str | bytes | None = None,
+    threads: int = 0,
+    symbols: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | bytes] | Callable[[str], str | bytes | None] | None = None,
+    include_directories: Iterable[str | os.PathLike[str]] = (),
+    file_access: bool = True,
+    name: str = "<input>",
+    limits: dict[str, int] | None = None,
+    llvm_version: int = 0,
+) -> CheckReport:
+    """Checks a source, the bytes of a binary, or a code object for missing waits, hazards and wrong declarations.
+
+    `baseline` is an earlier version of the input: what it had too is not reported. The arguments from `symbols` on are
+    those of `assemble`, and a source that does not assemble raises an AssemblyError in the same way.
+    """
+    if isinstance(allowed_rules, str):
+        raise TypeError("allowed_rules must be a list of names, not one name")
+    report = _core.check(
+        input,
+        name,
+        mcpu,
+        {symbol: _signed(symbol, value) for symbol, value in (symbols or {}).items()},
+        includes.get if isinstance(includes, Mapping) else includes,
+        _directories(include_directories),
+        bool(file_access),
+        limits,
+        llvm_version,
+        kernel or "",
+        list(allowed_rules),
+        bool(pedantic),
+        baseline,
+        threads,
+    )
+    if any(diagnostic.severity == "error" for diagnostic in report.diagnostics):
+        raise AssemblyError(report.diagnostics)
+    return report

@@ -3,7 +3,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, TypeAlias
 
-from ._records import Access, BitField, Diagnostic, Form, Function, Kernel, Operand
+from ._records import Access, BitField, CheckReport, Diagnostic, Form, Function, Kernel, Operand
 
 _Bytes: TypeAlias = bytes | bytearray | memoryview
 _Operand: TypeAlias = Operand | Register | str | int | float | None
@@ -154,6 +154,23 @@ def agpr(first: int, count: int = 1) -> Register: ...
 def decode(code: _Bytes, mcpu: str | Target, address: int = 0) -> list[Instruction]: ...
 def pack(objects: Iterable[CodeObject | _Bytes], *, compress: bool = False, into: Binary | None = None) -> bytes: ...
 def demangle(name: str) -> str: ...
+def check_rules() -> list[str]: ...
+def check(
+    input: str | _Bytes | CodeObject,
+    name: str,
+    mcpu: str | Target | None,
+    symbols: dict[str, int],
+    read_include: Callable[[str], str | bytes | None] | None,
+    include_directories: list[bytes],
+    file_access: bool,
+    limits: dict[str, int] | None,
+    llvm_version: int,
+    kernel: str,
+    allowed_rules: list[str],
+    pedantic: bool,
+    baseline: str | _Bytes | None,
+    threads: int,
+) -> CheckReport: ...
 def assemble(
     source: str | bytes,
     name: str,

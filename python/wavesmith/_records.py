@@ -26,6 +26,51 @@ class Diagnostic:
         return self.rendered.rstrip("\n")
 
 
+@dataclass(frozen=True)
+class CodePlace:
+    """Where an instruction is. `line` is 0 in a binary, whose DWARF may give a `source_line` instead."""
+
+    file: str
+    line: int
+    address: int | None
+    source_file: str
+    source_line: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault. `fix` has the instructions to insert before `fix_place`, one on each line, and may be empty."""
+
+    rule: str
+    kernel: str
+    place: CodePlace
+    cause: CodePlace | None
+    fix: str
+    fix_place: CodePlace
+    pedantic: bool
+    diagnostic: Diagnostic
+
+    def __str__(self) -> str:
+        return str(self.diagnostic)
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """What `check` found. `pedantic` and `known` count the findings that the options left out."""
+
+    ok: bool
+    diagnostics: tuple[Diagnostic, ...]
+    findings: tuple[Finding, ...]
+    errors: int
+    warnings: int
+    pedantic: int
+    known: int
+    functions: int
+    instructions: int
+    checked: int
+    sarif: str = field(repr=False)
+
+
 class Error(Exception):
     """Bad input, or a file that cannot be read."""
 

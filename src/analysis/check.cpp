@@ -1,9 +1,12 @@
 #include "analysis/check.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "analysis/launch.hpp"
 #include "base/format.hpp"
+#include "base/thread_pool.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -12,11 +15,65 @@ bool exceeds_registers(const Problem& problem) {
   return problem.rule == "register-count" && problem.severity == Severity::error;
 }
 
+// Nothing may be inserted into a clause. If the cause is in it too, the author must cut the clause in two.
+void move_fix_out_of_clause(const Cfg& cfg, Problem& problem) {
+  const Step* step = cfg.step_at(problem.site.offset);
+  const Step* clause = step == nullptr ? nullptr : clause_of(cfg, *step);
+  if (clause == nullptr) return;
+  if (problem.cause && problem.cause->offset > clause->offset && problem.cause->offset < step->offset) {
+    problem.message += ", so its clause must end before this";
+    problem.fix.clear();
+  } else {
+    problem.fix_site = Site{problem.site.section, clause->offset};
+  }
+}
+
+// Where each batch of functions starts, and where the last ends. The number of threads has no part in it.
+std::vector<std::size_t> batches_of(const Program& program) {
+  constexpr std::size_t least_bytes = 64 << 10, most_batches = 64;
+  std::size_t bytes = 0;
+  for (const CodeSection& section : program.sections) bytes += section.bytes.size();
+  const std::size_t functions = program.functions.size();
+  const std::size_t count = std::min({bytes / least_bytes + 1, most_batches, functions});
+  std::vector<std::size_t> starts{0};
+  for (std::size_t i = 1; i <= count; ++i) starts.push_back(functions * i / count);
+  return starts;
+}
+
+CheckedProgram check_functions(const LoadedProgram& loaded, std::span<const Function> functions, bool pedantic,
+                               RuleTable& rules, CfgBuilder builder) {
+  CheckedProgram result;
+  Reach reach(loaded.program);
+  for (const Function& function : functions) {
+    if (!loaded.is_chosen(function.name)) continue;
+    const Cfg& cfg = builder.build(function);
+    ++result.functions;
+    result.checked += cfg.steps.size();
+    result.unchecked += cfg.undecoded;
+    std::vector<Problem> problems = check_function(cfg, rules);
+    if (!pedantic) result.pedantic += std::erase_if(problems, [](const Problem& each) { return each.pedantic; });
+    // A kernel's own code is held to its descriptor, which is stricter, so this adds only what its callees do.
+    if (function.allocation && std::ranges::none_of(problems, exceeds_registers)) {
+      std::vector<LaunchFault> faults;
+      find_register_faults(cfg, reach, faults);
+      for (const LaunchFault& fault : faults) problems.emplace_back(fault.problem()).function = function.name;
+    }
+    for (Problem& problem : problems) {
+      if (const Step* step = cfg.step_at(problem.site.offset)) problem.text = cfg.text(*step);
+      if (const Step* cause = problem.cause ? cfg.step_at(problem.cause->offset) : nullptr)
+        problem.cause_text = cfg.text(*cause);
+      result.problems.push_back(std::move(problem));
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 void check_dead_ends(const Cfg& cfg, Reporter& reporter) {
   const Function& function = *cfg.function;
   const std::string_view processor = processor_name(cfg.target());
+  bool has_other_wave_size = false;
   for (const DeadEnd& end : cfg.dead_ends) {
     const Step* last = cfg.step_at(end.from);
     const auto report = [&](Severity severity, std::string_view rule, std::string message) {
@@ -41,21 +98,23 @@ void check_dead_ends(const Cfg& cfg, Reporter& reporter) {
         break;
       case DeadEnd::Why::no_instruction:
         if (may_stop) break;
-        report(Severity::warning, "unfollowed",
-               format("execution reaches bytes at {:#x} that are no instruction of {}; what follows is not checked",
-                      cfg.section->address + end.to, processor));
+        reporter.at(end.from, Severity::error, "unfollowed",
+                    format("execution reaches bytes at {:#x} that are no instruction of {}", cfg.section->address + end.to, processor));
         break;
       case DeadEnd::Why::other_wave_size:
-        reporter.at(end.to, function.allocation ? Severity::error : Severity::warning, "wave-size",
-                    format("this instruction does not exist in wave{}, which '{}' runs in; what follows is not checked",
+        if (std::exchange(has_other_wave_size, true)) break;
+        reporter.at(end.to, Severity::error, "wave-size",
+                    format("this instruction does not exist in wave{}, which '{}' runs in",
                            cfg.target().wave32 ? 32 : 64, function.name));
         break;
-      case DeadEnd::Why::unknown_address:
+      case DeadEnd::Why::unknown_address: break;
+      case DeadEnd::Why::perhaps_data:
         report(Severity::warning, "unfollowed",
-               "the target of this jump is not known, so what it leads to is not checked");
+               format("a jump to an unknown address might reach the bytes at {:#x}, which are taken for data",
+                      cfg.section->address + end.to));
         break;
       case DeadEnd::Why::too_long:
-        report(Severity::warning, "unfollowed", "too many routines or calls share this code; the rest is not checked");
+        report(Severity::error, "unfollowed", "too many functions or calls share this code; the rest is not checked");
         break;
     }
   }
@@ -67,54 +126,60 @@ std::vector<Problem> check_function(const Cfg& cfg, RuleTable& rules) {
   check_dead_ends(cfg, reporter);
   if (!cfg.blocks.empty()) {
     check_declarations(cfg, reporter);
+    check_values(cfg, reporter);
     check_waits(cfg, rules, reporter);
+    check_lds_loads(cfg, rules, reporter);
     check_hazards(cfg, rules, reporter);
-    if (has(cfg.target(), Feature::replayed_clauses) && may_replay(cfg.target())) check_clauses(cfg, reporter);
+    check_hard_clauses(cfg, reporter);
+    if (has(cfg.target(), Feature::replayed_clauses) && may_replay(cfg.target())) check_replayed_clauses(cfg, reporter);
     if (has(cfg.target(), Feature::guarded_sgpr_reads)) check_sgpr_reads(cfg, reporter);
+  }
+  for (Problem& problem : problems) {
+    if (!problem.fix.empty()) move_fix_out_of_clause(cfg, problem);
   }
   std::ranges::stable_sort(problems, {}, &Problem::site);
   return problems;
 }
 
-Coverage check_program(const LoadedProgram& loaded, const ProblemSink& take) {
+CheckedProgram check_program(const LoadedProgram& loaded, bool pedantic, unsigned threads) {
   const Program& program = loaded.program;
+  CheckedProgram result;
   for (const LaunchFault& fault : find_declared_faults(loaded.file, loaded.target, program)) {
     const bool concerns_all = fault.about == Problem::About::object || fault.about == Problem::About::symbol;
-    if (!fault.latent && (concerns_all || loaded.is_chosen(fault.symbol))) take(fault.problem(), nullptr);
+    if (!fault.latent && (concerns_all || loaded.is_chosen(fault.symbol)))
+      result.problems.emplace_back(fault.problem()).function = result.names.emplace_back(fault.symbol);
   }
-  std::vector<Problem> problems;
-  check_metadata(program, [&](std::string_view name) { return loaded.is_chosen(name); }, problems);
-  for (const Problem& problem : problems) take(problem, nullptr);
-  if (program.functions.empty()) return {};
+  check_metadata(program, [&](std::string_view name) { return loaded.is_chosen(name); }, result.problems);
 
-  Coverage coverage;
-  RuleTable rules(program.functions.front().target);
-  CfgBuilder builder(program);
-  Reach reach(program);
-  for (const Function& function : program.functions) {
-    if (!loaded.is_chosen(function.name)) continue;
-    const Cfg& cfg = builder.build(function);
-    ++coverage.functions;
-    coverage.instructions += cfg.steps.size();
-    problems = check_function(cfg, rules);
-    for (const Problem& problem : problems) take(problem, &cfg);
-    // A kernel's own code is held to its descriptor, which is stricter, so this adds only what its callees do.
-    if (!function.allocation || std::ranges::any_of(problems, exceeds_registers)) continue;
-    std::vector<LaunchFault> faults;
-    find_register_faults(cfg, reach, faults);
-    for (const LaunchFault& fault : faults) take(fault.problem(), &cfg);
+  const std::vector<std::size_t> starts = batches_of(program);
+  std::vector<CheckedProgram> parts(starts.size() - 1);
+  std::vector<std::optional<RuleTable>> rules(thread_count(threads));
+  parallel_for(parts.size(), threads, [&](std::size_t i, unsigned worker) {
+    if (!rules[worker]) rules[worker].emplace(program.functions.front().target);
+    parts[i] = check_functions(loaded, std::span(program.functions).subspan(starts[i], starts[i + 1] - starts[i]), pedantic,
+                               *rules[worker], CfgBuilder(program, Coverage::all_that_may_run, unsigned(parts.size())));
+  });
+  for (CheckedProgram& part : parts) {
+    std::ranges::move(part.problems, std::back_inserter(result.problems));
+    result.functions += part.functions;
+    result.checked += part.checked;
+    result.unchecked += part.unchecked;
+    result.pedantic += part.pedantic;
   }
-  return coverage;
+  return result;
 }
 
 std::vector<std::string_view> rule_names() {
-  std::vector<std::string_view> names{"missing-wait",   "barrier",      "calling-convention", "replay",    "sgpr-read",
-                                      "register-count", "accum-offset", "wave-size",          "metadata",  "kernarg",
-                                      "runs-off-end",   "unfollowed",   "alignment",          "export",    "lds-size",
-                                      "workgroup-size", "target",       "symbol-type",        "relocation"};
-  for (const HazardRow& row : hazard_rows) {
-    if (names.back() != row.rule) names.emplace_back(row.rule);
-  }
+  std::vector<std::string_view> names{
+      "barrier",      "lds-load",  "calling-convention", "sgpr-read", "clause",         "unset-register", "lost-carry",
+      "wide-shift",   "scratch",   "register-count",     "metadata",  "accum-offset",   "wave-size",      "kernarg",
+      "runs-off-end", "alignment", "unfollowed",         "export",    "workgroup-size", "lds-size",       "target",
+      "symbol-type",  "relocation"};
+  const auto add = [&](std::string_view name) {
+    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+  };
+  for (const CounterRow& row : counter_rows) add(row.rule);
+  for (const HazardRow& row : hazard_rows) add(row.rule);
   return names;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,10 @@ struct Problem {
   std::string message;
   std::optional<Site> cause;
   std::string_view cause_mnemonic;
-  std::string fix;  // instructions to insert before the site, one on each line
+  std::string fix;               // instructions to insert, one on each line
+  std::optional<Site> fix_site;  // before which they go, if that is not the site
+  bool pedantic = false;
+  std::string text, cause_text;  // of the two instructions
 };
 
 /// Takes the problems of one function.
@@ -37,12 +41,14 @@ class Reporter {
                                   Site{cfg_.function->entry.section, offset}, std::move(message));
   }
 
-  void between(const Step& cause, const Step& step, Severity severity, std::string_view rule, std::string message,
-               std::string fix) {
-    Problem& problem = at(step.offset, severity, rule, std::move(message));
+  Problem& between(const Step& cause, const Step& step, Grade grade, std::string_view rule, std::string message,
+                   std::string fix) {
+    Problem& problem = at(step.offset, grade.warning ? Severity::warning : Severity::error, rule, std::move(message));
     problem.cause = {problem.site.section, cause.offset};
     problem.cause_mnemonic = cause.mnemonic();
     problem.fix = std::move(fix);
+    problem.pedantic = grade.pedantic;
+    return problem;
   }
 
  private:
@@ -51,17 +57,21 @@ class Reporter {
 };
 
 /// A fault that only a replay brings out is certain only if the target says that XNACK is on.
-inline Severity replay_severity(const Target& target) {
-  return target.xnack == Setting::on ? Severity::error : Severity::warning;
-}
+inline Grade replay_grade(const Target& target) { return {.warning = target.xnack != Setting::on}; }
 inline bool may_replay(const Target& target) { return target.xnack == Setting::on || target.xnack == Setting::any; }
 
 void check_waits(const Cfg& cfg, RuleTable& rules, Reporter& reporter);
 void check_hazards(const Cfg& cfg, RuleTable& rules, Reporter& reporter);
-void check_clauses(const Cfg& cfg, Reporter& reporter);
+void check_lds_loads(const Cfg& cfg, RuleTable& rules, Reporter& reporter);
+void check_replayed_clauses(const Cfg& cfg, Reporter& reporter);
+void check_hard_clauses(const Cfg& cfg, Reporter& reporter);
+void check_values(const Cfg& cfg, Reporter& reporter);
 void check_sgpr_reads(const Cfg& cfg, Reporter& reporter);
 void check_dead_ends(const Cfg& cfg, Reporter& reporter);
 void check_declarations(const Cfg& cfg, Reporter& reporter);
+
+/// The `s_clause` whose clause holds a step, or null.
+const Step* clause_of(const Cfg& cfg, const Step& step);
 
 /// `is_chosen` says whether a kernel's problems are wanted.
 void check_metadata(const Program& program, const std::function<bool(std::string_view)>& is_chosen,
@@ -70,15 +80,15 @@ void check_metadata(const Program& program, const std::function<bool(std::string
 /// All checks of one function. The problems come in the order of their sites.
 std::vector<Problem> check_function(const Cfg& cfg, RuleTable& rules);
 
-struct Coverage {
-  std::uint64_t functions = 0, instructions = 0;
+struct CheckedProgram {
+  std::vector<Problem> problems;  // they view the program, and `names`
+  std::list<std::string> names;
+  std::uint64_t functions = 0, checked = 0, unchecked = 0;
+  std::uint64_t pedantic = 0;  // problems that were left out
 };
 
-/// Takes a problem, and the graph of its function, which is null if the problem is in a declaration.
-using ProblemSink = std::function<void(const Problem&, const Cfg*)>;
-
 /// All checks of what is chosen: first the declarations, then each function in the order of the code.
-Coverage check_program(const LoadedProgram& loaded, const ProblemSink& take);
+CheckedProgram check_program(const LoadedProgram& loaded, bool pedantic, unsigned threads);
 
 /// Every rule that a problem can name.
 std::vector<std::string_view> rule_names();

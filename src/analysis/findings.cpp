@@ -1,11 +1,16 @@
 #include "analysis/findings.hpp"
 
+#include <tsl/robin_map.h>
+
 #include <algorithm>
 #include <cstring>
 #include <iterator>
+#include <mutex>
 
 #include "base/format.hpp"
 #include "base/spelling.hpp"
+#include "base/thread_pool.hpp"
+#include "object/elf/source_lines.hpp"
 #include "program/source_map.hpp"
 
 namespace wavesmith::core {
@@ -83,39 +88,84 @@ std::string locate_in_source(const LoadedProgram& loaded, const Problem& problem
   return format("{}, from {}", name(place.file, place.line), name(line_of(as, outer).file, line_of(as, outer).line));
 }
 
-std::string locate_in_binary(const LoadedProgram& loaded, const Problem& problem, const Cfg* cfg, Finding& finding) {
+CodePlace place_in_binary(const LoadedProgram& loaded, Site site, const LineTable& lines) {
+  CodePlace place = place_of(loaded, site, {});
+  if (const LineRow* row = LineFinder(lines, site.section).find(site.offset); row != nullptr && row->line != 0) {
+    place.source_file = lines.files[row->file];
+    place.source_line = row->line;
+  }
+  return place;
+}
+
+std::string locate_in_binary(const LoadedProgram& loaded, const Problem& problem, const LineTable& lines, Finding& finding) {
   const auto location = [&](const CodePlace& place) {
     return Location{place.address ? format("{}:{:#x}", place.file, *place.address) : place.file};
   };
-  const auto quote = [&](Site site, const CodePlace& place, std::string_view words) {
-    if (const Step* step = cfg == nullptr ? nullptr : cfg->step_at(site.offset))
-      finding.diagnostic.notes.push_back({location(place), format("{} `{}`", words, cfg->text(*step))});
+  const auto quote = [&](const std::string& text, const CodePlace& place, std::string_view words) {
+    const std::string origin = place.source_line == 0 ? "" : format(", from {}:{}", place.source_file, place.source_line);
+    if (!text.empty()) finding.diagnostic.notes.push_back({location(place), format("{} `{}`{}", words, text, origin)});
   };
-  finding.place = place_of(loaded, problem.site, {});
+  finding.place = place_in_binary(loaded, problem.site, lines);
   finding.diagnostic.location = location(finding.place);
-  quote(problem.site, finding.place, format("in '{}', at", problem.function));
+  quote(problem.text, finding.place, format("in '{}', at", problem.function));
   if (!problem.cause) return {};
-  quote(*problem.cause, finding.cause.emplace(place_of(loaded, *problem.cause, {})), "caused by");
+  quote(problem.cause_text, finding.cause.emplace(place_in_binary(loaded, *problem.cause, lines)), "caused by");
   return format("{:#x}", loaded.program.address_of(*problem.cause));
 }
 
-void add_finding(const LoadedProgram& loaded, const Problem& problem, const Cfg* cfg, const CheckOptions& options,
-                 CheckReport& report) {
-  const AssembleOptions& input = options.input;
-  if (std::ranges::find(options.allowed_rules, problem.rule) != options.allowed_rules.end()) return;
-  if (problem.severity == Severity::warning && input.warnings == Warnings::ignore) return;
-  if (loaded.source != nullptr && is_silenced(*loaded.source, problem)) return;
-  const Severity severity = input.warnings == Warnings::as_errors ? Severity::error : problem.severity;
-  if (++(severity == Severity::error ? report.errors : report.warnings) > input.limits.errors) return;
+// An instruction without its addresses and literals, which change when code moves.
+std::string without_numbers(std::string_view text) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find("0x")) != std::string_view::npos;) {
+    result += text.substr(0, at);
+    text.remove_prefix(std::min(text.find_first_not_of("0123456789abcdef", at + 2), text.size()));
+  }
+  return result += text;
+}
 
-  Finding& finding = report.findings.emplace_back(std::string(problem.rule), std::string(problem.function));
-  finding.fix = problem.fix;
+Finding finding_of(const LoadedProgram& loaded, const Problem& problem, const LineTable& lines, Severity severity) {
+  Finding finding{.rule = std::string(problem.rule), .kernel = std::string(problem.function), .fix = problem.fix, .pedantic = problem.pedantic};
   const std::string cause = loaded.source != nullptr ? locate_in_source(loaded, problem, finding)
-                                                     : locate_in_binary(loaded, problem, cfg, finding);
+                                                     : locate_in_binary(loaded, problem, lines, finding);
+  finding.fix_place = !problem.fix_site ? finding.place
+                      : loaded.source != nullptr
+                          ? place_of(loaded, *problem.fix_site, loaded.source->position_of(*problem.fix_site))
+                          : place_in_binary(loaded, *problem.fix_site, lines);
+  const bool in_code = problem.about == Problem::About::instruction && !problem.text.empty();
+  finding.fingerprint = format("{} {}: {}", problem.rule, problem.severity == Severity::error ? "error" : "warning",
+                               without_numbers(in_code ? problem.text + "; " + problem.cause_text : problem.message));
   finding.diagnostic.severity = severity;
   finding.diagnostic.message =
-      format("{}{}{} [{}]", problem.message, problem.cause ? format(" ({} at {})", problem.cause_mnemonic, cause) : "",
-             problem.fix.empty() ? "" : advice(problem.fix), problem.rule);
+      format("{}{}{}{} [{}]", problem.message, problem.cause ? format(" ({} at {})", problem.cause_mnemonic, cause) : "",
+             problem.fix.empty() ? "" : advice(problem.fix), problem.fix_site ? " before the clause" : "", problem.rule);
+  return finding;
+}
+
+std::uint64_t& count_of(CheckReport& report, const std::string& rule, Severity severity) {
+  for (RuleCount& kind : report.counts) {
+    if (kind.severity == severity && kind.rule == rule) return kind.count;
+  }
+  return report.counts.emplace_back(rule, severity).count;
+}
+
+CheckReport check_object(const LoadedProgram& loaded, const CheckOptions& options, unsigned threads) {
+  const CheckedProgram checked = check_program(loaded, options.pedantic, threads);
+  CheckReport report{.functions = checked.functions,
+                     .instructions = checked.checked + checked.unchecked,
+                     .checked = checked.checked,
+                     .pedantic = checked.pedantic};
+  // A damaged line table only costs the findings their source lines.
+  const LineTable lines = loaded.source != nullptr || checked.problems.empty()
+                              ? LineTable() : read_line_table(loaded.file, options.input.limits.decompressed_size, [](const std::string&) {});
+  const Warnings warnings = options.input.warnings;
+  for (const Problem& problem : checked.problems) {
+    if (std::ranges::find(options.allowed_rules, problem.rule) != options.allowed_rules.end()) continue;
+    if (problem.severity == Severity::warning && warnings == Warnings::ignore) continue;
+    if (loaded.source != nullptr && is_silenced(*loaded.source, problem)) continue;
+    report.findings.push_back(
+        finding_of(loaded, problem, lines, warnings == Warnings::as_errors ? Severity::error : problem.severity));
+  }
+  return report;
 }
 
 }  // namespace
@@ -129,18 +179,59 @@ Position position_of(const SourceMap& source, const Problem& problem) {
   return source.descriptor_position(problem.function).value_or(in_code);
 }
 
-ProgramVisitor checker(const CheckOptions& options, CheckReport& report) {
+InputVisitor checker(const CheckOptions& options, CheckReport& report) {
   const std::vector<std::string_view> names = rule_names();
   for (const std::string& rule : options.allowed_rules) {
     if (std::ranges::find(names, rule) == names.end())
       throw_error("there is no rule '{}'{}", rule, suggestion(rule, names));
   }
-  return [&options, &report](const LoadedProgram& loaded) {
-    const Coverage coverage = check_program(
-        loaded, [&](const Problem& problem, const Cfg* cfg) { add_finding(loaded, problem, cfg, options, report); });
-    report.functions += coverage.functions;
-    report.instructions += coverage.instructions;
+  return [&options, &report](std::size_t count, const ProgramLoader& load) {
+    std::vector<CheckReport> parts(count);
+    std::mutex mutex;
+    std::size_t done = 0;
+    parallel_for(count, options.threads, [&](std::size_t i) {
+      const auto threads = unsigned((thread_count(options.threads) + count - 1) / count);
+      load(i, [&](const LoadedProgram& loaded) { parts[i] = check_object(loaded, options, threads); });
+      const std::scoped_lock lock(mutex);
+      if (options.progress) options.progress(++done, count);
+    });
+    for (CheckReport& part : parts) append(report, std::move(part));
   };
+}
+
+void append(CheckReport& report, CheckReport part) {
+  std::ranges::move(part.diagnostics, std::back_inserter(report.diagnostics));
+  std::ranges::move(part.findings, std::back_inserter(report.findings));
+  std::ranges::move(part.files, std::back_inserter(report.files));
+  for (const auto total : {&CheckReport::errors, &CheckReport::warnings, &CheckReport::functions, &CheckReport::instructions,
+                           &CheckReport::checked, &CheckReport::pedantic, &CheckReport::known})
+    report.*total += part.*total;
+  for (const RuleCount& kind : part.counts) count_of(report, kind.rule, kind.severity) += kind.count;
+}
+
+// Each old finding excuses one new one: in the same kernel if there is one, and otherwise anywhere.
+void subtract_baseline(CheckReport& report, const CheckReport& old) {
+  tsl::robin_map<std::string, std::uint64_t> in_kernel, anywhere;
+  for (const Finding& finding : old.findings) {
+    ++in_kernel[finding.kernel + '\0' + finding.fingerprint];
+    ++anywhere[finding.fingerprint];
+  }
+  const auto take = [](std::uint64_t& left) { return left != 0 && left-- != 0; };
+  report.known += std::erase_if(report.findings, [&](const Finding& finding) {
+    return take(in_kernel[finding.kernel + '\0' + finding.fingerprint]) && take(anywhere[finding.fingerprint]);
+  });
+  report.known += std::erase_if(report.findings, [&](const Finding& finding) { return take(anywhere[finding.fingerprint]); });
+}
+
+void count_findings(CheckReport& report, std::uint64_t limit) {
+  std::vector<Finding> kept;
+  for (Finding& finding : report.findings) {
+    const Severity severity = finding.diagnostic.severity;
+    const bool is_first = ++count_of(report, finding.rule, severity) == 1;
+    if (++(severity == Severity::error ? report.errors : report.warnings) <= limit || is_first)
+      kept.push_back(std::move(finding));
+  }
+  report.findings = std::move(kept);
 }
 
 Unit assemble_checked(const AssemblyInput& input, std::string_view text, const AssembleOptions& options) {
@@ -149,7 +240,9 @@ Unit assemble_checked(const AssemblyInput& input, std::string_view text, const A
   if (unit.as->error_count != 0) return unit;
   const CheckOptions settings{{.warnings = options.warnings, .limits = options.limits}};
   CheckReport report;
-  visit_assembled(unit.object, map, display_name(input), {}, checker(settings, report));
+  visit_assembled(unit.object, map, display_name(input), {},
+                  [&](const LoadedProgram& loaded) { report = check_object(loaded, settings, 1); });
+  count_findings(report, options.limits.errors);
   for (Finding& finding : report.findings) unit.as->diagnostics.push_back(std::move(finding.diagnostic));
   unit.as->error_count = report.errors == 0 ? 0 : 1;
   return unit;

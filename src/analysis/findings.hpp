@@ -8,8 +8,17 @@
 
 namespace wavesmith::core {
 
-/// Checks each program that it visits, and adds to the report. Throws if the options allow a rule that does not exist.
-ProgramVisitor checker(const CheckOptions& options, CheckReport& report);
+/// Checks each program of an input, and adds all findings to the report, without counting them. Throws if the options
+/// allow a rule that does not exist.
+InputVisitor checker(const CheckOptions& options, CheckReport& report);
+
+/// Drops the findings that the old report has too. Neither may have been counted yet.
+void subtract_baseline(CheckReport& report, const CheckReport& old);
+
+/// Fills in the counts, and drops the findings past the limit.
+void count_findings(CheckReport& report, std::uint64_t limit);
+
+void append(CheckReport& report, CheckReport part);
 
 /// `assemble_unit`, with the findings among the assembler's own messages.
 Unit assemble_checked(const AssemblyInput& input, std::string_view text, const AssembleOptions& options);

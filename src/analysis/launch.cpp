@@ -277,13 +277,8 @@ class Rules {
           allocation.vgprs - most);
       return;
     }
-    // A workgroup's waves must all be resident at once.
-    const unsigned lanes = allocation.wave32 ? 32 : 64;
-    const unsigned simds = value_of(target_, Property::unit_simds) * (allocation.paired_units ? 2 : 1);
     const unsigned vgprs = granted_vgprs(allocation, target_);
-    const unsigned waves = value_of(target_, Property::simd_vgprs) * (64 / lanes) / vgprs;
-    const unsigned fitting =
-        allocation.split_workgroups ? largest_workgroup : std::min(largest_workgroup, waves * simds * lanes);
+    const unsigned fitting = largest_workgroup_for(allocation, target_);
     if (workgroup <= fitting) return;
     add("workgroup-size", "workgroup", About::metadata, kernel.name,
         format("the .reqd_workgroup_size of '{}' is {} work-items, but {}at most {} fit on {}", kernel.name, workgroup,
@@ -350,6 +345,14 @@ void follow_kernels(Program& program, const ElfFile& file, const Target& target,
 
 std::string LaunchFault::excuse() const {
   return format(".Lwavesmith.allow.{}{}{}", kind, symbol.empty() ? "" : ".", symbol);
+}
+
+// A workgroup's waves must all be resident at once.
+unsigned largest_workgroup_for(const Allocation& allocation, const Target& target) {
+  const unsigned lanes = allocation.wave32 ? 32 : 64;
+  const unsigned simds = value_of(target, Property::unit_simds) * (allocation.paired_units ? 2 : 1);
+  const unsigned waves = value_of(target, Property::simd_vgprs) * (64 / lanes) / granted_vgprs(allocation, target);
+  return allocation.split_workgroups ? largest_workgroup : std::min(largest_workgroup, waves * simds * lanes);
 }
 
 std::vector<LaunchFault> find_declared_faults(const ElfFile& file, const Target& target, const Program& program) {

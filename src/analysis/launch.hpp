@@ -34,6 +34,9 @@ struct RegisterRoom {
   unsigned vgprs = 0, agprs = 0, sgprs = 0;
 };
 
+/// The most work-items that a workgroup of such waves can have.
+unsigned largest_workgroup_for(const Allocation& allocation, const Target& target);
+
 /// The rules that need no look at the code. `program` needs no functions.
 std::vector<LaunchFault> find_declared_faults(const ElfFile& file, const Target& target, const Program& program);
 

@@ -40,6 +40,7 @@ WaveLimits wave_limits(const Demand& demand, const Target& target) {
     limits.workgroups = std::max(limits.workgroups, clamped(units(std::uint64_t{groups} * waves, simds)));
     limits.lds = std::max(limits.lds, clamped(units(std::uint64_t{std::min(groups, by_lds)} * waves, simds)));
   }
+  if (demand.lds_size > property(Property::unit_lds)) limits.lds = 0;
   return limits;
 }
 

@@ -22,12 +22,11 @@ void assign(Registers& set, unsigned first, unsigned count, bool value) {
 }
 
 Registers initial_registers(const Cfg& cfg) {
-  constexpr unsigned work_item_ids = 3;
   const std::optional<Allocation>& allocation = cfg.function->allocation;
   if (!allocation) return ~Registers();
   Registers set;
   assign(set, 0, allocation->initial_sgprs, true);
-  assign(set, first_vgpr_code, work_item_ids, true);
+  assign(set, first_vgpr_code, allocation->initial_vgprs, true);
   return set;
 }
 
@@ -88,6 +87,40 @@ Extents extents_of(const Cfg& cfg) {
       extents.special_sgprs = unsigned(value_of(target, Property::sgprs_through_flat_scratch));
   }
   return extents;
+}
+
+std::vector<UnsetRead> find_unset_reads(const Cfg& kernel) {
+  const Target& target = kernel.target();
+  // The hardware sets the special registers, but for VCC, M0 and SCC.
+  Registers initial = initial_registers(kernel);
+  const unsigned sgprs = instruction_set(target).sgpr_count;
+  assign(initial, sgprs, first_vgpr_code - sgprs, true);
+  assign(initial, vcc_code, vcc_sgprs, false);
+  initial[m0_code(target)] = initial[tracked_scc_code] = false;
+  const auto transfer = [](const Cfg& cfg, const Step& step, Registers& written) {
+    add_written(cfg, step, written);
+    // M0 then decides which register is written.
+    if (step.is(Trait::relative_result) || (step.is(Trait::writes_m0) && step.is(Trait::writes_mode))) written.set();
+  };
+  const std::vector<Registers> inputs = solve(kernel, false, initial, transfer);
+  std::vector<UnsetRead> reads;
+  Registers reported;
+  for (std::size_t block = 0; block < inputs.size(); ++block) {
+    Registers written = inputs[block];
+    if (!written[exec_code]) continue;  // no known path leads here
+    for (std::uint32_t i = kernel.blocks[block].first; i < kernel.blocks[block].end; ++i) {
+      const Step& step = kernel.steps[i];
+      for (const Use& use : kernel.uses_of(step)) {
+        for (unsigned code = use.code; code < use.end() && use.is(Role::read) && !use.is(Role::written); ++code) {
+          if (written[code] || reported[code]) continue;
+          if (reads.empty() || reads.back().step != &step) reads.push_back({&step, {std::uint16_t(code), use.roles}});
+          reported[code] = true;
+        }
+      }
+      transfer(kernel, step, written);
+    }
+  }
+  return reads;
 }
 
 std::vector<LiveCounts> live_counts(const Cfg& cfg) {

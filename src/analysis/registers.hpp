@@ -25,6 +25,14 @@ struct Extents {
 Extents empty_extents(const Target& target);
 Extents extents_of(const Cfg& cfg);
 
+struct UnsetRead {
+  const Step* step;
+  Use use;  // the one register
+};
+
+/// The first read of each register that has no value at a kernel's start, and that no path has written.
+std::vector<UnsetRead> find_unset_reads(const Cfg& kernel);
+
 struct LiveCounts {
   std::uint16_t vgprs = 0, agprs = 0, sgprs = 0;
 };

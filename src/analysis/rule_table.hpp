@@ -3,9 +3,11 @@
 
 #include <bitset>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "isa/dependencies.hpp"
+#include "isa/target.hpp"
 
 namespace wavesmith::core {
 
@@ -14,8 +16,8 @@ using HazardSet = std::bitset<hazard_row_count>;
 
 /// What all instructions with the same traits have in common. Their qualities may still rule out a row.
 struct FormRules {
-  HazardSet first_of;
-  std::vector<std::uint16_t> second_of;  // in RuleTable::hazards
+  HazardSet first_of, second_of;
+  std::vector<std::uint16_t> firsts;  // the members of `first_of`
   std::vector<const CountRow*> counts;
   std::vector<const WaitRow*> waits;
 };
@@ -26,6 +28,16 @@ struct WaitField {
   unsigned mask = 0;
   unsigned limit = 0;  // the most that the counter can hold, which as a wait means none
 };
+
+/// A count to wait for in each counter.
+using Counts = std::array<std::uint8_t, counter_count>;
+
+inline constexpr std::uint8_t no_wait = 255;
+inline constexpr Counts no_waits = [] {
+  Counts counts{};
+  counts.fill(no_wait);
+  return counts;
+}();
 
 /// It fills as forms are asked for, so each thread needs its own.
 class RuleTable {
@@ -38,7 +50,10 @@ class RuleTable {
   }
 
   [[nodiscard]] std::span<const HazardRow* const> hazards() const { return hazards_; }
-  [[nodiscard]] unsigned mask_of_wait(const WaitRow& row) const { return wait_masks_[&row - wait_rows]; }
+  /// What an instruction with this first word waits for, or `no_wait`.
+  [[nodiscard]] unsigned count_of(const WaitRow& row, std::uint32_t word) const;
+  /// The instructions that wait for the counts, one on each line.
+  [[nodiscard]] std::string wait_text(const Counts& counts) const;
   /// The wait to suggest. Its row is null if the processor lacks the counter.
   [[nodiscard]] const WaitField& field(Counter counter) const { return fields_[unsigned(counter)]; }
 

@@ -1,86 +1,102 @@
 // `wavesmith check`: missing waits and wait states, and mistakes in descriptors and metadata.
-#include <algorithm>
+#include <unistd.h>
 
+#include <algorithm>
+#include <mutex>
+
+#include "analysis/findings.hpp"
 #include "base/spelling.hpp"
+#include "base/thread_pool.hpp"
 #include "cli/assembling.hpp"
 #include "cli/commands.hpp"
 #include "cli/examining.hpp"
 #include "cli/json.hpp"
+#include "report/findings.hpp"
 
 namespace wavesmith::cli {
 namespace {
 
-constexpr std::uint32_t screenful_of_findings = 20;
+constexpr std::uint32_t screenful_of_findings = 40;
 constexpr std::uint32_t most_findings = 100'000;
 
-void add_place(Json& json, const CodePlace& place) {
-  json.untrusted("file", place.file);
-  if (place.line != 0) json.member("line", place.line);
-  if (place.address || place.line == 0) json.member("address", place.address.value_or(0));
+// One line on a terminal, which is wiped at the end.
+void show_progress(std::size_t done, std::size_t total) {
+  if (total < 2 || isatty(STDERR_FILENO) == 0) return;
+  const std::string text = core::format("checked {} of {}", done, total);
+  std::fputs(core::format("\r{}\r", done < total ? text : std::string(text.size(), ' ')).c_str(), stderr);
 }
 
-void add_report(Json& json, const CheckReport& report) {
-  json.objects("findings", report.findings, [&](const Finding& finding) {
-    json.member("severity", finding.diagnostic.severity == Severity::error ? "error" : "warning");
-    json.member("rule", finding.rule);
-    json.untrusted("kernel", finding.kernel);
-    add_place(json, finding.place);
-    json.untrusted("message", finding.diagnostic.message);
-    if (finding.cause) json.object("cause", [&] { add_place(json, *finding.cause); });
-    if (!finding.fix.empty()) json.member("fix", finding.fix);
-    json.objects("notes", finding.diagnostic.notes, [&](const Note& note) {
-      json.untrusted("file", note.location.file);
-      if (note.location.line != 0) json.member("line", note.location.line);
-      json.untrusted("message", note.message);
-    });
-  });
-  json.member("errors", report.errors);
-  json.member("warnings", report.warnings);
-  json.member("functions", report.functions);
-  json.member("instructions", report.instructions);
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return core::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-// Findings are messages about the input, so they go where the assembler's do.
-void print_text(const CheckReport& report) {
-  const bool colour = wants_colour(stderr);
-  std::string text;
-  for (const Finding& finding : report.findings) text += render(finding.diagnostic, colour);
-  if (const std::uint64_t total = report.errors + report.warnings; total != 0) {
-    text += core::format("{} and {} in {}{}\n", counted(report.errors, "error"), counted(report.warnings, "warning"),
-                         counted(report.instructions, "instruction"),
-                         total > report.findings.size() ? "; --all shows every one" : "");
-  }
-  std::fwrite(text.data(), 1, text.size(), stderr);
-}
-
-int run(const Arguments& arguments) {
-  const bool json = arguments.has("--json");
-  CheckOptions options =
-      examining_options(arguments, json || arguments.has("--all") ? most_findings : screenful_of_findings);
+CheckOptions options_from(const Arguments& arguments) {
+  arguments.allow_one_of({"--json", "--sarif"});
+  const bool all = arguments.has("--json") || arguments.has("--sarif") || arguments.has("--all");
+  CheckOptions options = examining_options(arguments, all ? most_findings : screenful_of_findings);
   if (arguments.has("--fatal-warnings")) options.input.warnings = Warnings::as_errors;
+  options.pedantic = arguments.has("--pedantic");
+  options.threads = unsigned(std::min<std::uint64_t>(arguments.number("-j").value_or(0), 1024));
+  if (arguments.has("--baseline")) {
+    if (arguments.operands().size() != 1) throw UsageError("--baseline is the earlier version of one file, but there are several");
+    options.baseline = AssemblyInput{arguments.value("--baseline")};
+  }
   options.allowed_rules = arguments.list("--allow");
   const std::vector<std::string_view> rules = check_rules();
   for (const std::string& rule : options.allowed_rules) {
     if (std::ranges::find(rules, rule) == rules.end())
       throw UsageError(core::format("there is no rule '{}'{}", rule, core::suggestion(rule, rules)));
   }
-  const CheckReport report = check({arguments.operands()[0]}, options);
-  if (json) arguments.files(report.files).add_output("-");
+  return options;
+}
+
+// A file that can't be read does not keep the others from being checked.
+CheckReport check_files(std::span<const std::string> names, CheckOptions options) {
+  if (names.size() == 1) {
+    options.progress = show_progress;
+    return check({names[0]}, options);
+  }
+  const unsigned threads = core::thread_count(options.threads);
+  options.threads = unsigned((threads + names.size() - 1) / names.size());
+  std::vector<CheckReport> parts(names.size());
+  std::mutex mutex;
+  std::size_t done = 0;
+  core::parallel_for(names.size(), threads, [&](std::size_t i) {
+    try {
+      parts[i] = check({names[i]}, options);
+    } catch (const Error& error) {
+      parts[i].diagnostics.push_back({.message = error.what()});
+    }
+    const std::scoped_lock lock(mutex);
+    show_progress(++done, names.size());
+  });
+  CheckReport report{.ok = std::ranges::all_of(parts, &CheckReport::ok)};
+  for (CheckReport& part : parts) core::append(report, std::move(part));
+  return report;
+}
+
+int run(const Arguments& arguments) {
+  const CheckReport report = check_files(arguments.operands(), options_from(arguments));
+  if (arguments.has("--json") || arguments.has("--sarif")) arguments.files(report.files).add_output("-");
   show_messages({.diagnostics = report.diagnostics});
-  if (!report.ok && report.errors == 0) return 1;
-  json ? print_json([&](Json& document) { add_report(document, report); }) : print_text(report);
+  if (arguments.has("--sarif")) {
+    print(sarif(report));
+  } else if (!report.ok && report.errors == 0 && report.functions == 0) {
+    return 1;
+  } else if (arguments.has("--json")) {
+    print_json([&](Json& document) { add_report(document, report); });
+  } else {
+    // Findings are messages about the input, so they go where the assembler's do.
+    std::fputs(core::report_text(report, arguments.has("--all"), wants_colour(stderr)).c_str(), stderr);
+  }
   return report.ok ? 0 : 1;
 }
 
 constexpr Option options[] = {
     kernel_option,
     {"--allow", "RULE,...", "Do not report these rules"},
-    {"--all", "", "Show every finding, and not only a screenful"},
+    {"--pedantic", "", "Also report what working code does, and the compiler's precautions"},
+    {"--baseline", "OLD", "Do not report what this earlier version of FILE has too"},
+    {"--all", "", "Show every finding, and do not group repeats"},
     {"--json", "", "Write every finding as JSON"},
+    {"--sarif", "", "Write every finding as SARIF 2.1"},
+    {"-j", "N", "Use this many threads, and not one for each core"},
     {"--fatal-warnings", "", "Take warnings for errors"},
     include_option,
     defsym_option,
@@ -101,12 +117,12 @@ CheckOptions examining_options(const Arguments& arguments, std::uint32_t most_er
 constexpr Command check_command{
     .name = "check",
     .summary = "Find missing waits and wait states, and mistakes in kernel descriptors",
-    .operands = "FILE",
+    .operands = "FILE...",
     .options = options,
     .run = run,
     .takes_target = true,
     .description =
-        "FILE is a source or a binary. The exit status is 1 if there is an error.\n"
+        "Each FILE is a source or a binary. The exit status is 1 if there is an error.\n"
         "The comment `; wavesmith: allow RULE` silences a rule on its line, or in the macro that the line calls.",
 };
 

@@ -66,15 +66,70 @@ unsigned flat_scratch_of(const Target& target) {
   return flat_scratch_code;
 }
 
+constexpr unsigned quality_if(Quality quality, bool holds) { return holds ? unsigned(mask_of(quality)) : 0; }
+
+// The two low bits of SCHED_MODE choose the mode. A value that comes from an SGPR is not known.
+unsigned scheduling_qualities(const Instruction& instruction, HardwareField field) {
+  constexpr unsigned mode_bits = 3, expert_bit = 2;
+  if (instruction.size == 4) return 0;
+  const auto written = unsigned(((std::uint64_t{1} << field.bits) - 1) << field.first_bit) & mode_bits;
+  if ((load<std::uint32_t>(&instruction.bytes[4]) << field.first_bit & written) != 0)
+    return mask_of(Quality::enters_expert);
+  return quality_if(Quality::leaves_expert, (written & expert_bit) != 0);
+}
+
 unsigned hardware_qualities(const Instruction& instruction, const Target& target) {
   const HardwareField field = hardware_field(instruction);
   const auto is = [&](std::string_view name) { return field.is_in(name, target); };
   if (is("HW_REG_MODE")) {
     const unsigned vskip = find_name(names_of(NameTable::mode_fields), "vskip", target)->value;
-    return mask_of(Quality::on_mode) | (vskip - field.first_bit < field.bits ? mask_of(Quality::on_skip) : 0);
+    return mask_of(Quality::on_mode) | quality_if(Quality::on_skip, vskip - field.first_bit < field.bits);
   }
-  if (is("HW_REG_TRAPSTS")) return mask_of(Quality::on_traps);
-  return is("HW_REG_STATUS") || is("HW_REG_STATE_PRIV") ? mask_of(Quality::on_state) : 0;
+  if (is("HW_REG_WAVE_SCHED_MODE")) return scheduling_qualities(instruction, field);
+  const bool gets = has_trait(instruction.form, Trait::register_get);
+  return quality_if(Quality::on_traps, is("HW_REG_TRAPSTS")) |
+         quality_if(Quality::on_state, is("HW_REG_STATUS") || is("HW_REG_STATE_PRIV")) |
+         quality_if(Quality::on_flags, is("HW_REG_EXCP_FLAG_PRIV") || is("HW_REG_EXCP_FLAG_USER")) |
+         quality_if(Quality::on_base_low, gets && is("HW_REG_SCRATCH_BASE_LO")) |
+         quality_if(Quality::on_base_high, gets && is("HW_REG_SCRATCH_BASE_HI"));
+}
+
+unsigned wait_qualities(const Instruction& instruction, const Accesses& accesses, const Target& target) {
+  const unsigned word = immediate_of(instruction);
+  const auto is_zero = [&](NameTable table, std::string_view counter) {
+    const NamedValue* field = find_name(names_of(table), counter, target);
+    return field != nullptr && (word & field->value) == 0;
+  };
+  if (has_trait(instruction.form, Trait::alu_wait)) {
+    const auto drains = [&](Quality quality, std::string_view counter) {
+      return quality_if(quality, is_zero(NameTable::dependency_counters, counter));
+    };
+    return drains(Quality::drains_valu, "depctr_va_vdst") | drains(Quality::drains_salu, "depctr_sa_sdst") |
+           drains(Quality::drains_masks, "depctr_va_sdst") | drains(Quality::drains_vcc, "depctr_va_vcc") |
+           drains(Quality::drains_sources, "depctr_vm_vsrc");
+  }
+  const bool zero = word == 0 && accesses.count == 0;
+  const Pattern& pattern = pattern_of(instruction.form);
+  const bool has_fields = pattern.operand_count != 0 && slot_of(pattern, 0).kind == SlotKind::waitcnt;
+  return quality_if(Quality::zero_count, zero) |
+         quality_if(Quality::drains_lgkm, has_fields && is_zero(NameTable::wait_counters, "lgkmcnt"));
+}
+
+unsigned alu_qualities(const Accesses& accesses) {
+  constexpr unsigned scratch_base_code = 230;
+  unsigned qualities = 0;
+  for (const Access& access : accesses) {
+    if (is_vector(access.code)) continue;
+    if (access.written) {
+      qualities |= mask_of(Quality::writes_sgpr) | quality_if(Quality::new_exec, (access.code & ~1U) == exec_code);
+    } else if (access.code >= scratch_base_code) {
+      const bool low = access.code == scratch_base_code;
+      qualities |= quality_if(Quality::lds_direct, access.code == lds_direct_code) | quality_if(Quality::on_base_low, low) |
+                   quality_if(Quality::on_base_high,
+                              access.code == scratch_base_code + 1 || (low && access.slot->dwords == 2));
+    }
+  }
+  return qualities;
 }
 
 bool is_data(const Access& access) {
@@ -83,15 +138,26 @@ bool is_data(const Access& access) {
           access.slot->name == SlotName::data1);
 }
 
-// A buffer store with an SGPR offset, or an image store with a long descriptor, takes long enough to issue.
-bool has_wide_data(const Instruction& instruction, const Accesses& accesses) {
-  if (has_trait(instruction.form, Trait::image) && read_modifier(instruction, SlotName::r128) == 0) return false;
-  bool wide = false;
+unsigned memory_qualities(const Instruction& instruction, const Accesses& accesses) {
+  constexpr unsigned long_image_size = 16, odd_offset_bits = 6;
+  const auto is = [&](Trait trait) { return has_trait(instruction.form, trait); };
+  // An image store with a long descriptor takes long enough to issue, however much data it has.
+  const bool is_quick = !is(Trait::image) || read_modifier(instruction, SlotName::r128) != 0;
+  unsigned qualities =
+      quality_if(Quality::returns, is(Trait::load) && !is(Trait::store)) |
+      quality_if(Quality::gds, is(Trait::lds) && read_modifier(instruction, SlotName::gds) != 0) |
+      quality_if(Quality::coherent, is(Trait::smem) && read_modifier(instruction, SlotName::glc) != 0) |
+      quality_if(Quality::long_address, is(Trait::image) && instruction.size >= long_image_size) |
+      quality_if(Quality::odd_offset,
+                 is(Trait::buffer) && (read_modifier(instruction, SlotName::offset) & odd_offset_bits) != 0);
+  if (is(Trait::parameter_load) && find_slot(pattern_of(instruction.form), SlotName::wait_vm_vsrc) != nullptr)
+    qualities |= quality_if(Quality::drains_sources, read_modifier(instruction, SlotName::wait_vm_vsrc) == 0);
   for (const Access& access : accesses) {
-    if (access.slot != nullptr && access.slot->name == SlotName::soffset) return false;
-    wide = wide || (is_data(access) && access.dwords > 2);
+    qualities |= quality_if(Quality::returns, access.written) |
+                 quality_if(Quality::scalar_offset, access.slot != nullptr && access.slot->name == SlotName::soffset) |
+                 quality_if(Quality::wide_data, is_quick && is_data(access) && access.dwords > 2);
   }
-  return wide;
+  return qualities;
 }
 
 bool shifts_result(const Instruction& instruction) {
@@ -184,13 +250,21 @@ bool HardwareField::is_in(std::string_view name, const Target& target) const {
 unsigned roles_of(const Access& access, const Instruction& instruction) {
   unsigned roles = (access.read ? mask_of(Role::read) : 0) | (access.written ? mask_of(Role::written) : 0) |
                    (access.partial ? mask_of(Role::kept) : 0);
-  if (access.slot == nullptr || !access.read) return roles;
+  if (access.slot == nullptr)
+    return roles | (access.code == vcc_code && has_trait(instruction.form, Trait::divides) ? mask_of(Role::mask) : 0);
+  if (access.written) roles |= mask_of(Role::result);
+  if (!access.read) return roles;
   const SlotName name = access.slot->name;
+  if (name == SlotName::src2 &&
+      (has_trait(instruction.form, Trait::carries_in) || has_trait(instruction.form, Trait::selects)))
+    roles |= mask_of(Role::mask);
   roles |= mask_of(Role::named);
   if (name != SlotName::src2 || !has_trait(instruction.form, Trait::carries_in)) roles |= mask_of(Role::constant);
   if (name == SlotName::src0) roles |= mask_of(Role::src0);
   if (name == SlotName::src1) roles |= mask_of(Role::src1);
   if (is_data(access)) roles |= mask_of(Role::data);
+  // A WMMA's scales are read by the instruction in front of it.
+  if (has_trait(instruction.form, Trait::loads_scales) && (name == SlotName::scale0 || name == SlotName::scale1)) return roles;
   if (has_trait(instruction.form, Trait::matrix) || has_trait(instruction.form, Trait::dot)) {
     const bool adds = name == SlotName::dst || (name == SlotName::src2 && !has_trait(instruction.form, Trait::sparse));
     roles |= mask_of(adds ? Role::addend : Role::factor);
@@ -198,31 +272,16 @@ unsigned roles_of(const Access& access, const Instruction& instruction) {
   return roles;
 }
 
-bool drains(unsigned word, std::string_view counter, const Target& target) {
-  return (word & find_name(names_of(NameTable::dependency_counters), counter, target)->value) == 0;
-}
-
 unsigned qualities_of(const Instruction& instruction, const Accesses& accesses, const Target& target) {
   const auto is = [&](Trait trait) { return has_trait(instruction.form, trait); };
-  const auto any = [&](auto test) { return std::any_of(accesses.begin(), accesses.end(), test); };
-  unsigned qualities = 0;
-  const auto add = [&](Quality quality, bool holds) { qualities |= holds ? mask_of(quality) : 0; };
   if (is(Trait::valu)) {
-    add(Quality::shifts_result, shifts_result(instruction));
-    add(Quality::lds_direct, any([](const Access& access) { return access.code == lds_direct_code; }));
-    add(Quality::byte_format, has_trait(instruction.form, Trait::mixed_formats) && has_byte_format(instruction));
-  } else if (has_trait(instruction.form, Trait::memory)) {
-    add(Quality::returns,
-        (is(Trait::load) && !is(Trait::store)) || any([](const Access& access) { return access.written; }));
-    add(Quality::gds, is(Trait::lds) && read_modifier(instruction, SlotName::gds) != 0);
-    add(Quality::wide_data, has_wide_data(instruction, accesses));
-  } else if (has_trait(instruction.form, Trait::register_get) || has_trait(instruction.form, Trait::register_set)) {
-    return hardware_qualities(instruction, target);
-  } else {
-    add(Quality::drains_valu,
-        has_trait(instruction.form, Trait::alu_wait) && drains(immediate_of(instruction), "depctr_va_vdst", target));
+    return alu_qualities(accesses) | quality_if(Quality::shifts_result, shifts_result(instruction)) |
+           quality_if(Quality::byte_format, is(Trait::mixed_formats) && has_byte_format(instruction));
   }
-  return qualities;
+  if (is(Trait::memory)) return memory_qualities(instruction, accesses);
+  if (is(Trait::stall)) return wait_qualities(instruction, accesses, target);
+  const bool on_hardware = is(Trait::register_get) || is(Trait::register_set);
+  return alu_qualities(accesses) | (on_hardware ? hardware_qualities(instruction, target) : 0);
 }
 
 std::string register_name(const Access& access, const Target& target) {

@@ -63,9 +63,6 @@ unsigned qualities_of(const Instruction& instruction, const Accesses& accesses, 
 /// The low 16 bits of the first word, which is where scalar instructions have their immediate.
 inline unsigned immediate_of(const Instruction& instruction) { return load<std::uint16_t>(instruction.bytes.data()); }
 
-/// Whether `s_waitcnt_depctr` or `s_wait_alu` waits for a counter such as `depctr_va_vdst` to reach 0.
-bool drains(unsigned word, std::string_view counter, const Target& target);
-
 inline constexpr unsigned hwreg_count = 64;
 
 /// The bits of a hardware register that `s_getreg` or `s_setreg` names.

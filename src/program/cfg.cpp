@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/format.hpp"
 #include "codec/decode.hpp"
@@ -32,6 +33,13 @@ bool goes_on(Exit exit) {
 
 bool has_target(Exit exit) { return exit == Exit::branch || exit == Exit::jump || exit == Exit::local_call; }
 
+// The hardware has the halves of a VGPR whether or not a source may name them.
+bool decode_any(Bytes code, Target target, Instruction& instruction) {
+  if (decode(code, target, instruction)) return true;
+  target.true16 = !target.true16;
+  return has(target, Feature::true16) && decode(code, target, instruction);
+}
+
 }  // namespace
 
 const Step* Cfg::step_at(std::uint32_t offset) const {
@@ -41,7 +49,7 @@ const Step* Cfg::step_at(std::uint32_t offset) const {
 
 Instruction Cfg::instruction(const Step& step) const {
   Instruction result;
-  decode(section->bytes.subspan(step.offset), target(), result);
+  decode_any(section->bytes.subspan(step.offset), target(), result);
   return result;
 }
 
@@ -54,10 +62,11 @@ std::string Cfg::text(const Step& step) const {
   return {buffer.data(), name_high_vgprs(buffer.data(), end, code, {step.banks}, target())};
 }
 
-CfgBuilder::CfgBuilder(const Program& program) : program_(program), budget_(1 << 20) {
+CfgBuilder::CfgBuilder(const Program& program, Coverage coverage, unsigned builders)
+    : program_(program), coverage_(coverage), budget_(1 << 20) {
   std::size_t longest = 0;
   for (const CodeSection& section : program.sections) longest = std::max(longest, section.bytes.size());
-  for (const CodeSection& section : program.sections) budget_ += sharing_allowance * section.bytes.size() / 4;
+  for (const CodeSection& section : program.sections) budget_ += (1 + sharing_allowance / builders) * section.bytes.size() / 4;
   seen_.resize(longest / 4 + 1);
 }
 
@@ -68,20 +77,97 @@ const Cfg& CfgBuilder::build(const Function& function) {
   cfg_.uses.clear();
   cfg_.blocks.clear();
   cfg_.dead_ends.clear();
-  starts_ = {{function.entry.offset, function.entry.offset}};
+  cfg_.undecoded = 0;
   bank_updates_.clear();
+  add_start({function.entry.offset, function.entry.offset});
+  trace_starts();
+  if (coverage_ == Coverage::all_that_may_run && has_unknown_target()) trace_gaps();
+  for (const Step& step : cfg_.steps) seen_[step.offset / 4] = false;
+  for (const std::uint32_t word : marked_) seen_[word] = false;
+  marked_.clear();
+  if (!std::ranges::is_sorted(cfg_.steps, {}, &Step::offset)) std::ranges::sort(cfg_.steps, {}, &Step::offset);
+  settle_returns();
+  make_blocks();
+  settle_banks();
+  return cfg_;
+}
+
+void CfgBuilder::add_start(Start start) {
+  starts_.push_back(start);
+  std::ranges::push_heap(starts_, std::greater{}, &Start::offset);
+}
+
+void CfgBuilder::trace_starts() {
   while (!starts_.empty()) {
     std::ranges::pop_heap(starts_, std::greater{}, &Start::offset);
     const Start start = starts_.back();
     starts_.pop_back();
     trace(start);
   }
-  for (const Step& step : cfg_.steps) seen_[step.offset / 4] = false;
-  if (!std::ranges::is_sorted(cfg_.steps, {}, &Step::offset)) std::ranges::sort(cfg_.steps, {}, &Step::offset);
-  settle_returns();
-  make_blocks();
-  settle_banks();
-  return cfg_;
+}
+
+// Neither kind of return counts.
+bool CfgBuilder::has_unknown_target() const {
+  std::bitset<first_constant_code> returns;
+  returns[return_address_code] = cfg_.function->origin != Function::Origin::kernel;
+  for (const Step& step : cfg_.steps) {
+    if (step.exit == Exit::local_call && cfg_.address_register(step) < returns.size())
+      returns.set(cfg_.address_register(step));
+  }
+  return std::ranges::any_of(cfg_.steps, [&](const Step& step) {
+    if (step.exit == Exit::end || step.target != unknown_target) return false;
+    const unsigned through = cfg_.address_register(step);
+    return step.exit != Exit::lost || through >= returns.size() || !returns[through];
+  });
+}
+
+// A stretch is taken for code if it decodes as far as a jump, an end, or code that is known.
+void CfgBuilder::trace_gaps() {
+  const CodeSection& section = *cfg_.section;
+  const std::uint32_t entry = cfg_.function->entry.offset;
+  const auto later = std::ranges::lower_bound(section.boundaries, entry + std::max<std::uint64_t>(cfg_.function->size, 1));
+  const std::size_t end = later == section.boundaries.end() ? section.bytes.size() : *later;
+  bool has_data = false;
+  Instruction instruction;
+  const auto decodes = [&](std::uint32_t at) { return decode_any(section.bytes.subspan(at), cfg_.target(), instruction); };
+  for (std::uint32_t at = entry; at % 4 == 0 && at + 4 <= end && budget_ != 0; --budget_) {
+    const std::uint32_t start = at;
+    const bool known = decodes(at);
+    if (seen_[at / 4] || load<std::uint32_t>(&section.bytes[at]) == 0 || (known && has_trait(instruction, Trait::padding))) {
+      at += seen_[at / 4] && known ? instruction.size : 4;
+      continue;
+    }
+    bool is_code = false;
+    while (!is_code && at + 4 <= end && decodes(at) && !has_trait(instruction, Trait::end_marker)) {
+      at += instruction.size;
+      is_code = has_trait(instruction, Trait::no_fall_through) || (at < end && seen_[at / 4]);
+    }
+    if (is_code) {
+      add_start({start, start});
+      trace_starts();
+      if (budget_ == 0) break;
+    } else {
+      if (!std::exchange(has_data, true)) cfg_.dead_ends.push_back({DeadEnd::Why::perhaps_data, start, start});
+      at += 4;
+    }
+  }
+  if (budget_ == 0) cfg_.dead_ends.push_back({DeadEnd::Why::too_long, entry, entry});
+}
+
+// What follows a trap, or a call that never returns, may be data.
+void CfgBuilder::stop_at_unknown(std::uint32_t offset, std::uint32_t from, bool may_be_data) {
+  const Bytes code = cfg_.section->bytes.subspan(offset);
+  Target other = cfg_.target();
+  other.wave32 = !other.wave32;
+  Instruction instruction;
+  const bool fits_other = decode_any(code, other, instruction);
+  cfg_.dead_ends.push_back({fits_other ? DeadEnd::Why::other_wave_size : DeadEnd::Why::no_instruction, from, offset});
+  if (coverage_ == Coverage::reached || (may_be_data && !fits_other)) return;
+  ++cfg_.undecoded;
+  seen_[offset / 4] = true;
+  marked_.push_back(offset / 4);
+  const auto next = std::uint32_t(offset + (fits_other ? instruction.size : refused_size(code, cfg_.target())));
+  if (next != offset && next < cfg_.section->bytes.size() && !is_boundary(*cfg_.section, next)) add_start({next, offset});
 }
 
 bool CfgBuilder::can_enter(std::uint32_t offset, std::uint32_t from) {
@@ -106,12 +192,10 @@ void CfgBuilder::trace(Start start) {
   auto [offset, from] = start;
   for (Instruction instruction; can_enter(offset, from); --budget_) {
     if (offset >= boundary) return cfg_.dead_ends.push_back({DeadEnd::Why::runs_off, from, offset});
-    if (!decode(section.bytes.subspan(offset), target, instruction)) {
-      Target other = target;
-      other.wave32 = !target.wave32;
-      const bool fits_other = decode(section.bytes.subspan(offset), other, instruction);
-      return cfg_.dead_ends.push_back(
-          {fits_other ? DeadEnd::Why::other_wave_size : DeadEnd::Why::no_instruction, from, offset});
+    if (!decode_any(section.bytes.subspan(offset), target, instruction)) {
+      const auto is_last = [&](const Step& step) { return step.offset <= from; };
+      const Step* last = offset == start.offset ? nullptr : &*std::find_if(cfg_.steps.rbegin(), cfg_.steps.rend(), is_last);
+      return stop_at_unknown(offset, from, last != nullptr && (last->is(Trait::abort) || last->exit == Exit::call));
     }
     if (has_trait(instruction.form, Trait::end_marker))
       return cfg_.dead_ends.push_back({DeadEnd::Why::runs_off, from, offset});
@@ -120,7 +204,7 @@ void CfgBuilder::trace(Start start) {
     const auto first_use = std::uint32_t(cfg_.uses.size());
     add_uses(cfg_.uses, instruction, accesses, target);
     Step& step = cfg_.steps.emplace_back(offset, load<std::uint32_t>(instruction.bytes.data()), first_use, 0,
-                                         instruction.form, qualities_of(instruction, accesses, target),
+                                         qualities_of(instruction, accesses, target), instruction.form,
                                          instruction.size, cfg_.uses.size() - first_use, Exit::next);
     if (step.is(Trait::writes_mode)) {
       if (const BankUpdate update = bank_update(instruction, target); update.written != 0)
@@ -141,10 +225,7 @@ void CfgBuilder::trace(Start start) {
       choose_exit(step, field != nullptr ? std::nullopt : std::optional(offset + *distance), true);
       if (field != nullptr) step.target = field->destination.value_or(unknown_target);
     }
-    if (has_target(step.exit)) {
-      starts_.push_back({step.target, offset});
-      std::ranges::push_heap(starts_, std::greater{}, &Start::offset);
-    }
+    if (has_target(step.exit)) add_start({step.target, offset});
     if (!goes_on(step.exit)) return;
     if (values) values->execute(placed, accesses);
     if (!step.is(Trait::padding) || offset == start.offset) from = offset;
@@ -263,6 +344,7 @@ void CfgBuilder::settle_banks() {
       blocks[i].update = blocks[i].update.then(update->update);
     if (goes_on(last.exit)) blocks[i].next = block_at(last.offset + last.size);
     if (has_target(last.exit)) blocks[i].target = block_at(last.target);
+    blocks[i].jumps_indirectly = last.exit == Exit::lost;
   }
   solve_banks(blocks, cfg_.entry_block);
   update = bank_updates_.begin();

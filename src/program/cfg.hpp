@@ -7,6 +7,10 @@
 //
 // The builder decodes from the entry until the path ends, and then from each branch target that it has met, the lowest
 // first. Then it cuts the steps into blocks, and moves VGPRs to their banks. Whatever it can't follow is a DeadEnd.
+//
+// The checker must see all code that may run, and so asks for more. Decoding then goes on after bytes that are no
+// instruction, and if some jump or call has an unknown target, in the rest of the function too. Such code gets blocks that
+// nothing leads to.
 #pragma once
 
 #include <queue>
@@ -38,8 +42,8 @@ struct Step {
   std::uint32_t word;  // the first
   std::uint32_t first_use;
   std::uint32_t target;  // of a call too, unless it is `unknown_target`
+  std::uint32_t qualities;
   std::uint16_t form;
-  std::uint16_t qualities;
   std::uint8_t size;
   std::uint8_t use_count;
   Exit exit;
@@ -64,6 +68,7 @@ struct DeadEnd {
     no_instruction,
     other_wave_size,
     unknown_address,
+    perhaps_data,  // only an unknown jump could reach these bytes, and they do not decode as code
     too_long
   };
   Why why;
@@ -79,7 +84,8 @@ struct Cfg {
   std::vector<Block> blocks;  // likewise; there are none if nothing can be decoded
   std::uint32_t entry_block = 0;
   std::vector<DeadEnd> dead_ends;
-  bool returns = false;  // so it has a caller
+  bool returns = false;         // so it has a caller
+  std::uint32_t undecoded = 0;  // instructions that may run, but have no step
 
   [[nodiscard]] const Target& target() const { return function->target; }
   [[nodiscard]] std::span<const Use> uses_of(const Step& step) const {
@@ -89,16 +95,21 @@ struct Cfg {
   [[nodiscard]] unsigned address_register(const Step& step) const {
     return step.use_count == 0 ? ~0U : uses[step.first_use].code;
   }
+  /// Whether only an unknown jump or an unknown instruction leads there.
+  [[nodiscard]] bool is_stray(std::uint32_t block) const { return block != entry_block && blocks[block].predecessors.empty(); }
   /// The step at an offset, or null.
   [[nodiscard]] const Step* step_at(std::uint32_t offset) const;
   [[nodiscard]] Instruction instruction(const Step& step) const;
   [[nodiscard]] std::string text(const Step& step) const;
 };
 
+enum class Coverage : std::uint8_t { reached, all_that_may_run };
+
 /// Builds one graph after another, in the same memory. Each thread needs its own.
 class CfgBuilder {
  public:
-  explicit CfgBuilder(const Program& program);
+  /// `builders` says how many share the program's functions.
+  explicit CfgBuilder(const Program& program, Coverage coverage = Coverage::reached, unsigned builders = 1);
 
   /// The result lasts until the next call.
   const Cfg& build(const Function& function);
@@ -112,7 +123,12 @@ class CfgBuilder {
     BankUpdate update;
   };
 
+  void add_start(Start start);
+  void trace_starts();
   void trace(Start start);
+  void stop_at_unknown(std::uint32_t offset, std::uint32_t from, bool may_be_data);
+  [[nodiscard]] bool has_unknown_target() const;
+  void trace_gaps();
   bool can_enter(std::uint32_t offset, std::uint32_t from);
   void choose_exit(Step& step, std::optional<std::uint32_t> target, bool computed);
   void settle_returns();
@@ -120,7 +136,9 @@ class CfgBuilder {
   void settle_banks();
 
   const Program& program_;
+  Coverage coverage_;
   Cfg cfg_;
+  std::vector<std::uint32_t> marked_;  // words in `seen_` that start no step
   std::vector<Start> starts_;
   std::vector<PlacedUpdate> bank_updates_;
   std::vector<bool> seen_;  // for each word of the section

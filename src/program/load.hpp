@@ -26,6 +26,10 @@ struct LoadedProgram {
 
 using ProgramVisitor = std::function<void(const LoadedProgram&)>;
 
+/// Is told how many code objects an input has, and loads each by its index, on any thread.
+using ProgramLoader = std::function<void(std::size_t index, const ProgramVisitor&)>;
+using InputVisitor = std::function<void(std::size_t count, const ProgramLoader&)>;
+
 /// The program lasts as long as the visit. `name` is the input's, for messages. `kernel` chooses functions as
 /// `--kernel` does, or is empty for all; it is an error if nothing matches.
 void visit_file(const ElfFile& file, const Target& target, const std::string& name, const std::string& kernel,

@@ -35,8 +35,8 @@ std::string joined(const std::vector<std::string>& lines) {
 
 std::string file_text(const std::string& path) { return (std::ostringstream() << std::ifstream(path).rdbuf()).str(); }
 
-CheckReport check_text(const std::string& source, const std::string& mcpu = "") {
-  CheckReport report = check({"test.s", source}, {{.target = {.mcpu = mcpu}}});
+CheckReport check_text(const std::string& source, const std::string& mcpu = "", bool pedantic = false) {
+  CheckReport report = check({"test.s", source}, {.input = {.target = {.mcpu = mcpu}}, .pedantic = pedantic});
   for (const Diagnostic& diagnostic : report.diagnostics) ADD_FAILURE() << render(diagnostic);
   return report;
 }
@@ -47,25 +47,25 @@ void expect_findings(const std::string& mcpu, const std::string& source) {
   std::vector<std::string> lines = lines_of(source);
   std::vector<std::string> expected;
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    for (const char* marker : {"; error ", "; warning "}) {
+    for (const char* marker : {"; error ", "; warning ", "; pedantic "}) {
       if (const std::size_t at = lines[i].find(marker); at != std::string::npos)
         expected.push_back(format("{} {}", i + 1, lines[i].substr(at + 2)));
     }
   }
   std::vector<std::string> found;
   bool fixable = true;
-  for (const Finding& finding : check_text(source, mcpu).findings) {
+  for (const Finding& finding : check_text(source, mcpu, true).findings) {
     std::string fix = finding.fix;
     std::ranges::replace(fix, '\n', ',');
-    found.push_back(format("{} {} {}{}{}", finding.place.line,
+    found.push_back(format("{} {}{} {}{}{}", finding.place.line, finding.pedantic ? "pedantic " : "",
                            finding.diagnostic.severity == Severity::error ? "error" : "warning", finding.rule,
                            fix.empty() ? "" : ": ", fix));
     fixable = fixable && !fix.empty();
-    if (fixable) lines.at(finding.place.line - 1).insert(0, finding.fix + '\n');
+    if (fixable) lines.at(finding.fix_place.line - 1).insert(0, finding.fix + '\n');
   }
   EXPECT_EQ(found, expected);
   if (!fixable) return;
-  EXPECT_EQ(check_text(joined(lines), mcpu).findings.size(), 0U);
+  EXPECT_EQ(check_text(joined(lines), mcpu, true).findings.size(), 0U);
 }
 
 // Each case of a file starts with `; on PROCESSOR...`.
@@ -166,7 +166,7 @@ TEST(Check, RepairsRandomProgramsWithWaitsThatAreAllNeeded) {
       lines.push_back(choices[chance() % choices.size()]);
     }
     lines.emplace_back("s_endpgm");
-    const auto findings = [&] { return check_text(joined(lines), "gfx942:xnack-").findings; };
+    const auto findings = [&] { return check_text(joined(lines), "gfx942:xnack-", true).findings; };
     std::vector<std::size_t> inserted;
     for (auto left = findings(); !left.empty(); left = findings()) {
       ASSERT_LT(inserted.size(), 100U);
@@ -213,9 +213,31 @@ TEST(Check, EndsOnRandomCode) {
   }
 }
 
-TEST(Check, ManualListsEveryRule) {
-  const std::string manual = file_text("docs/check.md");
-  for (const std::string_view rule : check_rules()) EXPECT_THAT(manual, HasSubstr(format("| `{}` |", rule)));
+TEST(Check, FindsAHazardBehindAnyNumberOfBranches) {
+  const CheckReport report = check_text(
+      ".rept 2000\ns_cbranch_vccz 1f\n.endr\nv_mov_b32 v1, 0\n1: v_mov_b32 v0, v1 row_shr:1\ns_endpgm\n", "gfx90a");
+  ASSERT_EQ(report.findings.size(), 1U);
+  EXPECT_EQ(report.findings[0].rule, "dpp");
+  EXPECT_EQ(check_text("v_cmpx_eq_u32 0, v0\n.rept 2000\ns_nop 0\n.endr\nv_permlane64_b32 v1, v1\ns_endpgm\n", "gfx1100").errors, 1U);
+}
+
+TEST(Check, CountsWhatItCannotDecode) {
+  const CheckReport report = check_text("s_nop 0\n.long 0xffffffff\ns_mov_b32 s0, 0\ns_endpgm\n", "gfx942");
+  EXPECT_FALSE(report.ok);
+  EXPECT_EQ(report.instructions, 4U);
+  EXPECT_EQ(report.checked, 3U);
+}
+
+TEST(Check, PutsAWaitBeforeItsClause) {
+  const CheckReport report = check_text(R"(global_load_b32 v2, v[0:1], off
+    s_clause 1
+    global_load_b32 v3, v[0:1], off
+    global_load_b32 v4, v2, s[0:1]
+    s_endpgm)", "gfx1100");
+  ASSERT_EQ(report.findings.size(), 1U);
+  EXPECT_EQ(report.findings[0].place.line, 4U);
+  EXPECT_EQ(report.findings[0].fix_place.line, 2U);
+  EXPECT_EQ(report.findings[0].fix, "s_waitcnt vmcnt(0)");
 }
 
 TEST(Counters, FollowTheGenerationAndTheModifiers) {

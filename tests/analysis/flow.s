@@ -73,10 +73,111 @@ g:
 
 ; on gfx906
   s_cbranch_scc0 1f
-  s_setpc_b64 s[4:5]                 ; warning unfollowed
+  s_endpgm
 1:
-  s_mov_b32 s0, 0                    ; warning unfollowed
+  s_mov_b32 s0, 0                    ; error unfollowed
   .long 0xffffffff
+  ds_read_b32 v1, v0
+  v_mov_b32 v2, v1                   ; error missing-wait: s_waitcnt lgkmcnt(0)
+  s_endpgm
+
+; on gfx906 (what only an unknown jump reaches starts with nothing outstanding)
+  ds_read_b32 v3, v0
+  s_setpc_b64 s[4:5]
+  ds_read_b32 v1, v3
+  v_mov_b32 v2, v1                   ; error missing-wait: s_waitcnt lgkmcnt(0)
+  s_endpgm
+
+; on gfx906 (likewise an unknown call)
+  s_swappc_b64 s[6:7], s[4:5]
+  s_endpgm
+  .p2align 6
+  v_mov_b32 v1, 0
+  v_mov_b32 v2, v1 row_shr:1         ; error dpp: s_nop 1
+  s_setpc_b64 s[6:7]
+
+; on gfx906 (data after an unknown jump)
+  s_setpc_b64 s[4:5]                 ; warning unfollowed
+  .long 0xffffffff
+
+; on gfx906 gfx1200 (branches that agree, though they are not spelled alike)
+  s_cmp_eq_u32 s8, 0
+  s_cbranch_scc1 1f
+  ds_read_b32 v2, v0
+1:
+  s_cmp_le_u32 1, s8
+  s_cbranch_scc1 2f
+  v_mov_b32 v2, 0
+2:
+  s_endpgm
+
+; on gfx906 (a signed test does not agree with an unsigned one)
+  s_cmp_eq_u32 s8, 0
+  s_cbranch_scc1 1f
+  ds_read_b32 v2, v0
+1:
+  s_cmp_ge_i32 s8, 1
+  s_cbranch_scc1 2f
+  v_mov_b32 v2, 0                    ; error missing-wait: s_waitcnt lgkmcnt(0)
+2:
+  s_endpgm
+
+; on gfx906 (the register changes between the tests)
+  s_cmp_eq_u32 s8, s9
+  s_cbranch_scc1 1f
+  ds_read_b32 v2, v0
+1:
+  s_mov_b32 s9, s10
+  s_cmp_eq_u32 s9, s8
+  s_cbranch_scc0 2f
+  v_mov_b32 v2, 0                    ; error missing-wait: s_waitcnt lgkmcnt(0)
+2:
+  s_endpgm
+
+; on gfx906 (one SCC decides how many loads there are, and how many to wait for)
+  ds_read_b32 v2, v0
+  s_cbranch_scc1 1f
+  ds_read_b32 v3, v0
+1:
+  s_waitcnt lgkmcnt(1)
+  s_cbranch_scc0 2f
+  s_waitcnt lgkmcnt(0)
+2:
+  v_mov_b32 v4, v2
+  s_endpgm
+
+; on gfx906 (a flag that the code sets)
+  s_mov_b32 s8, 0
+  s_cbranch_vccz 1f
+  ds_read_b32 v2, v0
+  s_mov_b32 s8, 1
+1:
+  s_cmpk_eq_u32 s8, 1
+  s_cbranch_scc1 2f
+  v_mov_b32 v2, 0
+2:
+  s_endpgm
+
+; on gfx950 (a loop that never waits for its loads into LDS)
+  ds_write_b32 v1, v1
+  s_waitcnt lgkmcnt(0)
+1:
+  buffer_load_dword v1, s[4:7], 0 offen lds
+  s_barrier                          ; warning lds-load: s_waitcnt vmcnt(0)
+  ds_read_b32 v2, v1
+  s_waitcnt lgkmcnt(0)
+  s_branch 1b
+
+; on gfx1250
+  tensor_load_to_lds s[0:3], s[4:11]
+  ds_load_b32 v2, v1                 ; warning lds-load: s_wait_tensorcnt 0x0
+  s_endpgm
+
+; on gfx1250 gfx1310 (the wait leaves the only load outstanding)
+  global_load_async_to_lds_b32 v1, v[4:5], off
+  s_wait_asynccnt 1
+  ds_load_b32 v2, v1                 ; warning lds-load: s_wait_asynccnt 0x0
+  s_endpgm
 
 ; on gfx906 gfx1100
 .type f, @function

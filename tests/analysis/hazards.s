@@ -97,3 +97,24 @@
   v_exp_f32 v40, v41
   v_mov_b32 v42, v40  ; warning transcendental-use: s_waitcnt_depctr depctr_va_vdst(0)
   s_endpgm
+
+; on gfx942 (each MFMA waits for the one before, so only the count of instructions falls short)
+  v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], a[0:3]
+  v_mfma_f32_16x16x16_f16 a[4:7], v[0:1], v[2:3], a[4:7]
+  v_mfma_f32_16x16x16_f16 a[8:11], v[0:1], v[2:3], a[8:11]
+  v_accvgpr_read_b32 v4, a0                  ; pedantic error mfma-result: s_nop 4
+  v_accvgpr_read_b32 v5, a4                  ; error mfma-result: s_nop 4
+  s_endpgm
+
+; on gfx1170 gfx1200 gfx1251 gfx1310
+  v_cmpx_le_f32 0, v0
+  v_nop
+  v_permlane16_b32 v3, v1, s0, s1            ; error cmpx-permlane: v_mov_b32 v1, v1
+  s_endpgm
+
+; on gfx942
+  v_add_co_u32 v0, vcc, v0, v4
+  v_cmp_eq_u32 vcc, v6, v7
+  s_nop 1
+  v_addc_co_u32 v1, vcc, v1, v5, vcc         ; warning lost-carry
+  s_endpgm

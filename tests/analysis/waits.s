@@ -135,3 +135,15 @@
   v_readfirstlane_b32 s0, v0
   v_mov_b32 v1, s0                   ; error sgpr-read: s_wait_alu depctr_va_sdst(0)
   s_endpgm
+
+; on gfx1200 gfx1250:xnack- gfx1251:xnack- gfx1310 (the expert mode; a transcendental finishes out of turn)
+  s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2
+  v_mov_b32 v1, 0
+  v_mov_b32 v2, 0
+  v_exp_f32 v3, v0
+  ds_store_b32 v0, v1                ; error expert-mode: s_wait_alu depctr_va_vdst(1)
+  v_mov_b32 v1, 1                    ; error expert-mode: s_wait_alu depctr_vm_vsrc(0)
+  s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 0
+  v_mov_b32 v5, 0
+  ds_store_b32 v0, v5
+  s_endpgm

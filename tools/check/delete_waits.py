@@ -3,7 +3,7 @@
 
 Each round deletes one wait from every function of a clean source, and counts it as found if that
 function gets a finding that it did not have before. Functions are checked apart, so one run serves
-for all of them.
+for all of them. Every miss counts, even that of a wait which no register needs, such as a fence.
 """
 
 import argparse
@@ -19,24 +19,10 @@ WAIT = re.compile(r"\s*(s_waitcnt\w*|s_wait_\w+|s_nop|v_nop)\b")
 FUNCTION = re.compile(r"\s*\.type\s+(\S+),\s*@function")
 INSTRUCTION = re.compile(r"\s+[a-z]\w+")
 
-# Waits of the compiler's that no register needs, by their context. A miss there is counted apart.
-EXCUSES = {
-    # The guides ask for no wait state before a carry-in, or after a packed instruction.
-    "carry-in": r"\[s_nop \d\] \| v_(addc|subb)",
-    "packed": r"v_pk_[^|]*\| \[s_nop 0\]",
-    # The memory model's: around cache controls and atomics, and for stores.
-    "fence": r"(buffer|global)_(wb|inv|gl\d_inv)[^|]*\| (s_wait[^|]*\| )*\[s_wait"
-    r"|\[s_wait[^]]*\] (\| s_wait[^|]*)*\| (buffer|global)_(wb|inv|gl\d_inv)"
-    r"|(\[|\] \| )s_wait(cnt_vscnt|_storecnt) "
-    r"|\[s_wait[^]]*\] \| \w*(atomic|_rtn)|(atomic|_rtn)[^|]*\| \[s_wait",
-    # A load that has returned has been translated.
-    "translated": r"s_wait_loadcnt\w* 0x0 \|((?!_load_|_store_).)*\[s_wait_xcnt",
-}
-
 
 def findings(program: str, lines: list[str], flags: list[str]) -> dict[tuple[str, int, str], str]:
     """The severity of each finding, by function, line and rule."""
-    command = [program, "check", "--json", *flags, "-"]
+    command = [program, "check", "--json", "--pedantic", *flags, "-"]
     run = subprocess.run(command, input="\n".join(lines), capture_output=True, text=True, check=False)
     if not run.stdout:
         sys.exit(run.stderr)
@@ -97,16 +83,14 @@ def measure(path: Path, options: argparse.Namespace) -> dict[str, collections.Co
             if key not in known and outcomes.get(function) != "error":
                 outcomes[function] = severity
         for function, number in chosen.items():
-            around = context(lines, number)
-            excuse = next((name for name, form in EXCUSES.items() if re.search(form, around)), "missed")
-            outcome = outcomes.get(function, excuse)
+            outcome = outcomes.get(function, "missed")
             results[kind_of(lines[number])][outcome] += 1
             if options.missed and outcome == "missed":
-                print(f"{path.name}:{number + 1}: {around}")
+                print(f"{path.name}:{number + 1}: {context(lines, number)}")
     return results
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+", type=Path)
     parser.add_argument("--program", default="build/wavesmith")
@@ -116,17 +100,18 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="REGEX", help="delete only the waits that match")
     parser.add_argument("--shorten", action="store_true", help="take one wait state from an s_nop")
     parser.add_argument("--missed", action="store_true", help="print each deletion that is not found")
+    parser.add_argument("--need", type=float, default=0, metavar="PERCENT", help="fail if fewer are found")
     options = parser.parse_args()
+    totals: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     for path in options.sources:
-        for kind, counts in sorted(measure(path, options).items()):
-            found = counts["error"] + counts["warning"]
-            needed = found + counts["missed"]
-            excused = "".join(f"; {counts[name]} {name}" for name in EXCUSES if counts[name])
-            print(
-                f"{path.name:20} {kind:17} {found:6} of {needed:6} found "
-                f"({found / max(needed, 1):6.1%}), {counts['error']} as errors{excused}"
-            )
+        for kind, counts in measure(path, options).items():
+            totals[kind] += counts
+    for kind, counts in sorted(totals.items()):
+        found, deleted = counts["error"] + counts["warning"], counts.total()
+        print(f"{kind:17} {found:6} of {deleted:6} found ({found / deleted:6.1%}), {counts['error']} as errors")
+    overall = sum(totals.values(), collections.Counter[str]())
+    return 0 if overall and 100 * (1 - overall["missed"] / overall.total()) >= options.need else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

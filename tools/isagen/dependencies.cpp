@@ -10,10 +10,10 @@ namespace core = wavesmith::core;
 
 struct Generator {
   Description& description;
-  Words counters, queues{"unordered"};
+  Words counters, queues{"unordered"}, texts{""};
   Table counter_rows, wait_rows, count_rows, hazard_rows;
 
-  // CONDITION[,QUALITY][,!QUALITY]...
+  // CONDITION or the mnemonic of a scalar instruction, then [,QUALITY][,!QUALITY]...
   std::string condition(const Line& line, const std::string& word) {
     const auto [traits, rest] = cut(word, ",");
     std::array<unsigned, 2> qualities{};
@@ -21,13 +21,8 @@ struct Generator {
       const unsigned negated = quality.starts_with('!') ? 1 : 0;
       qualities[negated] |= 1U << word_index(line, core::quality_words, quality.substr(negated), "quality");
     }
-    return braces(trait_for_condition(description, line, traits), qualities[0], qualities[1]);
-  }
-
-  // A mnemonic, or a trait of instructions that wait beside their own work.
-  std::string waiter(const Line& line, const std::string& word) {
-    if (std::ranges::count(description.traits, word, &Trait::name) != 0) return condition(line, word);
-    return braces(trait_for_mnemonic(description, line, word), 0, 0);
+    const auto trait_for = traits.starts_with("s_") ? trait_for_mnemonic : trait_for_condition;
+    return braces(trait_for(description, line, traits), qualities[0], qualities[1]);
   }
 
   static unsigned roles(const Line& line, const std::string& word) {
@@ -47,6 +42,8 @@ struct Generator {
     ProcessorSet processors;
     std::map<std::string, std::string> words;
 
+    [[nodiscard]] bool has(const std::string& name) const { return words.contains(name); }
+    [[nodiscard]] std::string grade() const { return braces(has("warning"), has("pedantic")); }
     [[nodiscard]] std::string get(const std::string& name, const std::string& otherwise) const {
       return words.contains(name) ? words.at(name) : otherwise;
     }
@@ -65,24 +62,35 @@ struct Generator {
 
   static std::string literal(const std::string& text) { return '"' + text + '"'; }
 
+  void add_wait(const Line& line, const std::string& counter, const Options& shared) {
+    const Words& words = line.words;
+    const std::string third = words.size() > 2 ? words[2] : "";
+    const bool has_mask = third.starts_with("0x"), has_field = third.starts_with("depctr_");
+    const Options given = options(line, has_mask || has_field ? 3 : 2, {"for", "drains"}, shared);
+    wait_rows.rows.push_back(braces(initialiser(given.processors), counter, condition(line, words[1]),
+                                    condition(line, given.get("for", "")), has_mask ? number(line, third) : 0,
+                                    given.has("drains"), literal(words[1].starts_with("s_") ? words[1] : ""),
+                                    literal(has_field ? third : "")));
+  }
+
   void add_counter(const Statement& statement) {
-    const Options shared = options(statement, 2, {"replay"}, {});
+    const Options shared =
+        options(statement, 2, {"replay", "alu", "expert", "against", "rule", "warning", "pedantic", "settles"}, {});
     const std::string counter = "Counter::" + counters.emplace_back(statement.words[1]);
-    counter_rows.rows.push_back(braces(literal(counters.back()), shared.words.contains("replay")));
+    counter_rows.rows.push_back(braces(
+        literal(counters.back()), literal(shared.get("rule", shared.has("replay") ? "replay" : "missing-wait")),
+        shared.has("replay"), shared.has("alu"), shared.has("expert"), condition(statement, shared.get("against", ""))));
     for (const Line& line : statement.body) {
       const Words& words = line.words;
       if (word_index(line, Words{"wait", "count"}, words[0], "line of a counter") == 0) {
-        const bool has_mask = words.size() > 2 && words[2].starts_with("0x");
-        const Options given = options(line, has_mask ? 3 : 2, {"for"}, shared);
-        wait_rows.rows.push_back(braces(initialiser(given.processors), counter, waiter(line, words[1]),
-                                        condition(line, given.get("for", "")), has_mask ? number(line, words[2]) : 0,
-                                        literal(words[1])));
-      } else {
-        const Options given = options(line, 4, {"writes", "warning"}, shared);
-        count_rows.rows.push_back(braces(initialiser(given.processors), counter, condition(line, words[1]),
-                                         queue(line, words[2]), queue(line, given.get("writes", "unordered")),
-                                         roles(line, words[3]), given.words.contains("warning")));
+        add_wait(line, counter, shared);
+        continue;
       }
+      const Options given = options(line, 4, {"writes", "warning", "pedantic", "twice", "settles"}, shared);
+      count_rows.rows.push_back(braces(initialiser(given.processors), counter, condition(line, words[1]),
+                                       queue(line, words[2]), queue(line, given.get("writes", "unordered")),
+                                       roles(line, words[3]), given.grade(), given.has("twice") ? 2 : 1,
+                                       number(line, given.get("settles", "0"))));
     }
   }
 
@@ -92,29 +100,54 @@ struct Generator {
     Words counts = split(numbers, '/');
     if (counts.size() == 1) counts.assign(4, numbers);
     if (counts.size() != 4) throw Error(line, "a distance has one number or four");
-    const bool is_quality = std::ranges::find(core::quality_words, unit) != core::quality_words.end();
+    const bool is_quality = std::ranges::count(core::quality_words, cut(unit, ",").first) != 0;
     return braces(
         braces(number(line, counts[0]), number(line, counts[1]), number(line, counts[2]), number(line, counts[3])),
         unit.empty(), unit.empty() ? "{}" : condition(line, is_quality ? "," + unit : unit));
   }
 
+  // The words after the first.
+  unsigned text(const Line& line) {
+    std::string joined;
+    for (std::size_t i = 1; i < line.words.size(); ++i) joined += (i == 1 ? "" : " ") + line.words[i];
+    if (std::ranges::count(texts, joined) == 0) texts.push_back(joined);
+    return word_index(line, texts, joined, "text");
+  }
+
+  void add_pair(const std::string& rule, const Line& line, const Options& given, unsigned says, unsigned fix) {
+    const Words& words = line.words;
+    std::string relation = "any";
+    for (const std::string_view word : core::relation_words) relation = given.has(std::string(word)) ? word : relation;
+    std::string distances;
+    const Words each = split(words[5], '|');
+    for (std::size_t i = 0; i < each.size(); ++i) {
+      if (i >= 2 && !each[i].starts_with("1*")) throw Error(line, "only the first two distances can be more than 1");
+      distances += distance(line, each[i]) + ',';
+    }
+    const unsigned file = words[4] == "-" ? 0 : word_index(line, core::register_file_words, words[4], "register file");
+    // Each new condition takes the next number, so the order must not be left to the compiler.
+    const std::string first = condition(line, words[0]);
+    const std::string via = condition(line, given.get("via", ""));
+    hazard_rows.rows.push_back(braces(
+        initialiser(given.processors), literal(rule), first, condition(line, words[2]), roles(line, words[1]),
+        roles(line, words[3]), "RegisterFile" + braces(file), "Relation::" + relation, given.grade(), given.has("wave64"),
+        given.has("from_caller"), given.has("via"), given.has("rewrites"), via, number(line, given.get("within", "0")),
+        says, fix, each.size(), "{{" + distances + "}}"));
+  }
+
   void add_hazard(const Statement& statement) {
-    Words allowed(core::relation_words.begin(), core::relation_words.end());
-    allowed.emplace_back("warning");
+    Words allowed{"warning", "pedantic", "wave64", "from_caller", "via", "rewrites", "within"};
+    allowed.insert(allowed.end(), core::relation_words.begin(), core::relation_words.end());
+    const Options shared = options(statement, 2, allowed, {});
+    unsigned says = 0, fix = 0;
     for (const Line& line : statement.body) {
-      const Words& words = line.words;
-      const Options given = options(line, 6, allowed, options(statement, 2, {"warning"}, {}));
-      std::string relation = "any";
-      for (const auto& [word, value] : given.words) relation = word == "warning" ? relation : word;
-      std::string distances;
-      for (const std::string& each : split(words[5], '|')) distances += distance(line, each) + ',';
-      const unsigned file =
-          words[4] == "-" ? 0 : word_index(line, core::register_file_words, words[4], "register file");
-      const std::string first = condition(line, words[0]);
-      hazard_rows.rows.push_back(braces(initialiser(given.processors), literal(statement.words[1]), first,
-                                        condition(line, words[2]), roles(line, words[1]), roles(line, words[3]),
-                                        "RegisterFile" + braces(file), "Relation::" + relation,
-                                        given.words.contains("warning"), "{{" + distances + "}}"));
+      if (line.words[0] == "says") {
+        says = text(line);
+      } else if (line.words[0] == "fix") {
+        fix = text(line);
+      } else {
+        add_pair(statement.words[1], line, options(line, 6, allowed, shared), says, fix);
+      }
     }
   }
 };
@@ -138,6 +171,9 @@ DependencyFiles generate_dependencies(Description& description) {
   generator.wait_rows.write(out, "WaitRow wait_rows[]");
   generator.count_rows.write(out, "CountRow count_rows[]");
   generator.hazard_rows.write(out, "HazardRow hazard_rows[]");
+  Table texts;
+  for (const std::string& text : generator.texts) texts.rows.push_back(braces(Generator::literal(text)));
+  texts.write(out, "HazardText hazard_texts[]");
   return {generated_header(header.str()), out.str()};
 }
 

@@ -1,9 +1,8 @@
 // The C interface: errors, targets and assembling.
 #include <cstdlib>
-#include <deque>
 #include <memory>
 
-#include "api/c/c.hpp"
+#include "api/c/messages.hpp"
 #include "base/format.hpp"
 
 // An error is its message, from malloc. Running out of memory needs none.
@@ -14,33 +13,31 @@ constexpr char out_of_memory[] = "out of memory";
 
 struct OwnedAssembly : wavesmith_assembly {
   Assembly result;
-  std::deque<std::string> texts;
-  std::deque<PointerList<wavesmith_diagnostic>> lists;
-
-  wavesmith_diagnostic describe(const Diagnostic& diagnostic) {
-    const Location& at = diagnostic.location;
-    const auto keep = [&](std::string text) { return texts.emplace_back(std::move(text)).c_str(); };
-    auto& notes = lists.emplace_back();
-    for (const Note& note : diagnostic.notes)
-      notes.items.push_back(describe({Severity::note, note.location, note.message}));
-    return {unsigned(diagnostic.severity),
-            at.line,
-            at.column,
-            at.length,
-            keep(at.file),
-            keep(diagnostic.message),
-            keep(render(diagnostic)),
-            notes.items.size(),
-            notes.publish()};
-  }
+  Messages messages;
 
   explicit OwnedAssembly(Assembly assembly) : result(std::move(assembly)) {
-    auto& list = lists.emplace_back();
-    for (const Diagnostic& diagnostic : result.diagnostics) list.items.push_back(describe(diagnostic));
-    static_cast<wavesmith_assembly&>(*this) = {result.ok, result.bytes.data(), result.bytes.size(), list.items.size(),
-                                               list.publish()};
+    static_cast<wavesmith_assembly&>(*this) = {result.ok, result.bytes.data(), result.bytes.size(),
+                                               result.diagnostics.size(), messages.publish(result.diagnostics)};
   }
 };
+
+static_assert(WAVESMITH_OUTPUT_RAW == int(Output::raw) && WAVESMITH_SEVERITY_NOTE == int(Severity::note));
+
+}  // namespace
+
+const wavesmith_diagnostic* const* Messages::publish(std::span<const Diagnostic> diagnostics) {
+  const auto keep = [&](std::string text) { return texts_.emplace_back(std::move(text)).c_str(); };
+  auto& list = lists_.emplace_back();
+  for (const Diagnostic& each : diagnostics) {
+    const Location& at = each.location;
+    std::vector<Diagnostic> notes;
+    notes.reserve(each.notes.size());
+    for (const Note& note : each.notes) notes.push_back({Severity::note, note.location, note.message});
+    list.items.push_back({unsigned(each.severity), at.line, at.column, at.length, keep(at.file), keep(each.message),
+                          keep(render(each)), notes.size(), publish(notes)});
+  }
+  return list.publish();
+}
 
 AssembleOptions options_from(const wavesmith_assemble_options& given) {
   if (given.size != sizeof given)
@@ -64,10 +61,6 @@ AssembleOptions options_from(const wavesmith_assemble_options& given) {
   options.limits = limits_from(given.limits, given.limit_count);
   return options;
 }
-
-static_assert(WAVESMITH_OUTPUT_RAW == int(Output::raw) && WAVESMITH_SEVERITY_NOTE == int(Severity::note));
-
-}  // namespace
 
 void report(wavesmith_error** error, const char* message) noexcept {
   if (error == nullptr) return;

@@ -12,7 +12,10 @@ core::ProgramVisitor analyzer(Analysis& analysis) {
 
 Analysis analyze(const AssemblyInput& input, const CheckOptions& options) {
   Analysis analysis;
-  analysis.diagnostics = visit_input(input, options, analyzer(analysis), analysis.files);
+  const auto each_in_turn = [&](std::size_t count, const core::ProgramLoader& load) {
+    for (std::size_t i = 0; i < count; ++i) load(i, analyzer(analysis));
+  };
+  analysis.diagnostics = visit_input(input, options, each_in_turn, analysis.files);
   analysis.ok = !has_error(analysis.diagnostics);
   return analysis;
 }

@@ -18,7 +18,7 @@ void visit_object(const CodeObject& object, const CheckOptions& options, const P
 }
 
 std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options,
-                                    const ProgramVisitor& visit, std::vector<std::string>& files) {
+                                    const InputVisitor& take, std::vector<std::string>& files) {
   const std::string name = display_name(input);
   if (!input.contents && input.name != "-") files.push_back(input.name);
   const bool read_in_parts = !input.contents && names_container(input.name);
@@ -30,8 +30,8 @@ std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptio
                                                       : open_alone(name, limits);
     std::ranges::move(binary.files(), std::back_inserter(files));
     const std::string& mcpu = options.input.target.mcpu;
-    for (const std::size_t index : binary.find({mcpu, binary.size() > 1 ? options.kernel : ""}))
-      visit_object(binary.object(index, mcpu), options, visit);
+    const std::vector<std::size_t> chosen = binary.find({mcpu, binary.size() > 1 ? options.kernel : ""});
+    take(chosen.size(), [&](std::size_t i, const ProgramVisitor& visit) { visit_object(binary.object(chosen[i], mcpu), options, visit); });
     const std::vector<std::string> skipped = binary.skipped();
     if (skipped.empty()) return {};
     std::vector<std::string> lines;
@@ -41,7 +41,7 @@ std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptio
   SourceMap map;
   const Unit unit = assemble_unit(input, file.text(), options.input, &map);
   files.insert(files.end(), unit.as->dependencies.begin(), unit.as->dependencies.end());
-  if (unit.as->error_count == 0) visit_assembled(unit.object, map, name, options.kernel, visit);
+  if (unit.as->error_count == 0) take(1, [&](std::size_t, const ProgramVisitor& visit) { visit_assembled(unit.object, map, name, options.kernel, visit); });
   return std::move(unit.as->diagnostics);
 }
 

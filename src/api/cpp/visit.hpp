@@ -12,7 +12,7 @@ void visit_object(const CodeObject& object, const CheckOptions& options, const c
 /// Visits a source, or each chosen object of a binary. Returns the assembler's messages, and adds what it read to
 /// `files`.
 std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options,
-                                    const core::ProgramVisitor& visit, std::vector<std::string>& files);
+                                    const core::InputVisitor& take, std::vector<std::string>& files);
 
 bool has_error(std::span<const Diagnostic> diagnostics);
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/check.hpp"
+#include "analysis/launch.hpp"
 #include "analysis/registers.hpp"
 #include "base/format.hpp"
 
@@ -149,6 +150,15 @@ void check_argument_loads(const Cfg& cfg, unsigned pointer_code, std::uint64_t s
   }
 }
 
+void check_scratch(const Cfg& cfg, const Allocation& allocation, Reporter& reporter) {
+  if (allocation.has_scratch && allocation.has_stack) return;
+  const auto first = std::ranges::find_if(cfg.steps, [](const Step& step) { return step.is(Trait::scratch); });
+  if (first == cfg.steps.end()) return;
+  reporter.at(first->offset, Severity::error, "scratch",
+              format("this uses scratch memory, but the descriptor {}",
+                     allocation.has_stack ? "does not enable the private segment" : "has a private segment of 0 bytes"));
+}
+
 class MetadataCheck {
  public:
   MetadataCheck(std::vector<Problem>& problems, std::string_view name, Site site)
@@ -183,7 +193,13 @@ class MetadataCheck {
     }
   }
 
-  void against(const Allocation& allocation, const KernelMetadata& kernel) {
+  void against(const Allocation& allocation, const KernelMetadata& kernel, const Target& target) {
+    const unsigned fitting = largest_workgroup_for(allocation, target);
+    if (kernel.required_workgroup_size == 0 && kernel.max_flat_workgroup_size > fitting && fitting != 0) {
+      report(Severity::warning, "workgroup-size",
+             format("the metadata of '{}' allows workgroups of {} work-items, but at most {} can be launched", name_,
+                    kernel.max_flat_workgroup_size, fitting));
+    }
     const unsigned lanes = allocation.wave32 ? 32 : 64;
     if (kernel.wavefront_size != 0 && kernel.wavefront_size != lanes) {
       report(Severity::error, "wave-size",
@@ -216,6 +232,7 @@ void check_declarations(const Cfg& cfg, Reporter& reporter) {
   if (!function.allocation) return;
   const Allocation& allocation = *function.allocation;
   RegisterCheck(cfg, allocation, reporter).check();
+  check_scratch(cfg, allocation, reporter);
   if (has(cfg.target(), Feature::wave32)) check_wave_size(cfg, reporter);
   const std::uint64_t size =
       std::max(allocation.kernarg_size, function.metadata != nullptr ? function.metadata->kernarg_segment_size : 0);
@@ -231,7 +248,7 @@ void check_metadata(const Program& program, const std::function<bool(std::string
     MetadataCheck check(problems, function.name, function.entry);
     if (function.metadata != nullptr) {
       check.arguments(*function.metadata);
-      check.against(*function.allocation, *function.metadata);
+      check.against(*function.allocation, *function.metadata, function.target);
     } else if (!listed.empty() && !listed.contains(function.name)) {
       check.report(Severity::warning, "metadata",
                    format("the metadata does not list '{}', so a runtime cannot launch it", function.name));

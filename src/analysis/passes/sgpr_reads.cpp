@@ -13,6 +13,7 @@ constexpr unsigned guarded_codes = vcc_code + 2;
 // Who has written a register. Each has its counter.
 enum Writer : std::uint8_t { salu, valu, valu_to_vcc, writer_count };
 constexpr std::array<std::string_view, writer_count> counter_names{"depctr_sa_sdst", "depctr_va_sdst", "depctr_va_vcc"};
+constexpr std::array drainers{Quality::drains_salu, Quality::drains_masks, Quality::drains_vcc};
 
 struct State {
   std::bitset<guarded_codes> kept;
@@ -51,7 +52,7 @@ void read(const Cfg& cfg, const Step& step, unsigned code, State& state, Reporte
     if (!state.unsettled[writer][code]) continue;
     state.unsettled[writer].reset();
     if (reporter == nullptr) continue;
-    reporter->between(*writer_of(cfg, step, code), step, Severity::error, "sgpr-read",
+    reporter->between(*writer_of(cfg, step, code), step, {}, "sgpr-read",
                       format("{} is read while its new value may not have arrived, since the VALU has read its pair",
                              name_of({std::uint16_t(code)}, cfg.target())),
                       format("s_wait_alu {}(0)", counter_names[writer]));
@@ -76,7 +77,7 @@ void hand_over(const Cfg& cfg, const Step& step, State& state, Reporter* reporte
 void execute(const Cfg& cfg, const Step& step, State& state, Reporter* reporter) {
   if (step.is(Trait::alu_wait)) {
     for (unsigned i = 0; i < writer_count; ++i) {
-      if (drains(step.word, counter_names[i], cfg.target())) state.unsettled[i].reset();
+      if (step.is(drainers[i])) state.unsettled[i].reset();
     }
   }
   // An instruction that takes a base or a descriptor from SGPRs waits for all of them.
@@ -107,8 +108,13 @@ void check_sgpr_reads(const Cfg& cfg, Reporter& reporter) {
   if (cfg.returns) inputs[cfg.entry_block].kept.set();
   const auto walk = [&](std::uint32_t block, Reporter* to) {
     State state = inputs[block];
-    for (std::uint32_t i = cfg.blocks[block].first; i < cfg.blocks[block].end; ++i)
+    unsigned lds_nops = 0;
+    for (std::uint32_t i = cfg.blocks[block].first; i < cfg.blocks[block].end; ++i) {
+      // Enough of these in a row make the VALU forget what it has kept.
+      lds_nops = cfg.steps[i].is(Trait::lds_nop) ? lds_nops + 1 : 0;
+      if (lds_nops >= (cfg.target().wave32 ? 4 : 8)) state.kept.reset();
       execute(cfg, cfg.steps[i], state, to);
+    }
     return state;
   };
   Worklist work(cfg.blocks.size(), false);
