@@ -135,6 +135,18 @@ def test_check_takes_sources_and_binaries():
         wavesmith.check("v_nope", "gfx942")
 
 
+def test_pack():
+    source = (EXAMPLES / "saxpy-gfx1100.s").read_text()
+    old, other = wavesmith.assemble(source), wavesmith.assemble("s_endpgm", "gfx942")
+    new = wavesmith.assemble(source.replace("s_endpgm", "s_nop 7\ns_endpgm"))
+    packed = wavesmith.pack([old, wavesmith.Binary.from_bytes(other)[0]], compress=True)
+    bundle = wavesmith.Binary.from_bytes(packed)
+    assert packed.startswith(b"CCOB") and bundle.skipped == () and bundle.files == ()
+    assert [each.bytes for each in wavesmith.Binary.from_bytes(wavesmith.pack([new], into=bundle))] == [new, other]
+    with pytest.raises(wavesmith.Error, match="has the kernel 'saxpy'"):
+        wavesmith.pack([wavesmith.assemble("s_endpgm", "gfx1100")], into=bundle)
+
+
 def test_the_stubs_name_what_the_module_has():
     def declared(body):
         nodes = (node.target.id if isinstance(node, ast.AnnAssign) else getattr(node, "name", "_") for node in body)

@@ -35,6 +35,9 @@ class Builder {
     object_.name = as_.sources[0].name;
     object_.target = as_.target;
     object_.identity = as_.elf_header;
+    // Code object v2 is written with Mesa's triple, which alone has its kernels' headers.
+    object_.forces_addends =
+        has(as_, Quirk::addends_follow_header) && as_.elf_header && as_.elf_header->osabi == osabi_amdhsa;
     add_sections();
     check_definitions();
     if (as_.error_count != 0) return {};
@@ -215,7 +218,7 @@ class Builder {
     if (fixup.kind != Fixup::Kind::relocation || as_.symbols[value.plus].temporary) choose_symbol(value);
     as_.symbols[value.plus].relocated = true;
     object_.sections[indices_[section]].relocations.push_back({offset, *type, value.plus, value.constant});
-    const std::int64_t in_place = has_explicit_addends(as_.target) ? 0 : value.constant;
+    const std::int64_t in_place = object_.forces_addends || has_explicit_addends(as_.target) ? 0 : value.constant;
     if (fixup.kind != Fixup::Kind::relocation) write(fixup, section, offset, in_place);
   }
 

@@ -89,8 +89,13 @@ struct Object {
   std::vector<Group> groups;
   std::vector<Symbol> symbols;  // exactly those to be written; the writer puts the local ones first, keeping the order
   std::optional<std::vector<SymbolIndex>> address_significant;  // for .llvm_addrsig, which the writer adds
+  bool forces_addends = false;                                  // in its relocation tables, whatever the target
   std::shared_ptr<const void> storage;                          // of bytes that its file holds only compressed
 };
+
+inline bool has_explicit_addends(const Object& object) {
+  return object.forces_addends || has_explicit_addends(object.target);
+}
 
 inline ElfIdentity identity_of(const Object& object) {
   return object.identity ? *object.identity : elf_identity(object.target);

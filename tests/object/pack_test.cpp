@@ -4,6 +4,7 @@
 #include <random>
 
 #include "object/containers.hpp"
+#include "wavesmith/wavesmith.h"
 
 namespace wavesmith::core {
 namespace {
@@ -95,6 +96,27 @@ TEST_F(Pack, MakesTheBundlesThatClangMakes) {
   EXPECT_THAT(get_text("err"), HasSubstr("on.hsaco is for gfx900:xnack+ and a.hsaco for gfx900"));
   EXPECT_EQ(wavesmith("pack on.hsaco -o on.hsaco"), 2);
   EXPECT_EQ(status_of("wavesmith pack on.hsaco --into bundle -o - >>bundle 2>err"), 2);
+}
+
+TEST_F(Pack, TheCInterfacePacksToo) {
+  const File old = bundle("k"), fresh = grown("k", "gfx1030", 100, "new.co");
+  run("echo text >notes && printf '\\1' >odd && llvm-ar-22 rcT thin.a notes odd new.co");
+  wavesmith_binary* thin = wavesmith_binary_open(path("thin.a").c_str(), nullptr, 0, nullptr);
+  wavesmith_binary* into = wavesmith_binary_from_bytes(old.data(), old.size(), nullptr, 0, nullptr);
+  ASSERT_EQ(std::tie(thin->file_count, thin->skipped_count), std::tuple(3U, 1U));
+  EXPECT_THAT(thin->files[2], testing::EndsWith("/new.co"));
+  EXPECT_THAT(thin->skipped[0], HasSubstr("(odd)"));
+  wavesmith_object* object = wavesmith_binary_object(thin, 0, nullptr);
+  wavesmith_packed* packed = wavesmith_pack(&object, 1, into, false, nullptr);
+  EXPECT_TRUE(File(packed->bytes, packed->bytes + packed->size) == packed_into(old, {fresh}));
+  wavesmith_error* error = nullptr;
+  EXPECT_EQ(wavesmith_pack(&object, 0, nullptr, true, &error), nullptr);
+  EXPECT_THAT(wavesmith_error_message(error), HasSubstr("no objects"));
+  wavesmith_error_free(error);
+  wavesmith_packed_free(packed);
+  wavesmith_object_free(object);
+  wavesmith_binary_free(into);
+  wavesmith_binary_free(thin);
 }
 
 TEST_F(Pack, BundlesKeepTheirKind) {

@@ -1,6 +1,7 @@
 // The containers beside clang's bundles, the files that they lead to, and objects of older and newer kinds.
 #include "isa/target.hpp"
 #include "object/containers.hpp"
+#include "object/elf/reader.hpp"
 #include "wavesmith/check.hpp"
 
 namespace wavesmith::core {
@@ -241,6 +242,29 @@ amdpal.pipelines: [{.hardware_stages: {.ps: {.entry_point: shade, .vgpr_count: 5
   const std::vector<Kernel> kernels = Binary::view(pal).select().kernels();
   ASSERT_EQ(kernels.size(), 2);
   EXPECT_EQ(std::tie(kernels[0].name, kernels[1].name, kernels[1].vgprs), std::tuple("_amdgpu_vs_main", "shade", 5U));
+}
+
+TEST_F(Wrappings, RegisterPairsGiveAnOldShadersCounts) {
+  const File pal = llvm_mc(
+      ".type _amdgpu_ps_main,@function\n_amdgpu_ps_main: s_endpgm\n"
+      ".amd_amdgpu_pal_metadata 0x10000026,9,0x10000027,1,0x1000002d,20,0x10000049,64\n",
+      "-triple=amdgcn-amd-amdpal -mcpu=gfx900");
+  const Kernel shader = Binary::view(pal).select().kernels().at(0);
+  EXPECT_EQ(std::tie(shader.vgprs, shader.sgprs, shader.scratch_size), std::tuple(9U, 20U, 64U));
+}
+
+// AMD's finalizer left a pattern in the bytes to be relocated, which must not come back as an addend.
+TEST_F(Wrappings, AVersion2ObjectKeepsItsAddends) {
+  File old = llvm_mc(
+      ".globl k\nk: .zero 256\n.reloc .+4, R_AMDGPU_ABS32_LO, table+8\ns_mov_b32 s0, 0x55555555\n"
+      "s_endpgm\n");
+  const ElfFile file(old);
+  const std::size_t symbol = file.find_section(".symtab")->offset + sizeof(Elf64_Sym);
+  old[symbol + offsetof(Elf64_Sym, st_info)] = ELF64_ST_INFO(STB_GLOBAL, symbol_type_hsa_kernel);
+  old[EI_ABIVERSION] = 0;
+  put("old.o", old);
+  run("wavesmith dis --source old.o -o old.s && grep -q mesa3d old.s && wavesmith as -c old.s -o new.o");
+  EXPECT_EQ(status_of("llvm-readelf-22 -r new.o | grep -q 'table + 8' && wavesmith diff old.o new.o"), 0);
 }
 
 TEST_F(Wrappings, CompressedDebugSectionsAreAsGoodAsPlainOnes) {

@@ -46,7 +46,7 @@ class Stream {
 
 class Writer {
  public:
-  explicit Writer(const Object& object) : object_(object), explicit_addends_(has_explicit_addends(object.target)) {
+  explicit Writer(const Object& object) : object_(object), explicit_addends_(has_explicit_addends(object)) {
     number_symbols();
     number_sections();
     add_symbol_tables();

@@ -8,6 +8,7 @@
 #include "base/io/sink.hpp"
 #include "object/kernel/descriptor.hpp"
 #include "object/kernel/kernel_code.hpp"
+#include "object/kernel/pal_stages.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -61,6 +62,7 @@ void take_kernel_code(Kernel& kernel, Bytes bytes) {
 std::vector<Kernel> describe_kernels(const ElfFile& file, const Target& target, std::span<const KernelSymbol> symbols,
                                      bool with_arguments) {
   std::vector<KernelMetadata> metadata = read_metadata_notes(file, with_arguments);
+  if (metadata.empty() && target.os == Os::amdpal) metadata = read_pal_pair_counts(file);
   tsl::robin_map<std::string_view, KernelMetadata*> by_name(2 * metadata.size());
   for (KernelMetadata& entry : metadata) by_name.emplace(code_name(entry), &entry);
 

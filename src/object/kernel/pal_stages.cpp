@@ -35,10 +35,15 @@ unsigned size_in(const Registers& registers, const Stage& stage, bool described)
 
 std::string usual_entry(std::string_view stage) { return format("_amdgpu_{}_main", stage); }
 
-void read_pairs(Bytes note, Sizes& sizes) {
+Registers registers_in(Bytes note) {
   Registers registers;
   for (std::size_t at = 0; at + 8 <= note.size(); at += 8)
     registers[load<std::uint32_t>(&note[at])] |= load<std::uint32_t>(&note[at + 4]);
+  return registers;
+}
+
+void read_pairs(Bytes note, Sizes& sizes) {
+  const Registers registers = registers_in(note);
   for (const Stage& stage : stages) {
     if (const unsigned size = size_in(registers, stage, false)) sizes[usual_entry(stage.name)] = size;
   }
@@ -101,6 +106,26 @@ EntryPoints pal_entry_points(const ElfFile& file) {
     return names;  // whoever shows the note reports it
   }
   return names;
+}
+
+// Keys above all registers hold each count for the seven stages in a row.
+std::vector<KernelMetadata> read_pal_pair_counts(const ElfFile& file) {
+  constexpr std::uint64_t vgprs = 0x10000021, sgprs = 0x10000028, scratch = 0x10000044;
+  std::vector<KernelMetadata> found;
+  for (const ElfNote& note : file.notes()) {
+    if (!is_metadata(note) || note.type != note_pal_metadata) continue;
+    Registers values = registers_in(note.data);
+    unsigned number = 0;
+    for (const std::string_view stage : {"ls", "hs", "es", "gs", "vs", "ps", "cs"}) {
+      found.push_back({.name = usual_entry(stage),
+                       .private_segment_fixed_size = values[scratch + number],
+                       .sgpr_count = values[sgprs + number],
+                       .vgpr_count = values[vgprs + number]});
+      ++number;
+    }
+    break;  // a pipeline has one such note
+  }
+  return found;
 }
 
 void find_pal_wave_sizes(const ElfFile& file, std::span<KernelSymbol> kernels) {
