@@ -96,6 +96,7 @@ struct AnalyzedInstruction {
   std::uint32_t line = 0;  ///< In the main source: of the instruction, or of the call that led to it. 0 in a binary.
   std::string text;
   RegisterCount live;
+  std::string free;  ///< What a line inserted before it may overwrite, as in `v3 v[6:7] s[10:15]`.
 };
 
 struct BasicBlock {

@@ -38,9 +38,10 @@ struct DisassemblyOptions {
   TargetOptions target;  ///< In a container, `mcpu` chooses among the objects. All else overrides what they say.
   std::string kernel;    ///< A listing shows only this kernel. For a source, it chooses the object.
   bool source = false;   ///< A whole source that assembles to the same code, instead of a listing.
+  bool alone = false;    ///< The source has only `kernel`, and the functions, data and metadata that it needs.
 };
 
-/// What there is to say about the text. The warnings about a source name what an edit could break.
+/// What there is to say about the text. The warnings about a source name what it could not keep.
 struct Disassembly {
   bool ok = true;                     ///< No object was passed over.
   std::vector<std::string> warnings;  ///< Those that `TextOutput::message` was not there to take.

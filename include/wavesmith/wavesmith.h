@@ -302,12 +302,14 @@ typedef struct wavesmith_disassembly {
   const char* text; /* Terminated. */
   size_t size;
   size_t warning_count;
-  const char* const* warnings; /* Those about a source name what an edit could break. */
+  const char* const* warnings; /* Those about a source name what it could not keep. */
 } wavesmith_disassembly;
 
 /* A listing, or a whole source that assembles to the same code. With a `kernel`, a listing has only that. */
 wavesmith_disassembly* wavesmith_disassemble(const wavesmith_object* object, const char* kernel /* or NULL */,
                                              bool source, wavesmith_error** error);
+/* A source with only that kernel, and the functions, data and metadata that it needs. */
+wavesmith_disassembly* wavesmith_disassemble_alone(const wavesmith_object* object, const char* kernel, wavesmith_error** error);
 void wavesmith_disassembly_free(wavesmith_disassembly* disassembly);
 /* Only the text of that, without its warnings. */
 char* wavesmith_object_disassemble(const wavesmith_object* object, bool source, wavesmith_error** error);

@@ -57,10 +57,21 @@ def test_text_reaches_only_what_it_is_offered(tmp_path, monkeypatch):
 
 
 def test_warnings_about_a_source_name_the_caller():
-    (only,) = wavesmith.Binary.from_bytes(wavesmith.assemble('.section .eh_frame,"a"\n.long 0', "gfx942", "object"))
+    (only,) = wavesmith.Binary.from_bytes(wavesmith.assemble('.section .eh_frame,"a"\n.long 9', "gfx942", "object"))
     with pytest.warns(wavesmith.DisassemblyWarning, match="kept as data") as caught:
         only.disassemble(source=True)
     assert caught[0].filename == __file__
+
+
+def test_one_kernel_can_stand_alone():
+    kernel = (
+        ".text\n.p2align 8\n.type {0},@function\n{0}: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel {0}\n"
+        ".amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel\n"
+    )
+    (only,) = wavesmith.Binary.from_bytes(wavesmith.assemble(kernel.format("one") + kernel.format("two"), "gfx900"))
+    source = only.disassemble("two", source=True, alone=True)
+    assert ".amdhsa_kernel two" in source
+    assert ".amdhsa_kernel one" not in source
 
 
 def test_other_threads_run_while_it_assembles():

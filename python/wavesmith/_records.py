@@ -95,7 +95,7 @@ class AssemblyWarning(UserWarning):
 
 
 class DisassemblyWarning(UserWarning):
-    """A listing lacks something, or a recovered source has something that an edit could break."""
+    """A listing or a recovered source lacks something that the binary has."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,9 @@
 #include "analysis/registers.hpp"
 
 #include <algorithm>
+#include <bitset>
+
+#include "base/format.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -65,6 +68,35 @@ std::vector<Registers> solve(const Cfg& cfg, bool backwards, const Registers& at
     }
   }
   return inputs;
+}
+
+// A kernel has what its descriptor asks for, and any other function only what it names.
+Extents room_of(const Cfg& cfg) {
+  Extents room = extents_of(cfg);
+  const std::optional<Allocation>& given = cfg.function->allocation;
+  if (!given) return room;
+  const auto special = unsigned(value_of(cfg.target(), Property::sgprs_through_flat_scratch));
+  room.sgprs.used = given->sgprs == 0 ? room.sgprs.size : std::max(room.sgprs.used, given->sgprs - std::min(given->sgprs, special));
+  room.vgprs.used = given->accum_offset != 0 ? given->accum_offset : given->vgprs;
+  if (given->accum_offset != 0) room.agprs.used = given->vgprs - given->accum_offset;
+  return room;
+}
+
+std::string names_outside(const Registers& busy, const Extents& room) {
+  std::string names;
+  for (const FileExtent& file : {room.vgprs, room.agprs, room.sgprs}) {
+    const unsigned end = file.first_code + std::min(file.used, file.size);
+    for (unsigned code = file.first_code; code < end; ++code) {
+      const unsigned first = code;
+      while (code < end && !busy[code]) ++code;
+      if (code == first) continue;
+      const char letter = first < first_vgpr_code ? 's' : file.first_code == first_agpr_code ? 'a' : 'v';
+      if (!names.empty()) names += ' ';
+      names += code == first + 1 ? format("{}{}", letter, first - file.first_code)
+                                 : format("{}[{}:{}]", letter, first - file.first_code, code - 1 - file.first_code);
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -161,6 +193,43 @@ std::vector<LiveCounts> live_counts(const Cfg& cfg) {
     }
   }
   return counts;
+}
+
+// Overwriting a register must be safe, so this takes the worst case wherever `live_counts` takes the usual one. Code that
+// is not seen may read anything, and a write under a new EXEC may leave lanes that are read later.
+std::vector<std::string> free_registers(const Cfg& cfg) {
+  std::vector<std::string> names(cfg.steps.size());
+  if (cfg.blocks.empty()) return names;
+  Registers vectors_read;
+  for (const Use& use : cfg.uses) {
+    if (is_vector(use.code) && use.is(Role::read)) assign(vectors_read, use.code, use.dwords, true);
+  }
+  const auto need = [&](const Cfg&, const Step& step, Registers& live) {
+    step_back(cfg, step, live);
+    const auto sets_exec = [](const Use& use) { return use.is(Role::written) && use.overlaps({exec_code, 0, 2}); };
+    if (std::ranges::any_of(cfg.uses_of(step), sets_exec)) live |= vectors_read;
+    const bool leaves = step.exit == Exit::call || step.exit == Exit::leave || step.exit == Exit::tail_call || step.exit == Exit::lost;
+    const bool stops = std::ranges::count(cfg.dead_ends, step.offset, &DeadEnd::from) != 0;
+    if (leaves || stops || step.is(Trait::relative_source) || (step.is(Trait::writes_m0) && step.is(Trait::writes_mode))) live.set();
+  };
+  const std::vector<Registers> written_before = solve(cfg, false, initial_registers(cfg), add_written);
+  const std::vector<Registers> live_after = solve(cfg, true, {}, need);
+  const Extents room = room_of(cfg);
+  std::vector<Registers> needed;
+  for (std::size_t b = 0; b < cfg.blocks.size(); ++b) {
+    const Block& block = cfg.blocks[b];
+    needed.assign(1, live_after[b]);
+    for (std::uint32_t i = block.end; i-- > block.first;) need(cfg, cfg.steps[i], needed.emplace_back(needed.back()));
+    Registers written = written_before[b], last;
+    for (std::uint32_t i = block.first; i < block.end; ++i) {
+      const Registers busy = needed[block.end - i] & written;
+      names[i] = i != block.first && busy == last ? names[i - 1] : names_outside(busy, room);
+      last = busy;
+      add_written(cfg, cfg.steps[i], written);
+      if (cfg.steps[i].is(Trait::relative_result)) written.set();
+    }
+  }
+  return names;
 }
 
 }  // namespace wavesmith::core

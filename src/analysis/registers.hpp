@@ -40,4 +40,7 @@ struct LiveCounts {
 /// For each step: the registers that hold a value as it starts or as it ends, whichever are more.
 std::vector<LiveCounts> live_counts(const Cfg& cfg);
 
+/// For each step: the names of the registers that the wave has, and whose values nothing needs as the step starts.
+std::vector<std::string> free_registers(const Cfg& cfg);
+
 }  // namespace wavesmith::core

@@ -77,6 +77,7 @@ void add_occupancy(KernelAnalysis& kernel, const Demand& demand, const Target& t
 
 void add_instructions(KernelAnalysis& kernel, const LoadedProgram& loaded, const Cfg& cfg) {
   const std::vector<LiveCounts> counts = live_counts(cfg);
+  std::vector<std::string> free = free_registers(cfg);
   kernel.instructions.reserve(counts.size());
   for (unsigned i = 0; i < counts.size(); ++i) {
     const Step& step = cfg.steps[i];
@@ -84,7 +85,7 @@ void add_instructions(KernelAnalysis& kernel, const LoadedProgram& loaded, const
     const RegisterCount live{counts[i].vgprs, counts[i].agprs, counts[i].sgprs};
     kernel.instructions.push_back({loaded.program.address_of(site),
                                    loaded.source == nullptr ? 0 : loaded.source->main_line(site), cfg.text(step),
-                                   live});
+                                   live, std::move(free[i])});
     for (const auto file : {&RegisterCount::vgprs, &RegisterCount::agprs, &RegisterCount::sgprs}) {
       if (live.*file <= kernel.peak.*file) continue;
       kernel.peak.*file = live.*file;

@@ -99,7 +99,16 @@ class Builder {
     }
   }
 
+  void resolve_inline(const Fixup& fixup) {
+    const auto number = required_value(as_, {.deferred = fixup.node}, fixup.position);
+    if (!number) return;
+    if (!is_inline_integer(*number)) return complain(fixup, format("an inline integer is from -16 to 64, not {}", *number));
+    const auto code = std::uint8_t(*number >= 0 ? zero_code + *number : first_negative_code - 1 - *number);
+    overwrite(as_, fixup.place, {&code, 1});
+  }
+
   void resolve(const Fixup& fixup) {
+    if (fixup.kind == Fixup::Kind::inline_integer) return resolve_inline(fixup);
     const SectionId section = whole_section(as_, fixup.place.section);
     const std::uint64_t offset = offset_of(as_, fixup.place);
     auto value = evaluate(as_, fixup.node);

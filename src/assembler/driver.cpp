@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <iterator>
 
+#include "assembler/directives/recovered.hpp"
 #include "base/format.hpp"
 #include "isa/target_options.hpp"
 #include "isa/triple.hpp"
+#include "object/elf/build_id.hpp"
+#include "object/elf/writer.hpp"
 #include "object/link/linker.hpp"
 
 namespace wavesmith::core {
@@ -73,6 +76,14 @@ Diagnostic explain(const LinkProblem& problem, AssemblyPart& part) {
   return {.location = {problem.place}, .message = problem.message};
 }
 
+void enforce_pins(Assembler& as, Bytes image, Assembly& result) {
+  for (Diagnostic& error : check_linked_pins(as, image)) {
+    result.ok = false;
+    result.diagnostics.push_back(std::move(error));
+  }
+  if (!result.ok) result.bytes.clear();
+}
+
 }  // namespace
 
 Target llvm_target(const TargetOptions& options, Dialect dialect) {
@@ -128,6 +139,23 @@ void link_parts(std::span<AssemblyPart> parts, const LinkerOptions& linker, Asse
   }
   for (std::size_t i = 0; i < parts.size(); ++i) parts[i].unit.object = std::move(objects[i]);
   for (const LinkProblem& problem : problems) result.diagnostics.push_back(explain(problem, parts[problem.object]));
+  std::optional<std::uint64_t> digest;
+  for (AssemblyPart& part : parts) {
+    if (!part.unit.as || !result.ok) continue;
+    enforce_pins(*part.unit.as, &part == parts.data() ? Bytes(result.bytes) : Bytes(), result);
+    if (!digest) digest = stated_digest(*part.unit.as);
+  }
+  if (result.ok && digest && linker.build_id == "none") renew_build_id(result.bytes, *digest);
+}
+
+void write_relocatable(Unit& unit, Sink& sink, Assembly& result) {
+  enforce_pins(*unit.as, {}, result);
+  if (!result.ok) return;
+  const auto digest = stated_digest(*unit.as);
+  if (!digest) return write_object(unit.object, sink);
+  std::vector<std::uint8_t> bytes = write_object(unit.object);
+  renew_build_id(bytes, *digest);
+  sink.write(bytes);
 }
 
 void write_raw(const Object& object, Sink& sink, Assembly& result) {

@@ -49,6 +49,9 @@ void collect(Assembler& as, Assembly& result);
 /// Leaves the code object in the result, or else errors that point at the source lines to blame.
 void link_parts(std::span<AssemblyPart> parts, const LinkerOptions& linker, Assembly& result);
 
+/// Writes an object that is not linked, or fails the result if it has a pin that only a link could check.
+void write_relocatable(Unit& unit, Sink& sink, Assembly& result);
+
 /// Writes the bytes of `.text`, or fails the result if there is other code.
 void write_raw(const Object& object, Sink& sink, Assembly& result);
 

@@ -23,7 +23,9 @@ void list_instruction(Assembler& as, const ParsedInstruction& parsed);
 void append_instruction(TextBuffer& out, const Instruction& instruction, const Target& target,
                         const Instruction* encoded, std::string_view symbolic = {}, const OperandFixup& fixup = {});
 
-inline unsigned size_of(const OperandFixup& fixup) { return 2U << unsigned(fixup.kind); }
+inline unsigned size_of(const OperandFixup& fixup) {
+  return fixup.kind == OperandFixup::Kind::inline_integer ? 1 : 2U << unsigned(fixup.kind);
+}
 
 /// The letters of `.section`'s flags, and the names of its types.
 struct Spelling {

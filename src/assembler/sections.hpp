@@ -31,7 +31,7 @@ struct Fragment {
 };
 
 struct Fixup {
-  enum class Kind : std::uint8_t { data, branch, literal, relocation };
+  enum class Kind : std::uint8_t { data, branch, literal, inline_integer, relocation };
   Place place;
   Position position;
   std::uint32_t node = 0;

@@ -5,6 +5,7 @@
 #include "assembler/cache/instruction_cache.hpp"
 #include "assembler/cache/known_branches.hpp"
 #include "assembler/input/preprocessor.hpp"
+#include "assembler/directives/recovered.hpp"
 #include "assembler/listing.hpp"
 #include "base/spelling.hpp"
 #include "isa/tables.hpp"
@@ -141,6 +142,7 @@ class Loop final : ExpressionReader {
     if (name == ".") fail(as_, name, "'.' is the current place, so it cannot be a label");
     const SymbolId id = symbol_named(as_, name);
     define_label(as_, id, name);
+    if (name.size() > 4 && name.starts_with(".Lpc") && is_digit(name[4]) && has(as_, Quirk::pc_labels)) bind_pc_label(as_, name);
     if (as_.symbols[id].type == STT_FUNC && as_.symbols[id].kind == SourceSymbol::Kind::label) {
       OpenSection& section = as_.sections[as_.section];
       section.stretches.push_back({id, std::exchange(section.registers, {})});
@@ -307,12 +309,14 @@ class Loop final : ExpressionReader {
   [[gnu::noinline]] void emit_with_fixup(const Instruction& code, const OperandFixup& fixup) {
     const Expression value{.deferred = fixup.deferred};
     const bool branch = fixup.kind == OperandFixup::Kind::branch;
+    const bool is_inline = fixup.kind == OperandFixup::Kind::inline_integer;
+    if (is_inline && as_.listing != nullptr) fail(as_, fixup.where, "text output needs the value of inline() at once");
     Place place = here(as_);
     place.offset += fixup.offset;
     emit(code.bytes, code.size);
     mark_used(as_, value);
     const Position position = position_of(as_, fixup.where);
-    as_.fixups.add({place, position, fixup.deferred, branch ? Fixup::Kind::branch : Fixup::Kind::literal,
+    as_.fixups.add({place, position, fixup.deferred, branch ? Fixup::Kind::branch : is_inline ? Fixup::Kind::inline_integer : Fixup::Kind::literal,
                     std::uint8_t(size_of(fixup)), fixup.widening});
     // Calls and loops have another format than the nop's, and are safe.
     if (branch && pads_branches_ && code.bytes[3] == value_of(as_.target, Property::nop_upper_half) >> 8) {

@@ -47,10 +47,10 @@ std::string summary(const KernelAnalysis& kernel) {
 }
 
 void print_listing(const KernelAnalysis& kernel) {
-  print("\n     ADDRESS   LINE  VGPR  AGPR  SGPR\n");
+  print(format("\n     ADDRESS   LINE  VGPR  AGPR  SGPR  {:60} FREE\n", "INSTRUCTION"));
   for (const AnalyzedInstruction& each : kernel.instructions) {
-    print(format("  {:#10x} {:>6} {:5} {:5} {:5}  {}\n", each.address, each.line == 0 ? "" : std::to_string(each.line),
-                 each.live.vgprs, each.live.agprs, each.live.sgprs, each.text));
+    print(format("  {:#10x} {:>6} {:5} {:5} {:5}  {:60} {}\n", each.address, each.line == 0 ? "" : std::to_string(each.line),
+                 each.live.vgprs, each.live.agprs, each.live.sgprs, each.text, each.free.empty() ? "-" : each.free));
   }
 }
 
@@ -89,6 +89,7 @@ void add_kernel(Json& json, const KernelAnalysis& kernel) {
   json.objects("instructions", kernel.instructions, [&](const AnalyzedInstruction& instruction) {
     place(instruction);
     json.untrusted("text", instruction.text);
+    json.member("free", instruction.free);
     for (const RegisterFile& file : register_files) json.member(file.key, instruction.live.*file.count);
   });
 }
@@ -123,7 +124,7 @@ int run(const Arguments& arguments) {
 
 constexpr Option options[] = {
     kernel_option,
-    {"-l --listing", "", "Show the live registers at each instruction"},
+    {"-l --listing", "", "Count the live registers at each instruction, and name the free ones"},
     {"--json", "", "Write all of it as JSON"},
     {"--svg", "OUT", "Plot the register pressure along each kernel"},
     {"--dot", "OUT", "Write the control-flow graphs for Graphviz"},

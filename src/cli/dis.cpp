@@ -8,11 +8,12 @@ namespace wavesmith::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  const DisassemblyOptions options{arguments.target_options(), arguments.value("--kernel"), arguments.has("--source")};
+  const DisassemblyOptions options{arguments.target_options(), arguments.value("--kernel"), arguments.has("--source"), arguments.has("--alone")};
   const std::string& input = arguments.operands()[0];
   arguments.allow_one_of({"--raw", "--kernel"});
   arguments.allow_one_of({"--raw", "--limit"});
   arguments.allow_one_of({"--source", "--json"});
+  if (options.alone && (!options.source || options.kernel.empty())) throw UsageError("--alone needs --source and --kernel");
   const bool json = arguments.has("--json");
   if (arguments.has("--raw") && options.target.mcpu.empty())
     throw UsageError("bare code names no processor; give one with --mcpu");
@@ -35,6 +36,7 @@ constexpr Option options[] = {
     {"-o --output", "OUT", "Write to this file instead of standard output"},
     {"--kernel", "NAME", "List only this kernel; with --source, choose the object that has it"},
     {"--source", "", "Write a whole source, which 'wavesmith as' turns into the same code"},
+    {"--alone", "", "With --source and --kernel, write only that kernel and what it needs"},
     {"--json", "", "Write each instruction with its operands and facts, as JSON"},
     {"--raw", "", "Read bare code instead of a code object; needs --mcpu"},
     {"-j --threads", threads_option.value, threads_option.help},

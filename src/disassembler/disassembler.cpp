@@ -4,6 +4,7 @@
 #include "disassembler/diff/diff.hpp"
 #include "disassembler/recover/dialect.hpp"
 #include "disassembler/text.hpp"
+#include "object/elf/compressed_sections.hpp"
 #include "object/kernel/lookup.hpp"
 
 namespace wavesmith::core {
@@ -28,6 +29,15 @@ void write_program(RecoveredObject program, const DisassemblyOptions& options, s
   source ? write_source(shared, pipeline, warn) : write_listing(shared, kernels, pipeline);
 }
 
+std::shared_ptr<const InputObject> with_plain_sections(const std::shared_ptr<const InputObject>& input) {
+  const auto plain = std::make_shared<const std::vector<std::uint8_t>>(decompress_sections(input->elf, input->decompressed_limit));
+  if (plain->empty()) return input;
+  InputObject copy = *input;
+  copy.owner = plain;
+  copy.elf = ElfFile(*plain);
+  return std::make_shared<const InputObject>(std::move(copy));
+}
+
 Style style_of(const DisassemblyOptions& options) { return options.source ? Style::source : Style::listing; }
 
 }  // namespace
@@ -35,15 +45,18 @@ Style style_of(const DisassemblyOptions& options) { return options.source ? Styl
 void write_disassembly(const std::shared_ptr<const InputObject>& input, const Target& own,
                        const DisassemblyOptions& options, bool colour, TextWriter& writer) {
   const Warn warn = writer.warner(input->name);
+  if (options.alone && (!options.source || options.kernel.empty())) throw Error("only the source of a named kernel can stand alone");
   const std::vector<std::string> kernels = kernels_named(*input, options.kernel);
   if (!options.kernel.empty() && kernels.empty()) throw_error("{} has no kernel '{}'", input->name, options.kernel);
   if (own.processor != input->target.processor) {
     warn(format("its code is for {}, but is read as {}", processor_name(own), processor_name(input->target)));
   }
-  RecoveredObject program =
-      naming_errors(input->name, [&] { return recover_object(input, style_of(options), writer.pipeline(), warn); });
-  if (options.source && !kernels.empty() && kernels.size() < program.kernels.size()) {
-    warn(format("a source is a whole code object, so it has all {} kernels", program.kernels.size()));
+  RecoveredObject program = naming_errors(input->name, [&] {
+    return recover_object(options.source ? with_plain_sections(input) : input, style_of(options), writer.pipeline(), warn,
+                          options.alone ? kernels : std::span<const std::string>());
+  });
+  if (options.source && !options.alone && !kernels.empty() && kernels.size() < program.kernels.size()) {
+    warn(format("a source is a whole code object, so it has all {} kernels; --alone leaves the others out", program.kernels.size()));
   }
   write_program(std::move(program), options, kernels, colour, writer.pipeline(), warn);
 }

@@ -19,11 +19,13 @@ struct Entry {
   std::string_view path;
   std::uint64_t directory = 0;
   std::string_view source;
+  Bytes md5;
 };
 
 struct Header {
   std::uint64_t start = 0;
-  unsigned offset_size = 4;
+  unsigned version = 0, offset_size = 4;
+  bool starts_statements = true;
   std::uint64_t unit = 1;
   std::int64_t line_base = 0;
   unsigned line_range = 1;
@@ -35,8 +37,8 @@ struct Header {
 
 class LineReader {
  public:
-  LineReader(const LineSections& sections, LineTable& table)
-      : sections_(sections), table_(table), in_{sections.lines} {}
+  LineReader(const LineSections& sections, LineTable& table, std::vector<LineUnit>* units = nullptr)
+      : sections_(sections), table_(table), units_(units), in_{sections.lines} {}
 
   void read() {
     const Bytes all = in_.data;
@@ -48,6 +50,7 @@ class LineReader {
       ByteCursor(in_).take(size);
       in_.data = all.first(in_.at + size);
       read_header(header);
+      if (units_ != nullptr) add_unit(header);
       run_program(header);
     }
   }
@@ -80,7 +83,7 @@ class LineReader {
       case DW_FORM_data2: return {{}, in_.fixed(2)};
       case DW_FORM_data4: return {{}, in_.fixed(4)};
       case DW_FORM_data8: return {{}, in_.fixed(8)};
-      case DW_FORM_data16: return {{}, in_.fixed(16)};
+      case DW_FORM_data16: return {.md5 = in_.take(16)};
       case DW_FORM_block: return {{}, in_.fixed(read_leb128(in_))};
     }
     throw_error("the form {:#x} at offset {:#x} is unknown", form, in_.at);
@@ -99,6 +102,7 @@ class LineReader {
         const Entry value = read_form(form, header);
         if (content == DW_LNCT_path) entry.path = value.path.substr(0, value.path.substr(0, longest_path).find('\0'));
         if (content == DW_LNCT_LLVM_source) entry.source = value.path;
+        if (content == DW_LNCT_MD5) entry.md5 = value.md5;
         if (content == DW_LNCT_directory_index) entry.directory = value.directory;
       }
     }
@@ -126,7 +130,9 @@ class LineReader {
     ByteCursor program = in_;
     program.take(size);
     header.unit = in_.fixed(1);
-    in_.take(version >= 4 ? 2 : 1);
+    header.version = unsigned(version);
+    if (version >= 4) in_.take(1);  // operations in an instruction
+    header.starts_statements = in_.fixed(1) != 0;
     header.line_base = sign_extend(in_.fixed(1), 8);
     header.line_range = std::max(unsigned(in_.fixed(1)), 1U);
     header.opcode_base = std::max(unsigned(in_.fixed(1)), 1U);
@@ -158,18 +164,42 @@ class LineReader {
     return known->second;
   }
 
+  void add_unit(const Header& header) {
+    LineUnit& unit = units_->emplace_back(LineUnit{header.start, header.version});
+    if (!header.directories.empty()) unit.directory = header.directories[0].path;
+    for (const Entry& file : header.files) {
+      const bool has_directory = file.directory != 0 && file.directory < header.directories.size();
+      const std::string_view source = file.source.substr(0, file.source.find('\0'));
+      if ((source_size_ += source.size()) > 64 * (sections_.lines.size() + sections_.line_strings.size() + sections_.strings.size()))
+        throw_error("its files share their texts too often");
+      unit.files.push_back({file.path, has_directory ? header.directories[file.directory].path : "", file.md5, source});
+    }
+  }
+
+  void run_extended_opcode(LineUnitRow& state) {
+    const std::uint64_t size = std::max<std::uint64_t>(read_leb128(in_), 1) - 1;
+    const std::uint64_t kind = in_.fixed(1);
+    if (kind == DW_LNE_set_address) {
+      state.place = read_address(size);
+      return;
+    }
+    ByteCursor operand{in_.take(size)};
+    if (kind == DW_LNE_set_discriminator && size != 0) state.discriminator = read_leb128(operand);
+    state.ends = kind == DW_LNE_end_sequence;
+  }
+
   void run_program(Header& header) {
-    struct {
-      SectionOffset address;
-      std::uint64_t file = 1;
-      std::uint32_t line = 1;
-    } state;
+    const LineUnitRow initial{.is_statement = header.starts_statements};
+    LineUnitRow state = initial;
     const auto add_row = [&](std::uint32_t line) {
-      if (state.address.section == SectionOffset::nowhere) return;
-      table_.rows.push_back({state.address.section, state.address.offset, file_index(header, state.file), line});
+      if (state.place.section == SectionOffset::nowhere) return;
+      if (units_ == nullptr) return table_.rows.push_back({state.place.section, state.place.offset, file_index(header, state.file), line});
+      units_->back().rows.push_back(state);
+      state.discriminator = 0;
+      state.basic_block = state.prologue_end = state.epilogue_begin = false;
     };
     const auto advance = [&](unsigned opcode) {
-      state.address.offset += (opcode - header.opcode_base) / header.line_range * header.unit;
+      state.place.offset += (opcode - header.opcode_base) / header.line_range * header.unit;
     };
     while (in_.at < in_.data.size()) {
       const auto opcode = unsigned(in_.fixed(1));
@@ -180,25 +210,24 @@ class LineReader {
         continue;
       }
       switch (opcode) {
-        case DW_LNS_extended_op: {
-          const std::uint64_t size = std::max<std::uint64_t>(read_leb128(in_), 1) - 1;
-          const std::uint64_t kind = in_.fixed(1);
-          if (kind == DW_LNE_set_address) {
-            state.address = read_address(size);
-            break;
-          }
-          in_.take(size);
-          if (kind != DW_LNE_end_sequence) break;
+        case DW_LNS_extended_op:
+          run_extended_opcode(state);
+          if (!state.ends) break;
           add_row(0);
-          state = {};
+          state = initial;
           break;
-        }
+        case DW_LNS_set_column: state.column = read_leb128(in_); break;
+        case DW_LNS_negate_stmt: state.is_statement = !state.is_statement; break;
+        case DW_LNS_set_basic_block: state.basic_block = true; break;
+        case DW_LNS_set_prologue_end: state.prologue_end = true; break;
+        case DW_LNS_set_epilogue_begin: state.epilogue_begin = true; break;
+        case DW_LNS_set_isa: state.isa = read_leb128(in_); break;
         case DW_LNS_copy: add_row(state.line); break;
-        case DW_LNS_advance_pc: state.address.offset += read_leb128(in_) * header.unit; break;
+        case DW_LNS_advance_pc: state.place.offset += read_leb128(in_) * header.unit; break;
         case DW_LNS_advance_line: state.line += read_leb128(in_, true); break;
         case DW_LNS_set_file: state.file = read_leb128(in_); break;
         case DW_LNS_const_add_pc: advance(255); break;
-        case DW_LNS_fixed_advance_pc: state.address.offset += in_.fixed(2); break;
+        case DW_LNS_fixed_advance_pc: state.place.offset += in_.fixed(2); break;
         default:
           for (unsigned count = header.operand_counts[opcode - 1]; count > 0; --count) read_leb128(in_);
       }
@@ -207,6 +236,8 @@ class LineReader {
 
   const LineSections& sections_;
   LineTable& table_;
+  std::vector<LineUnit>* units_;  // if they are wanted in place of the table
+  std::size_t source_size_ = 0;
   ByteCursor in_;
   std::optional<std::map<std::uint64_t, std::string_view>> directories_;
 };
@@ -224,6 +255,13 @@ const LineRow* LineFinder::find(std::uint64_t offset) {
   if (after_ != rows_.size() && has_begun(rows_[after_])) ++after_;
   if (!is_first_after(after_)) after_ = std::partition_point(rows_.begin(), rows_.end(), has_begun) - rows_.begin();
   return after_ == 0 || rows_[after_ - 1].line == 0 ? nullptr : &rows_[after_ - 1];
+}
+
+std::vector<LineUnit> read_line_units(const LineSections& sections) {
+  LineTable unused;
+  std::vector<LineUnit> units;
+  LineReader(sections, unused, &units).read();
+  return units;
 }
 
 LineTable read_line_table(const LineSections& sections) {

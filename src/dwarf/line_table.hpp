@@ -62,4 +62,31 @@ struct LineSections {
 
 LineTable read_line_table(const LineSections& sections);
 
+// All that the tables say, for making them again.
+
+struct LineUnitFile {
+  std::string_view name, directory;  // an empty directory is the compilation's
+  Bytes md5;
+  std::string_view source;
+};
+
+struct LineUnitRow {
+  SectionOffset place;
+  std::uint32_t file = 1, line = 1, column = 0, discriminator = 0;
+  std::uint8_t isa = 0;
+  bool is_statement = true, basic_block = false, prologue_end = false, epilogue_begin = false;
+  bool ends = false;  // its sequence
+};
+
+struct LineUnit {
+  std::uint64_t offset = 0;
+  unsigned version = 0;
+  std::string_view directory;  // the compilation's, from DWARF 5 on
+  std::vector<LineUnitFile> files;
+  std::vector<LineUnitRow> rows;
+};
+
+/// Throws an Error for damage.
+std::vector<LineUnit> read_line_units(const LineSections& sections);
+
 }  // namespace wavesmith::core

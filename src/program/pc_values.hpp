@@ -1,33 +1,22 @@
 // Follows the scalar arithmetic by which code makes an address from the program counter.
 //
 //   0x100  s_getpc_b64 s[0:1]          s0 = 0x104
-//   0x104  s_add_i32 s2, 0x7c, 4       s2 = 0x80, which is the literal at 0x108 plus 4
+//   0x104  s_add_i32 s2, 0x7c, 4       s2 = 0x80
 //   0x10c  s_add_u32 s0, s0, s2        s0 = 0x184
 //   0x110  s_addc_u32 s1, s1, 0
 //   0x114  s_setpc_b64 s[0:1]
 //
-// ScalarValues propagates constants along one path, and keeps two things about each SGPR: its value, which gives the
-// CFG builder the target of that jump, and the literal that it came from, which source recovery must make symbolic.
+// ScalarValues propagates constants along one path, which gives the CFG builder the target of that jump as it decodes.
+// Which literals an address is made of, on all paths, is the dearer question that pc_flow.hpp answers.
 #pragma once
 
 #include <array>
 #include <bitset>
-#include <optional>
-#include <vector>
 
 #include "codec/facts.hpp"
 #include "program/program.hpp"
 
 namespace wavesmith::core {
-
-/// A constant of one instruction, and what has been done to it since. All zeros is the inline constant 0.
-struct ConstantOrigin {
-  std::int64_t value;
-  std::uint64_t field;  // the offset of its literal
-  std::int64_t extra;   // added since
-  std::uint8_t size;    // of the literal; 0 for an inline constant
-  bool negated;         // since, by taking its magnitude
-};
 
 /// What is known of an operand. All zeros is nothing.
 struct ScalarValue {
@@ -35,8 +24,6 @@ struct ScalarValue {
   bool known;
   bool from_pc;   // even if a relocation or a load hides its value
   bool foreseen;  // it is known only if linking changes no symbol's definition
-  bool has_origin;
-  ConstantOrigin origin;
 };
 
 /// An instruction in its section.
@@ -67,20 +54,5 @@ class ScalarValues {
 inline bool reads_pc(const Instruction& instruction) {
   return has_trait(instruction.form, Trait::gets_pc) || has_trait(instruction.form, Trait::adds_to_pc);
 }
-
-/// A literal that holds a distance from the program counter, or half of one.
-struct Distance {
-  std::uint64_t field = 0;
-  RelocationType bits = RelocationType::rel32_lo;  // or rel32_hi, or rel64
-  std::uint64_t base = 0;
-  std::int64_t value = 0;  // the whole distance
-  bool negated = false;    // the literal is subtracted
-  std::int64_t extra = 0;  // what the code adds to the literal first
-};
-
-/// Appends the literals that are added to what an instruction that `reads_pc` gets, on the straight path after it.
-/// Returns whether every use that was seen is understood.
-bool find_distances(Bytes section, const PlacedInstruction& start, const Target& target,
-                    std::vector<Distance>& distances);
 
 }  // namespace wavesmith::core

@@ -11,8 +11,8 @@
 // Nothing in an ELF file marks a function's wave size, or tells code from data. So a kernel has the wave size of its
 // descriptor or its PAL stage, any other function that of the first kernel, and code is what can be reached from one.
 //
-// cfg.hpp has control flow, pc_values.hpp addresses that come from the program counter, bank_flow.hpp the VGPRs past
-// v255, and source_map.hpp the source line of each instruction.
+// cfg.hpp has control flow, pc_values.hpp and pc_flow.hpp addresses that come from the program counter,
+// bank_flow.hpp the VGPRs past v255, and source_map.hpp the source line of each instruction.
 #pragma once
 
 #include <optional>

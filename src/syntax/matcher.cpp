@@ -82,15 +82,28 @@ OperandFixup::Widening widening_of(const Slot& slot) {
   return type.element == Element::i ? OperandFixup::Widening::sign : OperandFixup::Widening::zeros;
 }
 
+// The instruction's size can't wait, so only `inline()` makes a late value an inline constant.
+Misfit place_deferred_inline(ParsedInstruction& parsed, const Slot& slot, const Source& source) {
+  const Field field = slot.pieces[0];
+  if (slot.kind != SlotKind::value || !slot.takes(ValueClass::constant) || slot.takes(ValueClass::vgpr) ||
+      field.length != 8 || field.position % 8 != 0 || source.value.neg || source.value.abs || source.value.sext)
+    return Misfit::not_absolute;
+  parsed.fixup = {std::uint32_t(source.constant.bits), OperandFixup::Kind::inline_integer, std::uint8_t(field.position / 8), {}, {source.begin, source.end}};
+  write_value(parsed.instruction, slot, {zero_code, slot.dwords});
+  return Misfit::none;
+}
+
 Misfit place_deferred(Matcher& matcher, const Slot& slot, const Source& source) {
   ParsedInstruction& parsed = matcher.parsed;
+  if (source.constant.spelling == LiteralSpelling::as_inline)
+    return parsed.fixup.deferred != 0 ? Misfit::not_absolute : place_deferred_inline(parsed, slot, source);
   const bool bare = !source.value.neg && !source.value.abs && !source.value.sext &&
                     source.constant.spelling == LiteralSpelling::plain;
   const DataType type = matcher.scanner.has(Quirk::exact_constants) ? type_of(slot).constants : llvm_type(slot);
   const bool has_room = (slot.kind == SlotKind::literal || slot.takes(ValueClass::literal)) && !is_short(type);
   if (!bare || !has_room || !(matcher.scanner.has(Quirk::late_literals) || llvm_defers(slot)))
     return Misfit::not_absolute;
-  if (literal_size(parsed.instruction) != 0) return Misfit::second_literal;
+  if (literal_size(parsed.instruction) != 0 || parsed.fixup.deferred != 0) return Misfit::second_literal;
   const bool wide = slot.takes(ValueClass::literal64) || (slot.kind == SlotKind::literal && is_wide(llvm_type(slot)));
   parsed.fixup = {std::uint32_t(source.constant.bits),
                   wide ? OperandFixup::Kind::literal64 : OperandFixup::Kind::literal32,

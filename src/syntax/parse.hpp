@@ -37,6 +37,7 @@ struct OperandFixup {
     branch,  // 16 bits: words from the end of the instruction
     literal32,
     literal64,
+    inline_integer,  // the byte that names an inline constant
   };
   /// What a 64-bit operand makes of the literal, where the value must be exact.
   enum class Widening : std::uint8_t { none, zeros, sign, high_half };

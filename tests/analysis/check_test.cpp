@@ -331,6 +331,18 @@ TEST(Analyze, CountsLdsInBlocks) {
   }
 }
 
+TEST(Analyze, NamesTheRegistersThatMayBeOverwritten) {
+  const auto free_at = [](const std::string& code, unsigned index) {
+    const std::string free = analysis_of("gfx900", code, ".amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8").instructions.at(index).free;
+    return free.substr(0, free.find(" s"));
+  };
+  EXPECT_EQ(free_at("v_mov_b32 v4, 0\nv_mov_b32 v6, 1\nv_add_u32 v1, v4, v4", 2), "v[0:3] v[5:7]");
+  const std::string twice = "v_mov_b32 v4, 0\ns_nop 0\n{}\nv_mov_b32 v4, 1\nv_mov_b32 v5, v4";
+  EXPECT_EQ(free_at(format(fmt::runtime(twice), ""), 1), "v[0:7]");
+  EXPECT_EQ(free_at(format(fmt::runtime(twice), "s_mov_b64 exec, 1"), 1), "v[0:3] v[5:7]");
+  EXPECT_THAT(free_at(format(fmt::runtime(twice), "s_swappc_b64 s[0:1], s[2:3]"), 1), testing::EndsWith("3] v[5:7]"));
+}
+
 TEST(Analyze, DrawsNamesAsText) {
   KernelAnalysis kernel = looping_kernel();
   kernel.name = "</text>\"];\x1b";

@@ -266,15 +266,11 @@ TEST(Source, KeepsOlderCodeObjectsAndOtherSystems) {
   }
 }
 
-TEST(Source, WarnsOfWhatAnEditCanBreak) {
-  const auto warnings = [](std::string_view body) {
-    return source_of(build(target("gfx900") + kernel("k", body))).warnings;
-  };
-  EXPECT_THAT(warnings("s_nop 0\ns_branch 100"),
-              HasSubstr("a branch out of its section stays a number, so an edit can break it: at k+0x4"));
-  EXPECT_THAT(warnings("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 16"), HasSubstr("could not be made symbolic"));
-  EXPECT_THAT(warnings("s_getpc_b64 s[0:1]\ns_load_dword s2, s[0:1], 8"), HasSubstr("could not be made symbolic"));
-  EXPECT_THAT(warnings(".file 1 \"a.cl\"\n.loc 1 2\ns_nop 0"), HasSubstr("debug information is left out"));
+TEST(Source, GivesAFunctionTheFirstKernelsWaveSize) {
+  const std::string source = source_of(build(
+      target("gfx1100") + kernel("wide", "", ".amdhsa_wavefront_size32 0") + kernel("narrow", "", ".amdhsa_wavefront_size32 1") +
+      ".text\n.type f,@function\nf: .long 0x7c940702\n")).text;
+  EXPECT_THAT(source, HasSubstr("vcc, v2, v3"));
 }
 
 TEST(Source, FollowsABranchIntoAnInstruction) {

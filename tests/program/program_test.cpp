@@ -4,10 +4,9 @@
 #include <vector>
 
 #include "base/format.hpp"
-#include "codec/decode.hpp"
 #include "program/bank_flow.hpp"
 #include "program/cfg.hpp"
-#include "program/pc_values.hpp"
+#include "program/pc_flow.hpp"
 #include "wavesmith/assemble.hpp"
 
 namespace wavesmith::core {
@@ -33,13 +32,16 @@ struct Built {
   const Cfg& cfg = builder.build(program.functions.at(0));
 };
 
-std::vector<Distance> distances_of(const Built& built, bool understood) {
+// The program starts by reading the program counter, at the address 0.
+PcFacts facts_of(const Built& built) {
   const Bytes code = built.cfg.section->bytes;
-  Instruction first;
-  EXPECT_TRUE(decode(code, built.cfg.target(), first) && reads_pc(first));
-  std::vector<Distance> distances;
-  EXPECT_EQ(find_distances(code, {first, 0}, built.cfg.target(), distances), understood);
-  return distances;
+  const AddressMap map{{{.size = code.size(), .bytes = code, .is_code = true}}, {0}};
+  const std::uint64_t reader = 0;
+  return follow_program_counter(map, {map.sections[0], 0, code.size(), built.cfg.target(), {&reader, 1}}, Effort::as_needed);
+}
+
+auto is_distance(std::uint64_t field, Distance::Part part, std::uint64_t target, std::int64_t addend) {
+  return FieldsAre(field, part, Origin{4, true}, target, false, addend);
 }
 
 TEST(Program, KernelsHaveTheirOwnWaveSizesAndOtherFunctionsTheFirst) {
@@ -79,7 +81,7 @@ TEST(Program, ALongJumpGivesItsTargetAndItsLiteral) {
     s_endpgm)");
   EXPECT_THAT(built.cfg.dead_ends, IsEmpty());
   EXPECT_EQ(built.cfg.steps.back().offset, 0x84U);
-  EXPECT_THAT(distances_of(built, true), ElementsAre(FieldsAre(8, RelocationType::rel32_lo, 4, 0x80, false, 4)));
+  EXPECT_THAT(facts_of(built).distances, ElementsAre(is_distance(8, Distance::Part::low, 0x84, -4), is_distance(17, Distance::Part::inline_high, 0x84, 0)));
 }
 
 TEST(Program, BothHalvesOfADistanceMayWaitInRegisters) {
@@ -89,9 +91,9 @@ TEST(Program, BothHalvesOfADistanceMayWaitInRegisters) {
     s_mov_b32 s3, lit(0)
     s_add_u32 s0, s0, s2
     s_addc_u32 s1, s1, s3
+    .org 0x104
     s_endpgm)");
-  EXPECT_THAT(distances_of(built, true), ElementsAre(FieldsAre(8, RelocationType::rel32_lo, 4, 0x100, false, 0),
-                                                     FieldsAre(16, RelocationType::rel32_hi, 4, 0x100, false, 0)));
+  EXPECT_THAT(facts_of(built).distances, ElementsAre(is_distance(8, Distance::Part::low, 0x104, 0), is_distance(16, Distance::Part::high, 0x104, 0)));
 }
 
 TEST(Program, AnOverwrittenDistanceIsForgotten) {
@@ -102,7 +104,8 @@ TEST(Program, AnOverwrittenDistanceIsForgotten) {
     s_add_u32 s0, s0, s3
     s_addc_u32 s1, s1, 0
     s_setpc_b64 s[0:1])");
-  EXPECT_THAT(distances_of(built, false), IsEmpty());
+  EXPECT_THAT(facts_of(built).distances, IsEmpty());
+  EXPECT_THAT(facts_of(built).lost, ElementsAre(FieldsAre(28, 4, testing::_)));
   EXPECT_EQ(built.cfg.steps.back().exit, Exit::lost);
 }
 

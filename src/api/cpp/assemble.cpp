@@ -63,7 +63,7 @@ Assembly assemble(std::span<const AssemblyInput> inputs, const AssembleOptions& 
     if (result.ok && !llvm.exact) require_launchable(parts, options, result);
     if (result.ok && options.write) options.write(std::exchange(result.bytes, {}));
   }
-  if (result.ok && options.output == Output::object) write_object(parts[0].unit.object, sink);
+  if (result.ok && options.output == Output::object) write_relocatable(parts[0].unit, sink, result);
   if (result.ok && options.output == Output::raw) write_raw(parts[0].unit.object, sink, result);
   return result;
 }

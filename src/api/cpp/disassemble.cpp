@@ -124,7 +124,7 @@ std::string diff_objects(const CodeObject& before, const TargetOptions& old_targ
 
 Disassembly disassemble(const Binary& binary, const DisassemblyOptions& options, const TextOutput& output) {
   const Selection selection = selection_for(binary, options.target.mcpu, options.kernel);
-  const DisassemblyOptions rest{overrides_for(binary, options.target), options.kernel, options.source};
+  const DisassemblyOptions rest{overrides_for(binary, options.target), options.kernel, options.source, options.alone};
   const std::string& mcpu = options.target.mcpu;
   if (options.source) {
     const std::size_t index = select_object(*BinaryAccess::state(binary).container, selection.mcpu, selection.kernel);
@@ -150,7 +150,7 @@ Disassembly disassemble(const CodeObject& object, const DisassemblyOptions& opti
 Disassembly disassemble_raw(std::span<const std::uint8_t> code, const DisassemblyOptions& options,
                             const TextOutput& output) {
   if (options.target.mcpu.empty()) throw Error("bare code does not say which processor it is for; name one");
-  if (!options.kernel.empty()) throw Error("bare code has no kernels to choose from");
+  if (!options.kernel.empty() || options.alone) throw Error("bare code has no kernels to choose from");
   TextWriter writer(output);
   write_bare_code(code, to_core(Target(options.target)), options, output.colour, writer);
   writer.pipeline().finish();

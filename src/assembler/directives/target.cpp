@@ -1,6 +1,7 @@
 // What the source says about its target, and the symbols through which it learns about it.
 #include <algorithm>
 
+#include "assembler/directives/recovered.hpp"
 #include "assembler/listing.hpp"
 #include "isa/triple.hpp"
 #include "syntax/tokens.hpp"
@@ -106,7 +107,9 @@ void elf_header(Assembler& as) {
 
 constexpr Directive table[] = {{".amdgcn_target", check_target},
                                {".amdhsa_code_object_version", code_object_version},
-                               {".wavesmith_elf_header", elf_header}};
+                               {".wavesmith_elf_header", elf_header},
+{".wavesmith_pin", pin_directive},
+{".wavesmith_unpin", unpin_directive}};
 
 }  // namespace
 

@@ -30,12 +30,18 @@ std::string target_text(const RecoveredObject& object, const Reference& referenc
   return spell(home.header.name);
 }
 
+std::string place_text(const RecoveredObject& object, SectionPlace place, bool is_pc = false) {
+  const RecoveredSection& section = object.sections[place.section];
+  const Mark* mark = is_pc ? first_from(section.marks, place.offset) : find_label(object, section, place.offset);
+  while (is_pc && mark->kind != Mark::Kind::pc_label) ++mark;
+  return label_text(object, section, *mark);
+}
+
 std::string base_text(const RecoveredObject& object, const RecoveredSection& section, const Reference& reference,
                       unsigned lead) {
-  if (object.style != Style::source) return format("(.{:+})", std::int64_t(reference.base - reference.offset + lead));
-  const Mark* mark = first_from(section.marks, reference.base);
-  while (mark->kind != Mark::Kind::pc_label) ++mark;
-  return label_text(object, section, *mark);
+  const SectionIndex home = reference.base_section == undefined_section ? SectionIndex(&section - object.sections.data()) : reference.base_section;
+  if (object.style == Style::source || !reference.base_is_pc) return place_text(object, {home, reference.base}, reference.base_is_pc);
+  return reference.width != 0 ? "pc" : format("(.{:+})", std::int64_t(reference.base - reference.offset + lead));
 }
 
 std::string plus(std::uint64_t addend) {
@@ -93,6 +99,8 @@ void print_row(TextBuffer& buffer, Bytes row) {
 
 char* put_label(char* out, const RecoveredSection& section, const Mark& mark) {
   if (mark.kind == Mark::Kind::pc_label) return put_decimal(put(out, ".Lpc"), mark.index);
+  if (mark.kind == Mark::Kind::debug_label || mark.kind == Mark::Kind::debug_end)
+    return put(out, format(".Ldebug{}_{:x}{}", mark.index, mark.offset, mark.ends() ? "_end" : ""));
   if (!section.is_code()) return put_decimal(put(out, ".Ldata"), mark.index);
   return put_decimal(put(put_decimal(put(out, ".L"), mark.function), '_'), mark.index);
 }
@@ -115,9 +123,15 @@ std::string reference_text(const RecoveredObject& object, const RecoveredSection
   if (specifier == nullptr) return {};
   if (reference.base == no_offset) return target + specifier + plus(addend);
   // Compilers write the distance from the program counter to the field as a number. An edit would change it.
-  if (object.style != Style::source) return target + specifier + plus(addend + reference.offset - reference.base);
+  if (object.style != Style::source && reference.base_is_pc) return target + specifier + plus(addend + reference.offset - reference.base);
   return format("{}{}{}+(.{}-{})", target, specifier, plus(addend), plus(lead),
                 base_text(object, section, reference, lead));
+}
+
+std::string pin_text(const RecoveredObject& object, const Pin& pin, std::uint64_t lead) {
+  const std::string to = is_real_section(pin.to.section) ? place_text(object, pin.to) : '.' + plus(lead);
+  return format("  .wavesmith_pin pin{}, {}-{}, {}{}{}\n", pin.group, to, place_text(object, pin.from, pin.from_pc), pin.least,
+                pin.most != pin.least ? format(", {}", pin.most) : "", pin.why.empty() ? "" : format(", \"{}\"", pin.why));
 }
 
 std::string symbol_attributes(const RecoveredSymbol& symbol, bool with_visibility) {

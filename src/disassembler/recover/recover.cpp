@@ -2,14 +2,16 @@
 #include "disassembler/recover/recover.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <tuple>
 
 #include "base/printable.hpp"
-#include "codec/decode.hpp"
-#include "codec/facts.hpp"
+#include "disassembler/recover/alone.hpp"
+#include "disassembler/recover/debug.hpp"
 #include "disassembler/recover/names.hpp"
 #include "disassembler/recover/references.hpp"
+#include "object/elf/build_id.hpp"
 #include "object/kernel/descriptor.hpp"
 #include "object/kernel/kernel_code.hpp"
 #include "object/metadata/metadata.hpp"
@@ -18,10 +20,6 @@ namespace wavesmith::core {
 namespace {
 
 using Kind = Span::Kind;
-
-bool is_debug(const ElfSection& header) {
-  return (header.flags & SHF_ALLOC) == 0 && (header.name.starts_with(".debug") || header.name.starts_with(".zdebug"));
-}
 
 // What the assembler or the linker makes afresh.
 bool is_table(const ElfSection& header, bool linked) {
@@ -33,17 +31,12 @@ bool is_table(const ElfSection& header, bool linked) {
 }
 
 void read_sections(RecoveredObject& object, const Warn& warn) {
-  Losses debug, renamed;
+  Losses renamed;
   for (const ElfSection& header : object.input->elf.sections()) {
-    const RecoveredSection& section =
-        object.sections.emplace_back(RecoveredSection{header, !is_table(header, object.linked) && !is_debug(header)});
-    const auto name = [&] { return printable(std::string(header.name)); };
-    if (is_debug(header)) debug.add(name);
-    if (section.kept && !can_be_spelled(header.name)) renamed.add(name);
-    if (header.name == ".eh_frame")
-      warn(".eh_frame is kept as data, so its rules will not follow an edit within a function");
+    const bool kept = !is_table(header, object.linked) && (object.style == Style::source || !is_debug(header));
+    object.sections.push_back({header, kept});
+    if (kept && !can_be_spelled(header.name)) renamed.add([&] { return printable(std::string(header.name)); });
   }
-  debug.report(warn, "debug information is left out, because an edit would make it wrong");
   renamed.report(warn, "a section is renamed, because a source can't spell its name");
 }
 
@@ -115,27 +108,33 @@ bool preloads_arguments(const RecoveredObject& object, const KernelSymbol& kerne
          decode_descriptor(object.target, kernel.descriptor)[KernelField::user_sgpr_kernarg_preload_length] != 0;
 }
 
-// A function that is no kernel has the wave size of the kernel before it, or else of the first.
+// As program.hpp has it, code that is no kernel has the wave size of the object.
 void mark_kernels(RecoveredObject& object) {
   const bool mixed = std::ranges::any_of(
       object.kernels, [&](const ProgramKernel& kernel) { return kernel.wave32 != object.target.wave32; });
   const auto wave_mark = [](bool wave32) { return wave32 ? Mark::Kind::wave32 : Mark::Kind::wave64; };
-  for (RecoveredSection& section : object.sections) {
-    if (mixed && section.is_code()) section.marks.push_back({0, wave_mark(object.target.wave32)});
+  std::map<std::pair<SectionIndex, std::uint64_t>, bool> waves;
+  for (SectionIndex i = 0; mixed && i < object.sections.size(); ++i) {
+    if (object.sections[i].is_code()) waves[{i, 0}] = object.target.wave32;
   }
+  for (const RecoveredSymbol& symbol : object.symbols) {
+    if (mixed && symbol.type == STT_FUNC && waves.contains({symbol.section, 0}) && symbol.value < object.sections[symbol.section].header.size)
+      waves[{symbol.section, symbol.value}] = object.target.wave32;
+  }
+  constexpr std::uint32_t power = std::countr_zero(kernel_alignment);
   for (const RecoveredKernel& kernel : object.kernels) {
     if (!has_code(object, kernel)) continue;
     RecoveredSection& section = object.sections[kernel.section];
     const std::uint64_t start = kernel.start_offset();
-    if (mixed && start == 0) std::erase_if(section.marks, [](const Mark& mark) { return mark.offset == 0; });
-    if (mixed) section.marks.push_back({start, wave_mark(kernel.wave32)});
+    if (mixed) waves[{kernel.section, start}] = kernel.wave32;
     if (start % kernel_alignment != 0 || section.header.alignment < kernel_alignment) continue;
-    if (start != 0) section.marks.push_back({start, Mark::Kind::alignment});
+    if (start != 0) section.marks.push_back({start, Mark::Kind::alignment, power});
     // Firmware that loads the arguments starts the kernel that much further on.
     if (kernel.size > kernel_alignment && preloads_arguments(object, kernel)) {
-      section.marks.push_back({start + kernel_alignment, Mark::Kind::alignment});
+      section.marks.push_back({start + kernel_alignment, Mark::Kind::alignment, power});
     }
   }
+  for (const auto& [place, wave32] : waves) object.sections[place.first].marks.push_back({place.second, wave_mark(wave32)});
 }
 
 void mark_symbols(RecoveredObject& object, const Warn& warn) {
@@ -153,20 +152,8 @@ void mark_symbols(RecoveredObject& object, const Warn& warn) {
         section.is_code() && symbol.size != 0 && symbol.size <= section.header.size - symbol.value;
     if (symbol.size_follows_code) section.marks.push_back({symbol.value + symbol.size, Mark::Kind::symbol_end, i});
   }
-  for (RecoveredSection& section : object.sections) {
-    std::stable_sort(section.marks.begin(), section.marks.end(), [](const Mark& a, const Mark& b) {
-      return std::tie(a.offset, a.kind) < std::tie(b.offset, b.kind);
-    });
-  }
+  for (RecoveredSection& section : object.sections) sort_marks(section);
   outside.report(warn, "a symbol outside its section is moved to the section's end");
-}
-
-// A no-op that waits longer than it must is there for a reason.
-bool is_padding(std::uint32_t word, const Target& target) {
-  Instruction instruction;
-  if (word == 0) return true;
-  return decode({reinterpret_cast<const std::uint8_t*>(&word), 4}, target, instruction) &&
-         has_trait(instruction, Trait::padding) && (word & pattern_of(instruction.form).used[0]) == 0;
 }
 
 // Cuts a section at its marks, and wherever a function or an object ends.
@@ -257,11 +244,7 @@ class SpanCutter {
 void find_banks(RecoveredObject& object) {
   if (!has(object.target, Feature::high_vgprs)) return;
   for (RecoveredSection& section : object.sections) {
-    const auto goes_on = [&](const Span& span) {
-      const RecoveredSymbol* owner = span.owner == no_symbol ? nullptr : &object.symbols[span.owner];
-      return span.kind == Kind::code && (owner == nullptr || owner->value != span.begin ||
-                                         (owner->type != STT_FUNC && owner->kernel == no_kernel));
-    };
+    const auto goes_on = [&](const Span& span) { return span.kind == Kind::code && !starts_function(object, span); };
     for (auto span = section.spans.begin(), next = span; span != section.spans.end(); span = next) {
       next = span + 1;
       if (span->kind != Kind::code) continue;
@@ -368,32 +351,10 @@ void settle_kinds(RecoveredObject& object, std::span<const ElfNote> notes, const
 
 }  // namespace
 
-void Losses::report(const Warn& warn, std::string_view what) const {
-  if (count > 0) warn(format("{}: {}{}", what, first, count > 1 ? format(", and {} more", count - 1) : ""));
-}
-
-const Mark* find_label(const RecoveredObject& object, const RecoveredSection& section, std::uint64_t offset) {
-  const Mark* end = section.marks.data() + section.marks.size();
-  for (const Mark* mark = first_from(section.marks, offset); mark != end && mark->offset == offset; ++mark) {
-    if (mark->kind == Mark::Kind::label ||
-        (mark->kind == Mark::Kind::symbol && is_local_label(object.symbols[mark->index])))
-      return mark;
-  }
-  return nullptr;
-}
-
-std::string describe_place(const RecoveredObject& object, const RecoveredSection& section, std::uint64_t offset) {
-  for (const Mark* mark = first_from(section.marks, offset + 1); mark != section.marks.data();) {
-    if ((--mark)->kind == Mark::Kind::symbol)
-      return format("{}+{:#x}", object.symbols[mark->index].spelling, offset - mark->offset);
-  }
-  return format("{}+{:#x}", spell(section.header.name), offset);
-}
-
 RecoveredObject recover_object(std::shared_ptr<const InputObject> input, Style style, Pipeline& pipeline,
-                               const Warn& warn) {
+                               const Warn& warn, std::span<const std::string> alone) {
   const ElfFile& file = input->elf;
-  RecoveredObject object{.style = style, .linked = file.is_linked(), .target = input->target};
+  RecoveredObject object{.style = style, .linked = file.is_linked(), .alone = !alone.empty(), .target = input->target};
   object.input = std::move(input);
   object.target.true16 = has(object.target, Feature::true16);
   const Warn warn_of_loss = style == Style::source ? warn : [](const std::string&) {};
@@ -406,18 +367,24 @@ RecoveredObject recover_object(std::shared_ptr<const InputObject> input, Style s
   mark_symbols(object, warn_of_loss);
   // Not a task: each thread that made such a table would keep its many megabytes in its own part of the heap.
   if (style == Style::listing) object.lines = read_line_table(file, object.input->decompressed_limit, warn);
+  std::vector<Findings> findings;
   try {
     for (RecoveredSection& section : object.sections) {
       if (section.kept) SpanCutter(object, section).cut();
       if (section.kept && section.header.type == SHT_NOTE) cut_notes(object, section, notes, pipeline);
     }
     find_banks(object);
-    find_references(object, pipeline, warn_of_loss);
+    if (style == Style::source) keep_debug_info(object, warn);
+    findings = find_references(object, pipeline, warn_of_loss);
   } catch (...) {
     if (!pipeline.has_failed()) pipeline.finish_tasks();  // they use the object
     throw;
   }
   if (style == Style::source) settle_kinds(object, notes, warn);
+  if (object.alone) keep_only(object, alone, findings, notes);
+  if (std::ranges::any_of(notes, is_build_id)) {
+    object.preamble += format("// Other contents get another build ID.\n.set {}, {:#x}\n", digest_symbol, contents_digest(file));
+  }
   return object;
 }
 

@@ -8,8 +8,9 @@
 // Symbols, kernels and wave sizes come from program/program.hpp. Then, in turn:
 // 1. Marks are set. They are what a source says between bytes: symbols, alignment, a change of wave size.
 // 2. Each section is cut at its marks into spans of one kind: code, padding, data, a descriptor or metadata.
-// 3. References are found, which are the fields whose value is some other place. Relocations give some, and a scan of
-//    all the code the rest. A place that no symbol names gets a label, which is one more mark.
+// 3. References are found, which are the fields whose value is some other place. Relocations give some, debug.hpp those
+//    of DWARF, and addresses.hpp those of code. A place that no symbol names gets a label, which is one more mark. A
+//    distance that no reference can follow gets a *pin*, which makes the assembler refuse to change it.
 // 4. A span that no directive would give back exactly becomes data.
 //
 // All three lists are in order, so any run of spans can be printed by any thread.
@@ -18,6 +19,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -55,6 +57,7 @@ struct RecoveredKernel : ProgramKernel {
   SymbolIndex code_symbol = no_symbol;
   SymbolIndex descriptor_symbol = no_symbol;
   bool has_block = false;  // `.amdhsa_kernel` gives its descriptor back
+  bool kept = true;
 };
 
 struct Span {
@@ -69,12 +72,27 @@ struct Span {
 
 struct Mark {
   /// At one offset they come in this order.
-  enum class Kind : std::uint8_t { symbol_end, alignment, wave32, wave64, symbol, label, pc_label };
+  enum class Kind : std::uint8_t {
+    symbol_end, debug_end, frame_end, alignment, wave32, wave64, debug_label, frame_start, symbol, label, pc_label, directive, pin,
+  };
 
   std::uint64_t offset = 0;
   Kind kind = Kind::label;
-  std::uint32_t index = 0;     // of a symbol, or a label's number
+  std::uint32_t index = 0;     // of a symbol, a text, a pin or a debug label's section; a label's number; a power of two
   std::uint32_t function = 0;  // labels in code are numbered afresh in each
+
+  /// Whether it belongs to the bytes before it.
+  [[nodiscard]] bool ends() const { return kind <= Kind::frame_end; }
+};
+
+/// The bounds of `to - from`. One group has one name and one reason, which its first pin gives.
+struct Pin {
+  std::uint32_t group = 0;
+  SectionPlace at, from;
+  bool from_pc = false;
+  SectionPlace to;  // or else `at`
+  std::int64_t least = 0, most = 0;
+  std::string why;
 };
 
 struct Reference {
@@ -83,6 +101,7 @@ struct Reference {
     difference,  // from the base to a place in the same section; the type says which bits
     negated,     // the same the other way round
     directive,   // .reloc, beside bytes that are kept as they are
+    text,        // a line that is ready
   };
 
   std::uint64_t offset = 0;  // of the field
@@ -91,18 +110,24 @@ struct Reference {
   SymbolIndex symbol = no_symbol;  // what it refers to, or else the label at `place`, or nothing
   SectionPlace place;
   std::int64_t addend = 0;
-  std::uint64_t base = no_offset;  // where the program counter that the value is added to points
+  std::uint64_t base = no_offset;                 // the place that the value is added to
+  SectionIndex base_section = undefined_section;  // if that is not the field's
+  bool base_is_pc = true;
+  bool is_inline = false;  // the field is the byte of an inline constant, which is an instruction's last operand
+  std::uint8_t width = 0;  // of a text, or of a difference in data
+  std::uint32_t text = 0;  // in RecoveredObject::texts
 
-  [[nodiscard]] unsigned size() const { return form == Form::directive ? 0 : relocation_size(type); }
+  [[nodiscard]] unsigned size() const { return form == Form::directive || is_inline ? 0 : width != 0 ? width : relocation_size(type); }
 };
 
 struct RecoveredSection {
   ElfSection header;
-  bool kept = false;  // a source has it; the linker makes the others again, or they can't follow an edit
+  bool kept = false;    // a source has it; the assembler or the linker makes the others again
   std::vector<Span> spans;
   std::vector<Mark> marks;
   std::vector<Reference> references;
   std::vector<BankChange> banks;
+  bool remade = false;  // a source has only its start, and the assembler fills it
 
   [[nodiscard]] bool is_code() const { return (header.flags & SHF_EXECINSTR) != 0 && header.type != SHT_NOBITS; }
 };
@@ -112,17 +137,22 @@ struct RecoveredObject {
   Style style = Style::listing;
   bool colour = false;
   bool linked = false;
+  bool alone = false;  // only some kernels are wanted
   Target target;
   std::vector<RecoveredSection> sections;  // by the file's indices
   std::vector<RecoveredSymbol> symbols;
   std::vector<RecoveredKernel> kernels;
   std::vector<std::string> metadata;
+  std::vector<Pin> pins;
+  std::vector<std::string> texts;  // whole lines
+  std::string preamble;            // directives that come before the sections
   LineTable lines;
 };
 
-/// Both use the pipeline's threads, and finish what it held. Warnings say what a source can't keep.
+/// Both use the pipeline's threads, and finish what it held. Warnings say what a source can't keep. If `alone` names
+/// kernels, a source has only what they need.
 RecoveredObject recover_object(std::shared_ptr<const InputObject> input, Style style, Pipeline& pipeline,
-                               const Warn& warn);
+                               const Warn& warn, std::span<const std::string> alone = {});
 RecoveredObject recover_bare_code(Bytes code, const Target& target, Style style, Pipeline& pipeline, const Warn& warn);
 
 /// The first mark or reference at or after an offset.
@@ -131,6 +161,19 @@ const Entry* first_from(const std::vector<Entry>& entries, std::uint64_t offset)
   return std::partition_point(entries.data(), entries.data() + entries.size(),
                               [&](const Entry& each) { return each.offset < offset; });
 }
+
+void sort_marks(RecoveredSection& section);
+
+/// Null beyond the last.
+const Span* span_at(const RecoveredSection& section, std::uint64_t offset);
+
+bool starts_function(const RecoveredObject& object, const Span& span);
+
+/// The spans of a section of code, cut wherever a function starts.
+std::vector<std::span<const Span>> split_functions(const RecoveredObject& object, const RecoveredSection& section);
+
+/// Whether a word only fills space.
+bool is_padding(std::uint32_t word, const Target& target);
 
 /// A label that code may use for a symbol's place, with no relocation and whoever else defines the name.
 inline bool is_local_label(const RecoveredSymbol& symbol) {

@@ -1,12 +1,11 @@
 #include "disassembler/recover/references.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <map>
-#include <tuple>
 
 #include "base/format.hpp"
-#include "disassembler/recover/scan.hpp"
+#include "disassembler/recover/addresses.hpp"
+#include "disassembler/recover/pins.hpp"
 #include "object/elf/symbol_tables.hpp"
 #include "object/kernel/descriptor.hpp"
 
@@ -33,34 +32,27 @@ void sort_references(RecoveredSection& section) {
                    [](const Reference& a, const Reference& b) { return a.offset < b.offset; });
 }
 
-const Span* span_at(const RecoveredSection& section, std::uint64_t offset) {
-  const auto span = std::partition_point(section.spans.begin(), section.spans.end(),
-                                         [&](const Span& each) { return each.end <= offset; });
-  return span == section.spans.end() ? nullptr : &*span;
-}
-
 class Finder {
  public:
   explicit Finder(RecoveredObject& object) : object_(object), labels_(object.sections.size()) {}
 
-  void find(Pipeline& pipeline, const Warn& warn) {
+  std::vector<Findings> find(Pipeline& pipeline, const Warn& warn) {
+    for (RecoveredSection& section : object_.sections) sort_references(section);
     if (object_.input) read_relocations(object_.input->elf);
     for (RecoveredSection& section : object_.sections) sort_references(section);
-    scan(pipeline);
-    for (const auto& [section, findings] : scans_) take_findings(*section, findings);
+    FollowedAddresses followed = follow_addresses(object_, pipeline);
+    take(followed);
     for (RecoveredSection& section : object_.sections) {
       for (const auto& [offset, reference] : found_[&section]) section.references.push_back(reference);
       sort_references(section);
       settle_forms(section);
       for (Reference& reference : section.references) name_target(section, reference);
     }
+    mark_pins();
     for (RecoveredSection& section : object_.sections) add_labels(section);
-    stray_branches_.report(warn, "a branch out of its section stays a number, so an edit can break it");
-    stray_pcs_.report(
-        warn, "an address that comes from the program counter could not be made symbolic, so an edit can break it");
+    stray_entries_.report(warn, "a kernel's entry lies in no section, so its descriptor keeps a number");
     dropped_.report(warn, "a relocation is left out, because a source can't express it");
-    fixed_addends_.report(
-        warn, "a reference into a function that can be overridden keeps its offset, so an edit can break it");
+    return std::move(followed.findings);
   }
 
  private:
@@ -114,7 +106,13 @@ class Finder {
 
   void read_static(const ElfFile& file, const ElfSection& table) {
     RecoveredSection& section = object_.sections[table.info];
+    if (section.remade) return;
+    std::vector<std::uint64_t> written;  // the fields of debug information that have their texts
+    for (const Reference& each : section.references) {
+      if (each.form == Form::text) written.push_back(each.offset);
+    }
     for (const Relocation& each : file.relocations(table)) {
+      if (std::ranges::binary_search(written, each.offset)) continue;
       const RecoveredSymbol* symbol =
           each.symbol < object_.symbols.size() && each.symbol != 0 ? &object_.symbols[each.symbol] : nullptr;
       const bool placed =
@@ -171,7 +169,7 @@ class Finder {
     RecoveredSection& section = object_.sections[descriptor.section];
     const std::uint64_t field = descriptor.value + descriptor_entry_offset;
     const SectionPlace entry = place_of(kernel.entry);
-    if (!is_real_section(entry.section)) return lose(stray_pcs_, section, field);
+    if (!is_real_section(entry.section)) return lose(stray_entries_, section, field);
     found_[&section].try_emplace(
         field, Reference{field, Type::rel64, Form::specifier, no_symbol, entry, descriptor_entry_offset});
   }
@@ -186,65 +184,85 @@ class Finder {
     }
   }
 
-  void scan(Pipeline& pipeline) {
-    for (RecoveredSection& section : object_.sections) {
-      if (!section.is_code()) continue;
-      for (std::span<const Span> rest = section.spans; !rest.empty();) {
-        std::size_t count = 1;
-        while (count < rest.size() && rest[count].begin < rest[0].begin + 4 * job_size) ++count;
-        Findings& findings = scans_.emplace_back(&section, Findings{}).second;
-        pipeline.add_task([&section, spans = rest.first(count), &findings, target = object_.target](Caches& caches) {
-          for (const Span& span : spans) {
-            if (span.kind == Span::Kind::code) scan_code(section, span, target, caches.sizes, findings);
-          }
-        });
-        rest = rest.subspan(count);
-      }
+  void take(const FollowedAddresses& followed) {
+    for (SectionIndex i = 0; i < labels_.size(); ++i) {
+      labels_[i].places = followed.findings[i].branch_targets;
+      labels_[i].cuts = followed.findings[i].cuts;
+      labels_[i].bases = followed.findings[i].pc_values;
     }
-    pipeline.finish_tasks();
+    PinMaker pins(object_, followed.map);
+    for (const Distance& distance : followed.distances) {
+      const auto now = std::int64_t(distance.target - distance.origin.address);
+      if (!take_distance(followed.map, distance))
+        pins.pin_distance({distance.field, distance.origin, distance.target, now, now, "makes an address that a source can't name"});
+    }
+    for (const TableEntry& entry : followed.entries) take_entry(followed.map, entry);
   }
 
-  void take_findings(RecoveredSection& section, const Findings& findings) {
-    Labels& labels = labels_[index_of(section)];
-    labels.places.insert(labels.places.end(), findings.branch_targets.begin(), findings.branch_targets.end());
-    labels.cuts.insert(labels.cuts.end(), findings.cuts.begin(), findings.cuts.end());
-    for (const std::uint64_t offset : findings.stray_branches) lose(stray_branches_, section, offset);
-    for (const std::uint64_t offset : findings.stray_pcs) lose(stray_pcs_, section, offset);
-    for (const Distance& distance : findings.distances) {
-      if (!take_distance(section, distance) && distance.bits != Type::rel32_hi)
-        lose(stray_pcs_, section, distance.field);
-    }
+  static Reference* relocation_at(RecoveredSection& section, std::uint64_t offset) {
+    const std::size_t index = first_from(section.references, offset) - section.references.data();
+    return index < section.references.size() && section.references[index].offset == offset ? &section.references[index] : nullptr;
   }
 
-  bool take_distance(RecoveredSection& section, const Distance& distance) {
-    const std::size_t index = first_from(section.references, distance.field) - section.references.data();
-    if (index < section.references.size() && section.references[index].offset == distance.field) {
-      Reference& relocation = section.references[index];
-      const bool relative = is_relative(relocation.type) || goes_through_got(relocation.type);
-      if (relative && relocation.form == Form::specifier && relocation.base == no_offset) {
-        relocation.base = distance.base;
-        relocation.addend = std::int64_t(relocation.addend - (distance.field - distance.base));
+  static SectionPlace place_in(const AddressMap& map, std::uint64_t address) {
+    const MappedSection* home = map.find(address);
+    return home == nullptr ? SectionPlace{} : SectionPlace{home->index, address - home->address};
+  }
+
+  // Returns false if the field stays a number, though it should not.
+  bool take_distance(const AddressMap& map, const Distance& distance) {
+    using enum Distance::Part;
+    const auto [index, field] = place_in(map, distance.field);
+    RecoveredSection& section = object_.sections[index];
+    const std::uint64_t base = distance.origin.address - map.sections[index].address;
+    if (Reference* relocation = relocation_at(section, field)) {
+      const bool relative = is_relative(relocation->type) || goes_through_got(relocation->type);
+      if (relative && relocation->form == Form::specifier && relocation->base == no_offset) {
+        relocation->base = base;
+        relocation->addend = std::int64_t(relocation->addend - (field - base));
       }
       return true;
     }
-    const std::uint64_t offset = distance.base + distance.value;
-    Reference reference{distance.field,
-                        distance.bits,
-                        distance.negated ? Form::negated : Form::difference,
-                        no_symbol,
-                        {index_of(section), offset},
-                        -distance.extra,
-                        distance.base};
-    if (object_.linked && !distance.negated && distance.extra == 0) {
+    Reference reference{.offset = field,
+                        .type = distance.part == whole ? Type::rel64 : distance.part == low ? Type::rel32_lo : Type::rel32_hi,
+                        .form = distance.negated ? Form::negated : Form::difference,
+                        .place = place_in(map, distance.target),
+                        .addend = distance.addend,
+                        .base = base,
+                        .base_is_pc = distance.origin.is_pc,
+                        .is_inline = distance.part == inline_high};
+    const bool is_far = reference.place.section != index;
+    // Sections keep their order, so the sign of a distance between two stays.
+    if (reference.is_inline && (is_far || object_.style != Style::source)) return true;
+    if (object_.linked && !distance.negated && !reference.is_inline && (distance.addend == 0 || is_far)) {
       reference.form = Form::specifier;
-      if (!aim(reference, section.header.address + offset)) return false;
-    } else if (offset > section.header.size) {
+      if (!aim(reference, distance.target)) return false;
+    } else if (is_far) {
       return false;
     }
-    const Span* span = span_at(section, distance.field);
-    if (span == nullptr || distance.field + reference.size() > span->end) return false;
-    found_[&section].try_emplace(distance.field, reference);
+    const Span* span = span_at(section, field);
+    if (span == nullptr || field + reference.size() > span->end) return false;
+    found_[&section].try_emplace(field, reference);
     return true;
+  }
+
+  // An entry's relocation would name a place that is as far beyond its case as the entry is beyond the table's start.
+  void take_entry(const AddressMap& map, const TableEntry& entry) {
+    const auto [index, field] = place_in(map, entry.distance.field);
+    const SectionPlace base = place_in(map, entry.distance.origin.address);
+    const Reference reference{.offset = field,
+                              .type = Type::rel64,
+                              .form = Form::difference,
+                              .place = place_in(map, entry.distance.target),
+                              .base = base.offset,
+                              .base_section = base.section,
+                              .base_is_pc = entry.distance.origin.is_pc,
+                              .width = std::uint8_t(entry.width)};
+    if (Reference* relocation = relocation_at(object_.sections[index], field)) {
+      *relocation = reference;
+    } else {
+      found_[&object_.sections[index]].try_emplace(field, reference);
+    }
   }
 
   bool aim(Reference& reference, std::uint64_t address) const {
@@ -267,6 +285,10 @@ class Finder {
     for (Reference& reference : section.references) {
       const Span* span = span_at(section, reference.offset);
       if (span == nullptr || reference.offset < end || reference.offset + reference.size() > span->end) {
+        if (reference.form != Form::specifier && reference.form != Form::directive) {
+          reference.offset = no_offset;
+          continue;
+        }
         if (reference.base != no_offset)
           reference.addend = std::int64_t(reference.addend + (reference.offset - reference.base));
         reference.base = no_offset;
@@ -274,6 +296,17 @@ class Finder {
       }
       end = std::max(end, reference.offset + reference.size());
     }
+    std::erase_if(section.references, [](const Reference& each) { return each.offset == no_offset; });
+  }
+
+  void pin_addend(const RecoveredSection& section, const Reference& reference, const RecoveredSymbol& symbol) {
+    const std::uint64_t target = symbol.value + reference.addend;
+    if (object_.style != Style::source || target > object_.sections[symbol.section].header.size) return;
+    const SectionPlace start{symbol.section, symbol.value};
+    std::string place = describe_place(object_, section, reference.offset);
+    std::erase(place, '"');
+    object_.pins.push_back({next_pin_group(object_), start, start, false, {symbol.section, target}, reference.addend, reference.addend,
+                            format("the relocation that was at {} counts from a function that can be overridden", place)});
   }
 
   // A relocation's addend is a distance within a section, which an edit would change.
@@ -286,7 +319,7 @@ class Finder {
       const bool is_entry =
           symbol.kernel != no_kernel && reference.type == Type::rel64 && reference.addend == descriptor_entry_offset;
       if (!moves || !home.is_code() || reference.addend == 0 || is_entry) return;
-      if (can_be_overridden(symbol)) return lose(fixed_addends_, section, reference.offset);
+      if (can_be_overridden(symbol)) return pin_addend(section, reference, symbol);
     }
     const std::uint64_t whole = symbol.value + reference.addend;
     const Span* span = span_at(section, reference.offset);
@@ -321,8 +354,22 @@ class Finder {
     return false;
   }
 
+  void label(SectionPlace place, bool is_pc = false) {
+    if (is_real_section(place.section)) (is_pc ? labels_[place.section].bases : labels_[place.section].places).push_back(place.offset);
+  }
+
+  void mark_pins() {
+    for (std::uint32_t i = 0; i < object_.pins.size(); ++i) {
+      const Pin& pin = object_.pins[i];
+      label(pin.from, pin.from_pc);
+      label(pin.to);
+      labels_[pin.at.section].pins.push_back({pin.at.offset, Mark::Kind::pin, i});
+    }
+  }
+
   void name_target(const RecoveredSection& section, Reference& reference) {
-    if (reference.base != no_offset) labels_[index_of(section)].bases.push_back(reference.base);
+    if (reference.base != no_offset)
+      label({reference.base_section == undefined_section ? index_of(section) : reference.base_section, reference.base}, reference.base_is_pc);
     if (reference.symbol != no_symbol) make_place(section, reference);
     if (reference.symbol != no_symbol || !is_real_section(reference.place.section) || name_by_symbol(reference)) return;
     labels_[reference.place.section].places.push_back(reference.place.offset);
@@ -346,7 +393,7 @@ class Finder {
   void add_labels(RecoveredSection& section) {
     Labels& labels = labels_[index_of(section)];
     cut_spans(section, labels.cuts);
-    std::vector<Mark> added;
+    std::vector<Mark> added = std::move(labels.pins);
     for (const Mark::Kind kind : {Mark::Kind::label, Mark::Kind::pc_label}) {
       if (kind == Mark::Kind::pc_label && object_.style != Style::source) break;
       std::vector<std::uint64_t>& offsets = kind == Mark::Kind::label ? labels.places : labels.bases;
@@ -358,9 +405,7 @@ class Finder {
       }
     }
     section.marks.insert(section.marks.end(), added.begin(), added.end());
-    std::stable_sort(section.marks.begin(), section.marks.end(), [](const Mark& a, const Mark& b) {
-      return std::tie(a.offset, a.kind) < std::tie(b.offset, b.kind);
-    });
+    sort_marks(section);
     number_labels(section);
   }
 
@@ -381,22 +426,22 @@ class Finder {
 
   struct Labels {
     std::vector<std::uint64_t> places, bases, cuts;
+    std::vector<Mark> pins;
   };
 
   RecoveredObject& object_;
   std::vector<Labels> labels_;
-  std::deque<std::pair<RecoveredSection*, Findings>> scans_;
   std::map<const RecoveredSection*, std::map<std::uint64_t, Reference>>
       found_;                               // by field, where there is no relocation
   std::map<std::uint64_t, Reference> got_;  // by the slot's address
   std::uint32_t functions_ = 0, pc_labels_ = 0, data_labels_ = 0;
-  Losses stray_branches_, stray_pcs_, dropped_, fixed_addends_;
+  Losses stray_entries_, dropped_;
 };
 
 }  // namespace
 
-void find_references(RecoveredObject& object, Pipeline& pipeline, const Warn& warn) {
-  Finder(object).find(pipeline, warn);
+std::vector<Findings> find_references(RecoveredObject& object, Pipeline& pipeline, const Warn& warn) {
+  return Finder(object).find(pipeline, warn);
 }
 
 }  // namespace wavesmith::core

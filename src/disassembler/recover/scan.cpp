@@ -1,24 +1,23 @@
 #include "disassembler/recover/scan.hpp"
 
+#include <deque>
+
 #include "codec/decode.hpp"
-#include "codec/facts.hpp"
+#include "program/pc_values.hpp"
 
 namespace wavesmith::core {
 namespace {
 
-void add_branch(const RecoveredSection& section, std::uint64_t at, std::int32_t distance, Findings& findings) {
+void add_branch(const RecoveredSection& section, const Span& span, std::uint64_t at, std::int32_t distance,
+                Findings& findings) {
   if (first_from(section.references, at) != first_from(section.references, at + 1))
     return;  // a relocation says where to
-  if (at + distance <= section.header.data.size()) {
-    findings.branch_targets.push_back(at + distance);
-  } else {
-    findings.stray_branches.push_back(at);
-  }
+  const std::uint64_t target = at + distance;
+  if (target <= section.header.data.size()) findings.branch_targets.push_back(target);
+  if (target < span.begin || target >= span.end) findings.far_branches.push_back({at, target});
 }
 
-}  // namespace
-
-void scan_code(const RecoveredSection& section, const Span& span, Target target, TextCache& cache, Findings& findings) {
+void scan_span(const RecoveredSection& section, const Span& span, Target target, TextCache& cache, Findings& findings) {
   target.wave32 = span.wave32;
   cache.start(target, section.header.size);
   const TextCache::Reader known_sizes = cache.reader();
@@ -32,18 +31,66 @@ void scan_code(const RecoveredSection& section, const Span& span, Target target,
     const Bytes rest = code.subspan(at);
     if (const TextCache::Entry* known = known_sizes.find(rest)) {
       size = known->size;
-      if (known->is_branch) add_branch(section, at, TextCache::distance_of(*known), findings);
+      if (known->is_branch) add_branch(section, span, at, TextCache::distance_of(*known), findings);
       continue;
     }
     size = decode(rest, target, instruction) ? instruction.size : refused_size(rest, target);
     if (instruction.form == 0) continue;
-    if (const auto distance = branch_distance(instruction)) add_branch(section, at, *distance, findings);
-    if (!reads_pc(instruction)) {
+    const auto distance = branch_distance(instruction);
+    if (distance) add_branch(section, span, at, *distance, findings);
+    if (reads_pc(instruction)) findings.pc_values.push_back(at + size);
+    if (reads_pc(instruction) || (distance && has_trait(instruction.form, Trait::call))) {
+      findings.readers.push_back(at);
+    } else {
       cache.remember(rest, instruction, {});
-    } else if (!find_distances(section.header.data, {instruction, at}, target, findings.distances)) {
-      findings.stray_pcs.push_back(at);
     }
   }
+}
+
+template <typename Entry>
+void append(std::vector<Entry>& all, const std::vector<Entry>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+std::vector<Findings> scan_code(const RecoveredObject& object, Pipeline& pipeline) {
+  // The tasks own their results, since an error may end this function before them.
+  const auto parts = std::make_shared<std::deque<std::pair<std::size_t, Findings>>>();
+  for (const RecoveredSection& section : object.sections) {
+    if (!section.is_code()) continue;
+    for (std::span<const Span> rest = section.spans; !rest.empty();) {
+      std::size_t count = 1;
+      while (count < rest.size() && rest[count].begin < rest[0].begin + 4 * job_size) ++count;
+      Findings& findings = parts->emplace_back(&section - object.sections.data(), Findings{}).second;
+      pipeline.add_task([parts, &section, spans = rest.first(count), &findings, target = object.target](Caches& caches) {
+        for (const Span& span : spans) {
+          if (span.kind == Span::Kind::code) scan_span(section, span, target, caches.sizes, findings);
+        }
+      });
+      rest = rest.subspan(count);
+    }
+  }
+  pipeline.finish_tasks();
+  std::vector<Findings> all(object.sections.size());
+  for (const auto& [index, part] : *parts) {
+    append(all[index].far_branches, part.far_branches);
+    for (const auto list : {&Findings::branch_targets, &Findings::readers, &Findings::pc_values, &Findings::cuts})
+      append(all[index].*list, part.*list);
+  }
+  return all;
+}
+
+std::vector<std::uint64_t> instruction_starts(const RecoveredSection& section, const Span& span, Target target) {
+  target.wave32 = span.wave32;
+  std::vector<std::uint64_t> starts;
+  Instruction instruction;
+  for (std::uint64_t at = span.begin; at + 4 <= span.end;) {
+    starts.push_back(at);
+    const Bytes rest = section.header.data.subspan(at, span.end - at);
+    at += decode(rest, target, instruction) ? instruction.size : refused_size(rest, target);
+  }
+  return starts;
 }
 
 }  // namespace wavesmith::core

@@ -6,6 +6,7 @@
 
 #include "analysis/launch.hpp"
 #include "base/printable.hpp"
+#include "disassembler/recover/debug.hpp"
 #include "disassembler/recover/names.hpp"
 #include "disassembler/recover/spans.hpp"
 #include "disassembler/text.hpp"
@@ -67,10 +68,15 @@ std::string opening(const RecoveredObject& object) {
 }
 
 // `as` refuses what can't be launched, but for the faults that the binary had already.
-void excuse_faults(const InputObject& input, TextBuffer& out) {
+void excuse_faults(const RecoveredObject& object, TextBuffer& out) {
+  const InputObject& input = *object.input;
+  std::set<std::string_view> dropped;
+  for (const RecoveredSymbol& symbol : object.symbols) {
+    if (object.alone && symbol.spelling.empty() && !symbol.name.empty()) dropped.insert(symbol.name);
+  }
   std::map<std::string, LaunchFault> worst;
   for (LaunchFault& fault : find_launch_faults(input.elf.bytes(), input.target)) {
-    if (fault.kind == stripped_kind) continue;
+    if (fault.kind == stripped_kind || dropped.contains(fault.symbol)) continue;
     LaunchFault& kept = worst.try_emplace(fault.excuse(), fault).first->second;
     if (fault.amount > kept.amount) kept = std::move(fault);
   }
@@ -113,7 +119,7 @@ std::map<SectionIndex, std::string> group_operands(const RecoveredObject& object
 std::string section_directive(const RecoveredObject& object, const ElfSection& header, std::string_view group) {
   // Merging a linked section again would move what is in it.
   const bool merges =
-      (header.flags & SHF_MERGE) != 0 && header.entry_size != 0 && !(object.linked && (header.flags & SHF_ALLOC) != 0);
+      (header.flags & SHF_MERGE) != 0 && header.entry_size != 0 && !(object.linked && ((header.flags & SHF_ALLOC) != 0 || is_debug(header)));
   std::string flags;
   constexpr std::pair<std::uint64_t, char> characters[] = {{SHF_ALLOC, 'a'},      {SHF_WRITE, 'w'},
                                                            {SHF_EXECINSTR, 'x'},  {SHF_TLS, 'T'},
@@ -156,7 +162,8 @@ void add_sectionless_symbols(const std::shared_ptr<const RecoveredObject>& objec
 
 void write_source(const std::shared_ptr<const RecoveredObject>& object, Pipeline& pipeline, const Warn& warn) {
   pipeline.add_text(opening(*object));
-  if (object->input) pipeline.add([object](TextBuffer& out, Caches&) { excuse_faults(*object->input, out); });
+  if (object->input) pipeline.add([object](TextBuffer& out, Caches&) { excuse_faults(*object, out); });
+  if (!object->preamble.empty()) pipeline.add_text('\n' + object->preamble);
   add_sectionless_symbols(object, false, pipeline);
   std::map<SectionIndex, std::string> groups = group_operands(*object);
   std::set<std::pair<std::string_view, std::string_view>> seen;

@@ -77,7 +77,7 @@ class SpanPrinter {
         last_reference_(section.references.data() + section.references.size()),
         address_digits_(
             std::max(4U, (unsigned(std::bit_width(section.header.address + section.header.size)) + 3) / 4)) {
-    while (mark_ != last_mark_ && mark_->offset == begin && mark_->kind == Mark::Kind::symbol_end) ++mark_;
+    while (mark_ != last_mark_ && mark_->offset == begin && mark_->ends()) ++mark_;
   }
 
   void print(const Span& span) {
@@ -88,7 +88,7 @@ class SpanPrinter {
       case Kind::data: print_data(span.begin, span.end); break;
       default: print_block(span);
     }
-    for (; next_mark() == span.end && mark_->kind == Mark::Kind::symbol_end; ++mark_) print_mark(*mark_);
+    for (; next_mark() == span.end && mark_->ends(); ++mark_) print_mark(*mark_);
   }
 
   void finish_section() {
@@ -139,6 +139,12 @@ class SpanPrinter {
     std::array<char, 64> name{};
     switch (mark.kind) {
       case Mark::Kind::symbol: print_symbol(object_.symbols[mark.index]); break;
+      case Mark::Kind::frame_end:
+      case Mark::Kind::frame_start:
+      case Mark::Kind::directive: out_.append(object_.texts[mark.index]); return;
+      case Mark::Kind::pin: out_.append(pin_text(object_, object_.pins[mark.index], 0)); return;
+      case Mark::Kind::debug_end:
+      case Mark::Kind::debug_label: print_line({}, {name.data(), put_label(name.data(), section_, mark)}, ":"); return;
       case Mark::Kind::label:
       case Mark::Kind::pc_label:
         print_line(label_colour, {name.data(), put_label(name.data(), section_, mark)}, ":");
@@ -147,7 +153,7 @@ class SpanPrinter {
         if (style_ == Style::source) out_.append(format(".size {0}, .-{0}\n", object_.symbols[mark.index].spelling));
         break;
       case Mark::Kind::alignment:
-        if (style_ == Style::source && !after_alignment_) out_.append("\n.p2align 8\n");
+        if (style_ == Style::source && !after_alignment_) out_.append(format("\n.p2align {}\n", mark.index));
         after_alignment_ = style_ == Style::source;
         return;
       default:
@@ -157,11 +163,14 @@ class SpanPrinter {
     after_alignment_ = false;
   }
 
-  // Those before `end`. Only labels can lie beyond `at`, within what is printed next.
+  // Those before `end`. Only labels and lines of text can lie beyond `at`, within what is printed next.
   void print_marks(std::uint64_t at, std::uint64_t end) {
     for (; next_mark() < end; ++mark_) {
-      if (mark_->offset == at) {
+      const Mark::Kind kind = mark_->kind;
+      if (mark_->offset == at || kind == Mark::Kind::directive || kind == Mark::Kind::frame_start || kind == Mark::Kind::frame_end) {
         print_mark(*mark_);
+      } else if (kind == Mark::Kind::pin) {
+        out_.append(pin_text(object_, object_.pins[mark_->index], mark_->offset - at));
       } else {
         char* out = put(put_label(out_.reserve(96), section_, *mark_), " = .+");
         out_.commit(put(put_decimal(out, std::int64_t(mark_->offset - at)), '\n'));
@@ -173,6 +182,7 @@ class SpanPrinter {
   // References.
 
   void print_directive(const Reference& reference, std::uint64_t at) {
+    if (reference.is_inline) return;
     out_.append(format("  .reloc .+{}, {}, {}\n", reference.offset - at, relocation_name(reference.type),
                        reference_text(object_, section_, reference, 0)));
   }
@@ -188,14 +198,16 @@ class SpanPrinter {
       const Reference* field = nullptr;
       for (const Reference* each = reference_; field == nullptr && each != last_reference_ && each->offset == at;
            ++each) {
-        if (each->size() >= 4) field = each;
+        if (each->size() >= 4 || each->form == Reference::Form::text) field = each;
       }
       print_marks(at, at + (field != nullptr ? field->size() : 1));
       for (; next_reference() < at + (field != nullptr ? field->size() : 1); ++reference_) {
         if (reference_ != field) print_directive(*reference_, at);
       }
       const std::uint64_t stop = field != nullptr ? at + field->size() : std::min({end, next_mark(), next_reference()});
-      if (field != nullptr) {
+      if (field != nullptr && field->form == Reference::Form::text) {
+        out_.append(object_.texts[field->text]);
+      } else if (field != nullptr) {
         out_.append(
             format("  {} {}\n", field->size() == 8 ? ".quad" : ".long", reference_text(object_, section_, *field, 0)));
       } else if (data_.empty()) {
@@ -214,7 +226,7 @@ class SpanPrinter {
     const Mark* next = mark_;
     while (next != last_mark_ && next->offset == span.end && next->kind < Mark::Kind::alignment) ++next;
     const bool aligns = next != last_mark_ && next->offset == span.end && next->kind == Mark::Kind::alignment;
-    if (aligns && span.end - span.begin < kernel_alignment) {
+    if (aligns && 1ULL << next->index == kernel_alignment && span.end - span.begin < kernel_alignment) {
       out_.append(format("\n.p2alignl 8, {:#x}\n", word));
       after_alignment_ = true;
     } else {
@@ -371,11 +383,15 @@ class SpanPrinter {
     }
     print_marks(at, end);
     if (!object_.lines.rows.empty()) print_source_line(at);
+    std::string sign;
     for (; reference_ != after; ++reference_) {
       if (reference_->size() == 0) print_directive(*reference_, at);
+      if (reference_->is_inline && reference_->offset == at + 1 && size == 4)
+        sign = format("inline({})", reference_text(object_, section_, *reference_, 1));
     }
-    char* line = out_.reserve(longest_line + 2 * operand.size());
+    char* line = out_.reserve(longest_line + 2 * operand.size() + sign.size());
     char* out = spell_exactly(put(line, "  "), *instruction, operand);
+    if (out != nullptr && !sign.empty()) out = put(line + std::string_view(line, out).rfind(' ') + 1, sign);
     out != nullptr ? finish_line(line, name_registers(line, out, *instruction), at, size)
                    : print_unspelled(instruction, at, size);
     return size;

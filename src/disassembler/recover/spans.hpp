@@ -25,8 +25,11 @@ std::string wave_size_line(bool wave32);
 /// Bytes as data directives.
 void print_bytes(TextBuffer& out, Bytes bytes);
 
-/// A label's name. Needs 32 bytes of room.
+/// A label's name. Needs 48 bytes of room.
 char* put_label(char* out, const RecoveredSection& section, const Mark& mark);
+
+/// The line that states a pin, `lead` bytes in front of its place.
+std::string pin_text(const RecoveredObject& object, const Pin& pin, std::uint64_t lead);
 
 /// The expression for a reference, where `.` is `lead` bytes in front of the field. Empty if there is none.
 std::string reference_text(const RecoveredObject& object, const RecoveredSection& section, const Reference& reference,

@@ -75,4 +75,8 @@ LineTable read_line_table(const ElfFile& file, std::uint64_t decompressed_limit,
   return table;
 }
 
+std::vector<LineUnit> read_line_units(const ElfFile& file) {
+  return read_line_units(line_sections(file, *file.find_section(".debug_line")));
+}
+
 }  // namespace wavesmith::core

@@ -13,4 +13,7 @@ namespace wavesmith::core {
 LineTable read_line_table(const ElfFile& file, std::uint64_t decompressed_limit,
                           const std::function<void(const std::string&)>& warn);
 
+/// The file must have .debug_line, and no compressed section.
+std::vector<LineUnit> read_line_units(const ElfFile& file);
+
 }  // namespace wavesmith::core

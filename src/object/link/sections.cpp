@@ -23,6 +23,7 @@ bool is_unwanted(const Section& section, const LinkOptions& options) {
   if ((section.flags & SHF_EXCLUDE) != 0 || section.name == ".note.GNU-stack" || section.name == ".note.gnu.property") {
     return true;
   }
+  if (section.name == ".note.gnu.build-id" && options.build_id.style != BuildId::Style::none) return true;
   return (options.strip_debug || options.strip_all) && (section.flags & SHF_ALLOC) == 0 &&
          section.name.starts_with(".debug");
 }

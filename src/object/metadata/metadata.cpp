@@ -195,18 +195,29 @@ Datum with_changed(MetadataTree& tree, Datum map, std::string_view key, Change c
 }
 
 // A register's key may have its name after the number: "0x2c0a (SPI_SHADER_PGM_RSRC1_PS)".
+Datum register_number(const MetadataTree& tree, const Datum& key) {
+  if (key.kind != Kind::text) return key;
+  const std::string_view text = tree.text(key);
+  const Datum number = classify_scalar(text.substr(0, text.find_first_of(" (")));
+  if (number.kind != Kind::natural) refuse(key, format("the register '{}' must start with its number", text));
+  return {Kind::natural, 0, number.value, key.line, key.column};
+}
+
 Datum numbered_registers(MetadataTree& tree, Datum map) {
   if (map.kind != Kind::map && (map.kind != Kind::sequence || map.size != 0)) refuse(map, ".registers must be a map");
   std::vector<Datum> pairs(tree.children(map).begin(), tree.children(map).end());
-  for (std::size_t i = 0; i < pairs.size(); i += 2) {
-    if (pairs[i].kind != Kind::text) continue;
-    const std::string_view text = tree.text(pairs[i]);
-    const Datum number = classify_scalar(text.substr(0, text.find_first_of(" (")));
-    if (number.kind != Kind::natural) refuse(pairs[i], format("the register '{}' must start with its number", text));
-    pairs[i] = {Kind::natural, 0, number.value, pairs[i].line, pairs[i].column};
-  }
+  for (std::size_t i = 0; i < pairs.size(); i += 2) pairs[i] = register_number(tree, pairs[i]);
   tree.sort_pairs(pairs);
   return tree.add_container(Kind::map, pairs);
+}
+
+void number_registers_in_place(MetadataTree& tree) {
+  const Datum* pipelines = tree.find(tree.root, "amdpal.pipelines");
+  const Datum* found = pipelines != nullptr && pipelines->child_count() != 0 ? tree.find(tree.children(*pipelines)[0], ".registers") : nullptr;
+  if (found == nullptr) return;
+  const Datum map = *found;
+  numbered_registers(tree, map);  // for its checks
+  for (std::size_t i = 0; i < map.child_count(); i += 2) edit(tree, tree.children(map)[i]) = register_number(tree, tree.children(map)[i]);
 }
 
 // As in LLVM, the first pipeline always has `.registers`.
@@ -270,11 +281,15 @@ void MetadataTree::sort_pairs(std::span<Datum> pairs) const {
   }
 }
 
-std::vector<std::uint8_t> metadata_from_yaml(std::string_view yaml, MetadataKind kind, const MetadataLimits& limits) {
+std::vector<std::uint8_t> metadata_from_yaml(std::string_view yaml, MetadataKind kind, const MetadataLimits& limits, MetadataStyle style) {
   MetadataTree tree;
   try {
-    tree = parse_yaml(yaml, limits);
-    kind == MetadataKind::pal ? complete_pal(tree) : check_map(tree, tree.root, document_rules, "the metadata");
+    tree = parse_yaml(yaml, limits, style);
+    if (kind == MetadataKind::hsa) {
+      check_map(tree, tree.root, document_rules, "the metadata");
+    } else {
+      style == MetadataStyle::llvm ? complete_pal(tree) : number_registers_in_place(tree);
+    }
   } catch (const MetadataError& error) {
     refuse_stray_characters(yaml, limits, &error);
     throw;
@@ -289,7 +304,7 @@ std::string metadata_to_yaml(Bytes note, MetadataKind kind, const MetadataLimits
 
 bool yaml_gives_back(std::string_view yaml, Bytes note, MetadataKind kind) {
   try {
-    const std::vector<std::uint8_t> again = metadata_from_yaml(yaml, kind);
+    const std::vector<std::uint8_t> again = metadata_from_yaml(yaml, kind, {}, MetadataStyle::as_written);
     return std::equal(again.begin(), again.end(), note.begin(), note.end());
   } catch (const MetadataError&) {
     return false;

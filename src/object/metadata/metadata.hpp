@@ -14,6 +14,9 @@ namespace wavesmith::core {
 
 enum class MetadataKind : std::uint8_t { hsa, pal };
 
+/// LLVM sorts the keys of each map, and gives a PAL pipeline `.registers`. Other compilers do neither.
+enum class MetadataStyle : std::uint8_t { llvm, as_written };
+
 struct MetadataLimits {
   std::uint32_t depth = 64;
   std::uint64_t alias_growth = 1'000'000;  // values and bytes of text that aliases may copy; 0 refuses them
@@ -30,7 +33,7 @@ class MetadataError : public Error {
 
 /// The note's contents as llvm-mc writes them: keys sorted, and numbers in their shortest form. Throws a MetadataError.
 std::vector<std::uint8_t> metadata_from_yaml(std::string_view yaml, MetadataKind kind,
-                                             const MetadataLimits& limits = {});
+                                             const MetadataLimits& limits = {}, MetadataStyle style = MetadataStyle::llvm);
 
 /// From `---` to `...`, in LLVM's layout. Any string is safe in a source or on a terminal. Throws an Error if the bytes
 /// are not MessagePack, or use its binary or extension types.
@@ -40,7 +43,7 @@ std::string metadata_to_yaml(Bytes note, MetadataKind kind, const MetadataLimits
 /// comments. It also throws if the note is one plain value.
 std::string metadata_to_plain_yaml(Bytes note);
 
-/// Whether the YAML assembles to this very note. It doesn't if the note has unsorted keys or wide numbers, or lacks
+/// Whether the YAML assembles, as written, to this very note. It doesn't if the note has wide numbers, or lacks
 /// what the assembler requires; a source must then hold the note as data.
 bool yaml_gives_back(std::string_view yaml, Bytes note, MetadataKind kind);
 

@@ -67,7 +67,7 @@ std::string_view view(const yaml_char_t* text) { return text == nullptr ? "" : r
 
 class Parser {
  public:
-  Parser(std::string_view yaml, const MetadataLimits& limits) : yaml_(fold_repeats(yaml)), limits_(limits) {
+  Parser(std::string_view yaml, const MetadataLimits& limits, MetadataStyle style) : yaml_(fold_repeats(yaml)), limits_(limits), style_(style) {
     const std::string& text = yaml_.text;
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
@@ -187,8 +187,9 @@ class Parser {
       whole.height = std::max(whole.height, child.height + 1);
     }
     const auto children = std::span(pending_).subspan(first);
-    if (kind == Kind::map) tree_.sort_pairs(children);
+    if (kind == Kind::map && style_ == MetadataStyle::llvm) tree_.sort_pairs(children);
     whole.datum = tree_.add_container(kind, children);
+    if (kind == Kind::map && style_ != MetadataStyle::llvm) tree_.sort_pairs(children);  // to find a repeated key
     pending_.resize(first);
     return whole;
   }
@@ -220,6 +221,7 @@ class Parser {
 
   FoldedYaml yaml_;
   MetadataLimits limits_;
+  MetadataStyle style_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   MetadataTree tree_;
@@ -241,6 +243,6 @@ Datum classify_scalar(std::string_view text) {
   return to_real(text).value_or(Datum{Kind::text});
 }
 
-MetadataTree parse_yaml(std::string_view yaml, const MetadataLimits& limits) { return Parser(yaml, limits).parse(); }
+MetadataTree parse_yaml(std::string_view yaml, const MetadataLimits& limits, MetadataStyle style) { return Parser(yaml, limits, style).parse(); }
 
 }  // namespace wavesmith::core

@@ -56,8 +56,8 @@ struct MetadataTree {
 /// What LLVM takes a scalar without a tag for, quoted or not. For a text, only the kind is set.
 Datum classify_scalar(std::string_view text);
 
-/// The first document, with its maps sorted. An empty value is an empty sequence, as in LLVM.
-MetadataTree parse_yaml(std::string_view yaml, const MetadataLimits& limits);
+/// The first document, with its maps sorted in LLVM's style. An empty value is an empty sequence, as in LLVM.
+MetadataTree parse_yaml(std::string_view yaml, const MetadataLimits& limits, MetadataStyle style = MetadataStyle::llvm);
 /// Throws a MetadataError at a character that was pasted in by mistake, or that is the cause of `error`.
 void refuse_stray_characters(std::string_view yaml, const MetadataLimits& limits, const MetadataError* error = nullptr);
 std::string print_yaml(const MetadataTree& tree, MetadataKind kind);
