@@ -7,7 +7,8 @@ target_include_directories(isagen PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SO
 set(WAVESMITH_ISAGEN $<TARGET_FILE:isagen> CACHE STRING "The generator, which may come from another build")
 
 set(WAVESMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
-set(isa_outputs features.hpp processors.inc dialects.hpp dialects.inc vocabulary.hpp tables.inc counters.hpp dependencies.inc)
+set(isa_outputs features.hpp processors.inc dialects.hpp dialects.inc vocabulary.hpp tables.inc counters.hpp dependencies.inc
+  natives.hpp operations.inc omissions.txt)
 list(TRANSFORM isa_outputs PREPEND ${WAVESMITH_GENERATED}/isa/)
 add_custom_command(
   OUTPUT ${WAVESMITH_GENERATED}/stamp

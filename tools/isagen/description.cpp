@@ -13,6 +13,7 @@ constexpr std::array instruction_keywords = {"table", "aliases", "registers", "t
 constexpr std::array processor_keywords = {"generation", "series", "features", "properties"};
 constexpr std::array dialect_keywords = {"versions", "layers", "quirks", "form_quirks"};
 constexpr std::array dependency_keywords = {"counter", "hazard"};
+constexpr std::array operation_keywords = {"natives", "functions", "operations"};
 
 template <typename List>
 bool among(const List& list, const std::string& word) {
@@ -109,7 +110,8 @@ Description read_description(const std::filesystem::path& folder) {
     } else if (keyword == "traits" || keyword == "tags") {
       declare_traits(description, statement);
     } else if (!among(instruction_keywords, keyword) && !among(processor_keywords, keyword) &&
-               !among(dialect_keywords, keyword) && !among(dependency_keywords, keyword)) {
+               !among(dialect_keywords, keyword) && !among(dependency_keywords, keyword) &&
+               !among(operation_keywords, keyword)) {
       throw Error(statement, "'" + keyword + "' starts no statement");
     }
   }

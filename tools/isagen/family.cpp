@@ -169,6 +169,7 @@ struct PatternBuilder {
     shape.used = used;
     add_extents(shape.extents, scope, layout, slots);
     shape.second_half = scope.has_tag("second_half");
+    shape.scalar = scope.has_tag("salu");
     shape.assembles = !scope.has_tag("decoder_only");
     shape.decodes = !scope.has_tag("assembler_only");
     shape.traits = add_traits(scope, pools);

@@ -22,6 +22,7 @@ struct Shape {
   bool decodes = true;
   bool assembles = true;
   bool second_half = false;
+  bool scalar = false;
   DialectSet dialects = all_dialects;
 };
 

@@ -4,6 +4,7 @@
 
 #include "index.hpp"
 #include "names.hpp"
+#include "operations/operations.hpp"
 #include "quick.hpp"
 
 namespace isagen {
@@ -104,7 +105,8 @@ InstructionFiles generate_instructions(const Description& description) {
   texts(trait_names(description), pools).write(out, "Text trait_names[]");
   table_starts.write(out, "std::uint16_t name_tables[]");
   write_strings(out, pools.strings.text);
-  return {vocabulary(description, pools.slot_names.rows, name_tables), out.str()};
+  return {vocabulary(description, pools.slot_names.rows, name_tables), out.str(),
+          generate_operations(description, expansions, variant_index)};
 }
 
 }  // namespace isagen

@@ -23,6 +23,7 @@ int main(int argc, char** argv) {
     isagen::write_if_changed(output / "tables.inc", instructions.tables);
     isagen::write_if_changed(output / "counters.hpp", dependencies.counters);
     isagen::write_if_changed(output / "dependencies.inc", dependencies.tables);
+    for (const auto& [name, text] : instructions.operations) isagen::write_if_changed(output / name, text);
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

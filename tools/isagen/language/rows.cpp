@@ -6,12 +6,14 @@
 namespace isagen {
 namespace {
 
+Words choices_of(const std::string& name) { return split(cut(cut(name, "{").second, "}").first, ','); }
+
 // `v_cmp_{lt,eq}_f32` stands for instructions with consecutive opcodes.
 Words expand_name(const std::string& name) {
   const auto [before, rest] = cut(name, "{");
   if (rest.empty()) return {name};
-  const auto [choices, after] = cut(rest, "}");
-  Words names = split(choices, ',');
+  const std::string after = cut(rest, "}").second;
+  Words names = choices_of(name);
   for (std::string& each : names) each.insert(0, before).append(after);
   return names;
 }
@@ -50,23 +52,28 @@ struct Expander {
       if (form > 0xffff) throw Error(row, "there is room for 65535 forms");
       if (shape.assembles) expansion.forms_by_mnemonic[name].push_back(form);
       suffixes[form] = shape.suffix;
+      expansion.instances.back().forms.push_back(form);
+      expansion.instances.back().scalar = shape.scalar;
       if (shape.decodes)
         expansion.encodings.push_back({form, shape.care, bits, shape.opcode.mask(), shape.second_half, &row, shape.used,
                                        shape.marker, shape.quick, shape.dialects});
     }
   }
 
-  // NAME SIGNATURE [SIGNATURE@CONDITION]... GENERATION:CHANGE... [TAG]... [printed=NAME] [@CONDITION]
-  void add_row(const Statement& family, const Line& row, Words tags, DialectGroup& group) {
+  // NAME SIGNATURE [SIGNATURE@CONDITION]... GENERATION:CHANGE... [TAG]... [ATTRIBUTE=VALUE]... [@CONDITION]
+  // `words` are those of the table's line.
+  void add_row(const Statement& family, const Line& row, Words words, DialectGroup& group) {
     const Processors& processors = plain.description.processors;
     const Identity identity = identity_in(processors, row, processors.list[plain.variant.processor].generation);
     const Scope scope{.description = plain.description, .variant = plain.variant, .dialects = &group};
     if (!scope.applies(row) || !identity.opcode) return;
     std::string signature;
-    std::string printed;
-    for (const std::string& word : scope.active(row, 1)) {
-      if (word.starts_with("printed=")) {
-        printed = cut(word, "=").second;
+    std::map<std::string, std::string> attributes{{"printed", ""}, {"does", ""}, {"sets", ""}};
+    Words tags;
+    for (const std::string& word : scope.active(row, 1)) words.push_back(word);
+    for (const std::string& word : words) {
+      if (const auto [key, value] = cut(word, "="); attributes.contains(key)) {
+        attributes[key] = value;
       } else if (word.find('=') != std::string::npos) {
         signature = word;
       } else if (!is_history(word)) {
@@ -75,7 +82,12 @@ struct Expander {
     }
     if (signature.empty()) throw Error(row, "this row needs a signature, such as f32=f32,f32");
     const Words names = expand_name(identity.names.back());
+    const std::string& printed = attributes["printed"];
+    const Words choices = choices_of(identity.names.back());
     for (std::size_t i = 0; i < names.size(); ++i) {
+      std::string does = attributes["does"];
+      if (const std::size_t at = does.find("{}"); at != std::string::npos && i < choices.size()) does.replace(at, 2, choices[i]);
+      expansion.instances.push_back({&row, names[i], signature, does, attributes["sets"], &family});
       Words own = tags;
       if (plain.description.tags.contains(mnemonic_tag(names[i]))) own.push_back(mnemonic_tag(names[i]));
       add_forms(row, names[i], printed.empty() ? names[i] : printed, *identity.opcode + static_cast<long long>(i),

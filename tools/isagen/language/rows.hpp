@@ -18,7 +18,17 @@ struct Encoding {
   DialectSet dialects = all_dialects;
 };
 
+/// One mnemonic of a row, with what the row says that it does.
+struct Instance {
+  const Line* line = nullptr;
+  std::string name, signature, does, sets;
+  const Statement* family = nullptr;
+  std::vector<unsigned> forms;
+  bool scalar = false;  // the scalar ALU runs it
+};
+
 struct Expansion {
+  std::vector<Instance> instances;
   std::map<std::string, std::vector<unsigned>> forms_by_mnemonic;
   std::vector<Encoding> encodings;
   Extents extents;
