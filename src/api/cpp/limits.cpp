@@ -26,6 +26,7 @@ void Limits::set(std::string_view name, std::uint64_t value) {
   offer("metadata_aliases", metadata_aliases);
   offer("decompressed_size", decompressed_size);
   offer("errors", errors);
+  offer("instructions", instructions);
   if (std::ranges::find(names, name) == names.end())
     core::throw_error("unknown limit '{}'{}", name, core::suggestion(name, names));
 }
