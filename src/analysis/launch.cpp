@@ -32,14 +32,6 @@ unsigned granted_vgprs(const Allocation& allocation, const Target& target) {
   return round_up(allocation.vgprs, value_of(target, Property::vgpr_granule) * (allocation.wave32 ? 2 : 1));
 }
 
-RegisterRoom room_of(const Allocation& allocation, const Target& target) {
-  const unsigned total = granted_vgprs(allocation, target);
-  return {
-      total + round_up(allocation.shared_vgprs, 2 * value_of(target, Property::vgpr_granule)),
-      total - allocation.accum_offset,
-      allocation.sgprs == 0 ? unlimited : round_up(allocation.sgprs, value_of(target, Property::sgpr_allocation_unit))};
-}
-
 bool holds_every_register(RegisterRoom room, const Target& target) {
   const Extents files = empty_extents(target);
   return room.vgprs >= files.vgprs.size && room.agprs >= files.agprs.size && room.sgprs >= files.sgprs.size + vcc_sgprs;
@@ -342,6 +334,14 @@ void follow_kernels(Program& program, const ElfFile& file, const Target& target,
 }
 
 }  // namespace
+
+RegisterRoom room_of(const Allocation& allocation, const Target& target) {
+  const unsigned total = granted_vgprs(allocation, target);
+  return {
+      total + round_up(allocation.shared_vgprs, 2 * value_of(target, Property::vgpr_granule)),
+      total - allocation.accum_offset,
+      allocation.sgprs == 0 ? unlimited : round_up(allocation.sgprs, value_of(target, Property::sgpr_allocation_unit))};
+}
 
 std::string LaunchFault::excuse() const {
   return format(".Lwavesmith.allow.{}{}{}", kind, symbol.empty() ? "" : ".", symbol);

@@ -34,6 +34,8 @@ struct RegisterRoom {
   unsigned vgprs = 0, agprs = 0, sgprs = 0;
 };
 
+RegisterRoom room_of(const Allocation& allocation, const Target& target);
+
 /// The most work-items that a workgroup of such waves can have.
 unsigned largest_workgroup_for(const Allocation& allocation, const Target& target);
 

@@ -59,13 +59,6 @@ void add_operand(Accesses& accesses, const Instruction& instruction, const Slot&
   accesses.list[accesses.count++] = access;
 }
 
-unsigned flat_scratch_of(const Target& target) {
-  for (const SpecialRegister* each = special_registers + 1; each->name.size != 0; ++each) {
-    if (available(*each, target) && view(each->name) == "flat_scratch") return each->code;
-  }
-  return flat_scratch_code;
-}
-
 constexpr unsigned quality_if(Quality quality, bool holds) { return holds ? unsigned(mask_of(quality)) : 0; }
 
 // The two low bits of SCHED_MODE choose the mode. A value that comes from an SGPR is not known.
@@ -179,6 +172,13 @@ bool has_byte_format(const Instruction& instruction) {
 }
 
 }  // namespace
+
+unsigned flat_scratch_of(const Target& target) {
+  for (const SpecialRegister* each = special_registers + 1; each->name.size != 0; ++each) {
+    if (available(*each, target) && view(each->name) == "flat_scratch") return each->code;
+  }
+  return flat_scratch_code;
+}
 
 unsigned m0_code(const Target& target) {
   return instruction_set(target).value_class[124] == mask_of(ValueClass::m0) ? 124 : 125;

@@ -82,6 +82,7 @@ inline HardwareField hardware_field(const Instruction& instruction) {
 std::string register_name(const Access& access, const Target& target);
 
 unsigned m0_code(const Target& target);
+unsigned flat_scratch_of(const Target& target);
 
 /// Whether either half has the trait.
 inline bool has_trait(const Instruction& instruction, Trait trait) {

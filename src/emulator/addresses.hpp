@@ -20,8 +20,8 @@ inline constexpr std::uint64_t buffer_address_end = std::uint64_t{1} << 47;
 constexpr std::uint64_t buffer_address(std::size_t index) { return lowest_buffer_address + (std::uint64_t{index} << 36); }
 
 // Through these a flat address reaches LDS and scratch.
-inline constexpr std::uint64_t shared_aperture = std::uint64_t{1} << 48;
-inline constexpr std::uint64_t private_aperture = std::uint64_t{2} << 48;
+inline constexpr std::uint64_t shared_aperture = std::uint64_t{1} << 60;
+inline constexpr std::uint64_t private_aperture = std::uint64_t{2} << 60;
 inline constexpr std::uint64_t aperture_size = std::uint64_t{1} << 32;
 
 }  // namespace wavesmith::core::emulator
