@@ -10,7 +10,7 @@ if(WAVESMITH_SANITIZE MATCHES fuzzer)
     PROPERTY COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 endif()
 
-foreach(name assembler binary decoder linker metadata)
+foreach(name assembler binary decoder emulator linker metadata)
   if(WAVESMITH_SANITIZE MATCHES fuzzer)
     add_executable(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -81,6 +81,7 @@ def add_forms(seeds: Seeds) -> None:
             lines, codes = zip(*choose.sample(forms, 8), strict=True)
             seeds.add("assembler", "\n".join(lines).encode(), choose.randrange(8), number)
             seeds.add("decoder", bytes.fromhex("".join(codes)), 0, number)
+            seeds.add("emulator", bytes.fromhex("".join(codes[:3])), 0, number)
 
 
 def message_pack(value: object) -> bytes:
@@ -171,6 +172,8 @@ def add_sources(seeds: Seeds) -> None:
         seeds.add("linker", file, index % 16)
         seeds.add("linker", file + objects[index - 3], 0)
     for file in filter(None, files + objects):
+        if file.startswith(b"\x7fELF"):
+            seeds.add("emulator", file, 4, 0)
         for job in range(BINARY_JOBS):
             seeds.add("binary", file, job)
 

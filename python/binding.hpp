@@ -28,8 +28,8 @@ inline nb::bytes to_bytes(std::span<const std::uint8_t> bytes) { return nb::byte
 /// The bytes of anything with the buffer protocol. They stay in place while this lives, even without the GIL.
 class Buffer {
  public:
-  explicit Buffer(nb::handle object) {
-    if (PyObject_GetBuffer(object.ptr(), &view_, PyBUF_SIMPLE) != 0) throw nb::python_error();
+  explicit Buffer(nb::handle object, int flags = PyBUF_SIMPLE) {
+    if (PyObject_GetBuffer(object.ptr(), &view_, flags) != 0) throw nb::python_error();
   }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -37,6 +37,9 @@ class Buffer {
 
   [[nodiscard]] std::span<const std::uint8_t> bytes() const {
     return {static_cast<std::uint8_t*>(view_.buf), std::size_t(view_.len)};
+  }
+  [[nodiscard]] std::span<std::byte> memory() const {
+    return {static_cast<std::byte*>(view_.buf), std::size_t(view_.len)};
   }
   [[nodiscard]] std::string_view text() const { return {static_cast<char*>(view_.buf), std::size_t(view_.len)}; }
 
@@ -74,6 +77,7 @@ TargetOptions options_from(nb::handle mcpu);
 Limits limits_from(const std::optional<nb::dict>& values);
 nb::object to_python(const Diagnostic& diagnostic);
 nb::object to_python(const std::vector<Trait>& traits);
+nb::object to_python(const std::vector<MatrixLayout>& layouts);
 
 void bind_instructions(nb::module_& module);
 void bind_binaries(nb::module_& module);

@@ -119,6 +119,7 @@ void bind_instructions(nb::module_& module) {
       .def_prop_ro("writes", &Instruction::writes, nb::rv_policy::copy)
       .def_prop_ro("traits", [](const Instruction& self) { return to_python(self.traits()); })
       .def_prop_ro("counters", &Instruction::counters)
+      .def_prop_ro("matrix_layouts", [](const Instruction& self) { return python::to_python(matrix_layouts(self)); })
       .def("modifier", &Instruction::modifier, "name"_a)
       .def(
           "set_operand",

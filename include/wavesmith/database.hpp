@@ -44,5 +44,32 @@ std::vector<Form> forms(const Target& target, std::string_view mnemonic);
 /// The other mnemonics that the assembler takes for the same instruction.
 std::vector<std::string_view> other_names(const Target& target, std::string_view mnemonic);
 
+struct MatrixIndex {
+  unsigned block = 0, row = 0, column = 0;
+
+  bool operator==(const MatrixIndex&) const = default;
+};
+
+/// Where a matrix lies in an operand's registers. Each lane holds a row of items, and item N starts at bit
+/// `first_bit + N * item_bits` of that lane's registers. A sparse A has only the columns that are stored.
+struct MatrixLayout {
+  std::string_view matrix;  ///< `A`, `B`, `C` or `D`
+  std::string type;         ///< Of one element.
+  unsigned blocks = 1, rows = 0, columns = 0;
+  unsigned item_bits = 0, first_bit = 0;
+  std::string block, row, column;         ///< For people: `4 * (lane / 32) + item`.
+  std::vector<MatrixIndex> lanes, items;  ///< What each adds to an element's index. Later lanes hold nothing.
+
+  [[nodiscard]] MatrixIndex at(unsigned lane, unsigned item) const {
+    const MatrixIndex first = lanes.at(lane), more = items.at(item);
+    return {first.block + more.block, first.row + more.row, first.column + more.column};
+  }
+};
+
+/// A, B, C and D, before any broadcast. Empty for an instruction that multiplies no matrices.
+std::vector<MatrixLayout> matrix_layouts(const Instruction& instruction);
+/// The same, with every modifier at its default.
+std::vector<MatrixLayout> matrix_layouts(const Target& target, std::string_view mnemonic);
+
 }  // namespace wavesmith
 #pragma GCC visibility pop

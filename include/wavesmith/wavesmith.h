@@ -231,6 +231,23 @@ bool wavesmith_instruction_has(const wavesmith_instruction* instruction, const c
 size_t wavesmith_instruction_traits(const wavesmith_instruction* instruction, wavesmith_name* names, size_t capacity);
 size_t wavesmith_instruction_counters(const wavesmith_instruction* instruction, wavesmith_name* names, size_t capacity);
 
+typedef struct wavesmith_matrix_index {
+  uint8_t block, row, column;
+} wavesmith_matrix_index;
+
+/* Item N of lane L is the element whose index is the sum of `lanes[L]` and `items[N]`. */
+typedef struct wavesmith_matrix_layout {
+  wavesmith_name matrix, type;
+  uint32_t blocks, rows, columns;
+  uint32_t item_bits, first_bit;
+  char block[128], row[128], column[128];
+  uint32_t lane_count, item_count;
+  wavesmith_matrix_index lanes[64], items[128];
+} wavesmith_matrix_layout;
+
+/* Four, or none. */
+size_t wavesmith_matrix_layouts(const wavesmith_instruction* instruction, wavesmith_matrix_layout* layouts, size_t capacity);
+
 /* ---- Binaries ---- */
 
 typedef struct wavesmith_binary {
@@ -365,6 +382,63 @@ wavesmith_check_report* wavesmith_check(const void* input, size_t size, const wa
 void wavesmith_check_report_free(wavesmith_check_report* report);
 size_t wavesmith_check_rules(wavesmith_name* names, size_t capacity);
 size_t wavesmith_sarif(const wavesmith_check_report* report, char* text, size_t capacity);
+
+/* ---- Running ---- */
+
+enum { WAVESMITH_ARGUMENT_BUFFER, WAVESMITH_ARGUMENT_BYTES, WAVESMITH_ARGUMENT_LOCAL };
+
+/* A buffer, which the kernel changes in place, or NULL; the bytes of a number or a struct; or only a size of LDS. */
+typedef struct wavesmith_run_argument {
+  uint32_t kind;
+  void* data;
+  size_t size;
+} wavesmith_run_argument;
+
+typedef struct wavesmith_buffer {
+  void* data;
+  size_t size;
+} wavesmith_buffer;
+
+/* Zero is the default of every member but `size`. */
+typedef struct wavesmith_run_options {
+  size_t size;                             /* sizeof(wavesmith_run_options) */
+  const wavesmith_assemble_options* input; /* As for checking. */
+  const char* kernel;
+  uint32_t grid[3], workgroup[3]; /* In work-items. Zeros after the first are dimensions that are left out. */
+  uint64_t lds;
+  uint64_t stack;
+  const wavesmith_buffer* buffers; /* The kernel sees each at `wavesmith_buffer_address` of its index. */
+  size_t buffer_count;
+  bool unchecked;
+  uint32_t threads;
+  /* Counts workgroups, from any thread but never from two at once. If it returns false, the run fails. */
+  bool (*progress)(void* context, uint64_t done, uint64_t total);
+  void* context;
+} wavesmith_run_options;
+
+typedef struct wavesmith_run_finding {
+  const wavesmith_finding* finding;
+  uint32_t workgroup[3];
+  uint32_t wave;
+  bool has_lane;
+  uint32_t lane;
+  uint64_t count;
+} wavesmith_run_finding;
+
+typedef struct wavesmith_run_report {
+  bool ok;
+  size_t diagnostic_count;
+  const wavesmith_diagnostic* const* diagnostics;
+  size_t finding_count;
+  const wavesmith_run_finding* const* findings;
+  uint64_t instructions;
+} wavesmith_run_report;
+
+/* The input is a source or a binary. Bad options, binaries and arguments fail, before anything has run. */
+wavesmith_run_report* wavesmith_run(const void* input, size_t size, const wavesmith_run_argument* arguments,
+                                    size_t argument_count, const wavesmith_run_options* options, wavesmith_error** error);
+void wavesmith_run_report_free(wavesmith_run_report* report);
+uint64_t wavesmith_buffer_address(size_t index);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -10,6 +10,7 @@
 #include "wavesmith/instruction.hpp"
 #include "wavesmith/limits.hpp"
 #include "wavesmith/pack.hpp"
+#include "wavesmith/run.hpp"
 #include "wavesmith/target.hpp"
 
 #pragma GCC visibility push(default)

@@ -1,4 +1,4 @@
-"""Assemble, decode and inspect AMD GPU machine code.
+"""Assemble, decode, inspect and run AMD GPU machine code.
 
 >>> import wavesmith
 >>> code = wavesmith.assemble("v_add_f32 v0, 1.0, v1", mcpu="gfx942", output="raw")
@@ -9,10 +9,10 @@
 import operator
 import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal
 
-from . import _core
+from . import _arguments, _core
 from ._core import (
     Binary,
     CodeObject,
@@ -21,6 +21,7 @@ from ._core import (
     Target,
     __version__,
     agpr,
+    buffer_address,
     check_rules,
     decode,
     demangle,
@@ -45,7 +46,12 @@ from ._records import (
     Function,
     Kernel,
     KernelArgument,
+    Local,
+    MatrixLayout,
     Operand,
+    RunError,
+    RunFinding,
+    RunReport,
 )
 
 __all__ = [
@@ -67,18 +73,25 @@ __all__ = [
     "Instruction",
     "Kernel",
     "KernelArgument",
+    "Local",
+    "MatrixLayout",
     "Operand",
     "Register",
+    "RunError",
+    "RunFinding",
+    "RunReport",
     "Target",
     "__version__",
     "agpr",
     "assemble",
+    "buffer_address",
     "check",
     "check_rules",
     "decode",
     "demangle",
     "pack",
     "processors",
+    "run",
     "sgpr",
     "vgpr",
 ]
@@ -186,4 +199,65 @@ def check(
     )
     if any(diagnostic.severity == "error" for diagnostic in report.diagnostics):
         raise AssemblyError(report.diagnostics)
+    return report
+
+
+def run(
+    input: str | bytes | os.PathLike[str] | CodeObject,
+    arguments: Sequence[object] = (),
+    *,
+    grid: int | Sequence[int],
+    workgroup: int | Sequence[int],
+    kernel: str | None = None,
+    mcpu: str | Target | None = None,
+    lds: int = 0,
+    stack: int | None = None,
+    buffers: Sequence[object] = (),
+    unchecked: bool = False,
+    threads: int = 0,
+    progress: Callable[[int, int], object] | None = None,
+    symbols: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | bytes] | Callable[[str], str | bytes | None] | None = None,
+    include_directories: Iterable[str | os.PathLike[str]] = (),
+    file_access: bool = True,
+    name: str = "<input>",
+    limits: dict[str, int] | None = None,
+    llvm_version: int = 0,
+) -> RunReport:
+    """Runs a kernel on the CPU. The input is a source, the bytes of a binary, a Path to either, or a code object.
+
+    An argument is a buffer, such as a NumPy array or a bytearray, which is changed in place; None, for a null pointer;
+    an int or a float, which takes the argument's size; a NumPy scalar, a ctypes number or structure, or bytes, which
+    are passed by value; or a Local. `grid` counts work-items. The kernel sees `buffers[i]` at `buffer_address(i)`,
+    which may stand in a struct or in another buffer. The arguments from `symbols` on are those of `assemble`.
+
+    Errors among the findings raise a RunError, and the buffers keep what the kernel wrote until then.
+    """
+    memory = _arguments.Memory()
+    report = _core.run(
+        None if isinstance(input, os.PathLike) else input,
+        os.fsdecode(input) if isinstance(input, os.PathLike) else name,
+        mcpu,
+        {symbol: _signed(symbol, value) for symbol, value in (symbols or {}).items()},
+        includes.get if isinstance(includes, Mapping) else includes,
+        _directories(include_directories),
+        bool(file_access),
+        limits,
+        llvm_version,
+        kernel or "",
+        [memory.argument(f"argument {i}", each) for i, each in enumerate(_arguments.listed("arguments", arguments))],
+        [memory.buffer(f"buffers[{i}]", each) for i, each in enumerate(_arguments.listed("buffers", buffers))],
+        _arguments.sizes("grid", grid),
+        _arguments.sizes("workgroup", workgroup),
+        lds,
+        stack,
+        bool(unchecked),
+        threads,
+        progress,
+    )
+    if any(diagnostic.severity == "error" for diagnostic in report.diagnostics):
+        raise AssemblyError(report.diagnostics)
+    if not report.ok:
+        raise RunError(report)
+    memory.require_unchanged()
     return report

@@ -3,7 +3,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, TypeAlias
 
-from ._records import Access, BitField, CheckReport, Diagnostic, Form, Function, Kernel, Operand
+from ._records import (
+    Access,
+    BitField,
+    CheckReport,
+    Diagnostic,
+    Form,
+    Function,
+    Kernel,
+    MatrixLayout,
+    Operand,
+    RunReport,
+)
 
 _Bytes: TypeAlias = bytes | bytearray | memoryview
 _Operand: TypeAlias = Operand | Register | str | int | float | None
@@ -47,6 +58,7 @@ class Target:
     def has_mnemonic(self, mnemonic: str) -> bool: ...
     def accepts(self, line: str) -> bool: ...
     def mnemonics(self) -> list[str]: ...
+    def matrix_layouts(self, mnemonic: str) -> tuple[MatrixLayout, ...]: ...
     def other_names(self, mnemonic: str) -> list[str]: ...
     def forms(self, mnemonic: str) -> tuple[Form, ...]: ...
     def __eq__(self, other: object, /) -> bool: ...
@@ -108,6 +120,8 @@ class Instruction:
     def traits(self) -> frozenset[str]: ...
     @property
     def counters(self) -> list[str]: ...
+    @property
+    def matrix_layouts(self) -> tuple[MatrixLayout, ...]: ...
     def modifier(self, name: str) -> int | None: ...
     def set_operand(self, index: int, operand: _Operand) -> None: ...
     def set_modifier(self, name: str, value: int) -> None: ...
@@ -171,6 +185,28 @@ def check(
     baseline: str | _Bytes | None,
     threads: int,
 ) -> CheckReport: ...
+def buffer_address(index: int) -> int: ...
+def run(
+    input: str | _Bytes | CodeObject | None,
+    name: str,
+    mcpu: str | Target | None,
+    symbols: dict[str, int],
+    read_include: Callable[[str], str | bytes | None] | None,
+    include_directories: list[bytes],
+    file_access: bool,
+    limits: dict[str, int] | None,
+    llvm_version: int,
+    kernel: str,
+    arguments: list[tuple[int, object]],
+    buffers: list[object],
+    grid: list[int],
+    workgroup: list[int],
+    lds: int,
+    stack: int | None,
+    unchecked: bool,
+    threads: int,
+    progress: Callable[[int, int], object] | None,
+) -> RunReport: ...
 def assemble(
     source: str | bytes,
     name: str,

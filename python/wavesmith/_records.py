@@ -71,6 +71,33 @@ class CheckReport:
     sarif: str = field(repr=False)
 
 
+@dataclass(frozen=True)
+class RunFinding(Finding):
+    """A fault that a run met: first in this workgroup, wave and lane, and `count` times in all."""
+
+    workgroup: tuple[int, int, int]
+    wave: int
+    lane: int | None
+    count: int
+
+
+@dataclass(frozen=True)
+class RunReport:
+    """What `run` found. Each instruction counts once for each wave that runs it."""
+
+    ok: bool
+    diagnostics: tuple[Diagnostic, ...]
+    findings: tuple[RunFinding, ...]
+    instructions: int
+
+
+@dataclass(frozen=True)
+class Local:
+    """An argument of `run` that points to so many bytes of LDS."""
+
+    size: int
+
+
 class Error(Exception):
     """Bad input, or a file that cannot be read."""
 
@@ -84,6 +111,17 @@ class AssemblyError(Error):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
+
+
+class RunError(Error):
+    """A run found errors in its kernel. `report` has them all."""
+
+    def __init__(self, report: RunReport) -> None:
+        super().__init__(report)
+        self.report = report
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.report.findings))
 
 
 class AssemblyWarning(UserWarning):
@@ -202,3 +240,26 @@ class Function:
     address: int
     code: bytes = field(repr=False)
     target: Target
+
+
+@dataclass(frozen=True)
+class MatrixLayout:
+    """Where a matrix lies in registers. Item N of a lane starts at bit `first_bit + N * item_bits` of its registers."""
+
+    matrix: str
+    type: str
+    blocks: int
+    rows: int
+    columns: int
+    item_bits: int
+    first_bit: int
+    block: str
+    row: str
+    column: str
+    lanes: tuple[tuple[int, int, int], ...] = field(repr=False)
+    items: tuple[tuple[int, int, int], ...] = field(repr=False)
+
+    def at(self, lane: int, item: int) -> tuple[int, int, int]:
+        """The block, row and column of the element there."""
+        first, more = self.lanes[lane], self.items[item]
+        return first[0] + more[0], first[1] + more[1], first[2] + more[2]

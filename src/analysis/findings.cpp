@@ -10,7 +10,6 @@
 #include "base/format.hpp"
 #include "base/spelling.hpp"
 #include "base/thread_pool.hpp"
-#include "object/elf/source_lines.hpp"
 #include "program/source_map.hpp"
 
 namespace wavesmith::core {
@@ -123,6 +122,38 @@ std::string without_numbers(std::string_view text) {
   return result += text;
 }
 
+std::uint64_t& count_of(CheckReport& report, const std::string& rule, Severity severity) {
+  for (RuleCount& kind : report.counts) {
+    if (kind.severity == severity && kind.rule == rule) return kind.count;
+  }
+  return report.counts.emplace_back(rule, severity).count;
+}
+
+CheckReport check_object(const LoadedProgram& loaded, const CheckOptions& options, unsigned threads) {
+  const CheckedProgram checked = check_program(loaded, options.pedantic, threads);
+  CheckReport report{.functions = checked.functions,
+                     .instructions = checked.checked + checked.unchecked,
+                     .checked = checked.checked,
+                     .pedantic = checked.pedantic};
+  const LineTable lines = checked.problems.empty() ? LineTable() : lines_for_findings(loaded, options.input.limits);
+  const Warnings warnings = options.input.warnings;
+  for (const Problem& problem : checked.problems) {
+    if (std::ranges::find(options.allowed_rules, problem.rule) != options.allowed_rules.end()) continue;
+    if (problem.severity == Severity::warning && warnings == Warnings::ignore) continue;
+    if (loaded.source != nullptr && is_silenced(*loaded.source, problem)) continue;
+    report.findings.push_back(
+        finding_of(loaded, problem, lines, warnings == Warnings::as_errors ? Severity::error : problem.severity));
+  }
+  return report;
+}
+
+}  // namespace
+
+LineTable lines_for_findings(const LoadedProgram& loaded, const Limits& limits) {
+  if (loaded.source != nullptr) return {};
+  return read_line_table(loaded.file, limits.decompressed_size, [](const std::string&) {});
+}
+
 Finding finding_of(const LoadedProgram& loaded, const Problem& problem, const LineTable& lines, Severity severity) {
   Finding finding{.rule = std::string(problem.rule), .kernel = std::string(problem.function), .fix = problem.fix, .pedantic = problem.pedantic};
   const std::string cause = loaded.source != nullptr ? locate_in_source(loaded, problem, finding)
@@ -140,35 +171,6 @@ Finding finding_of(const LoadedProgram& loaded, const Problem& problem, const Li
              problem.fix.empty() ? "" : advice(problem.fix), problem.fix_site ? " before the clause" : "", problem.rule);
   return finding;
 }
-
-std::uint64_t& count_of(CheckReport& report, const std::string& rule, Severity severity) {
-  for (RuleCount& kind : report.counts) {
-    if (kind.severity == severity && kind.rule == rule) return kind.count;
-  }
-  return report.counts.emplace_back(rule, severity).count;
-}
-
-CheckReport check_object(const LoadedProgram& loaded, const CheckOptions& options, unsigned threads) {
-  const CheckedProgram checked = check_program(loaded, options.pedantic, threads);
-  CheckReport report{.functions = checked.functions,
-                     .instructions = checked.checked + checked.unchecked,
-                     .checked = checked.checked,
-                     .pedantic = checked.pedantic};
-  // A damaged line table only costs the findings their source lines.
-  const LineTable lines = loaded.source != nullptr || checked.problems.empty()
-                              ? LineTable() : read_line_table(loaded.file, options.input.limits.decompressed_size, [](const std::string&) {});
-  const Warnings warnings = options.input.warnings;
-  for (const Problem& problem : checked.problems) {
-    if (std::ranges::find(options.allowed_rules, problem.rule) != options.allowed_rules.end()) continue;
-    if (problem.severity == Severity::warning && warnings == Warnings::ignore) continue;
-    if (loaded.source != nullptr && is_silenced(*loaded.source, problem)) continue;
-    report.findings.push_back(
-        finding_of(loaded, problem, lines, warnings == Warnings::as_errors ? Severity::error : problem.severity));
-  }
-  return report;
-}
-
-}  // namespace
 
 Position position_of(const SourceMap& source, const Problem& problem) {
   if (problem.about == Problem::About::symbol) return source.first_reference(problem.function);

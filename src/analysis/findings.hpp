@@ -3,6 +3,7 @@
 
 #include "analysis/check.hpp"
 #include "assembler/driver.hpp"
+#include "object/elf/source_lines.hpp"
 #include "program/load.hpp"
 #include "wavesmith/check.hpp"
 
@@ -22,6 +23,12 @@ void append(CheckReport& report, CheckReport part);
 
 /// `assemble_unit`, with the findings among the assembler's own messages.
 Unit assemble_checked(const AssemblyInput& input, std::string_view text, const AssembleOptions& options);
+
+/// A binary's line table. A damaged one only costs the findings their source lines.
+LineTable lines_for_findings(const LoadedProgram& loaded, const Limits& limits);
+
+/// Names the problem's places by their lines, through macros, or by their addresses and `lines`.
+Finding finding_of(const LoadedProgram& loaded, const Problem& problem, const LineTable& lines, Severity severity);
 
 /// The place in a source that a problem is best blamed on.
 Position position_of(const SourceMap& source, const Problem& problem);

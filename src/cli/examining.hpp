@@ -1,4 +1,4 @@
-// What `check` and `analyze` share.
+// What `check`, `analyze` and `run` share.
 #pragma once
 
 #include "cli/frame/options.hpp"

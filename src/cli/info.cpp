@@ -107,10 +107,43 @@ void add_form(Json& json, const Form& form) {
   json.values("traits", form.traits, trait_name);
 }
 
+std::string layouts_text(const std::vector<MatrixLayout>& layouts) {
+  std::string text;
+  for (const MatrixLayout& each : layouts) {
+    const std::string blocks = each.blocks > 1 ? format("{} blocks of ", each.blocks) : "";
+    const std::string offset = each.first_bit != 0 ? format(", from bit {}", each.first_bit) : "";
+    text += format("  {:11} {}{} x {} {}; each of {} lanes has {} of {} bits{}\n", format("matrix {}", each.matrix),
+                   blocks, each.rows, each.columns, each.type, each.lanes.size(),
+                   each.items.size() == 1 ? "1 item" : format("{} items", each.items.size()), each.item_bits, offset);
+    if (each.blocks > 1) text += format("{:14}block  = {}\n", "", each.block);
+    text += format("{0:14}row    = {1}\n{0:14}column = {2}\n", "", each.row, each.column);
+  }
+  return text;
+}
+
+void add_layouts(Json& json, const std::vector<MatrixLayout>& layouts) {
+  if (layouts.empty()) return;
+  json.objects("matrix_layouts", layouts, [&](const MatrixLayout& each) {
+    json.member("matrix", each.matrix);
+    json.member("type", each.type);
+    json.member("blocks", each.blocks);
+    json.member("rows", each.rows);
+    json.member("columns", each.columns);
+    json.member("lanes", each.lanes.size());
+    json.member("items", each.items.size());
+    json.member("item_bits", each.item_bits);
+    json.member("first_bit", each.first_bit);
+    json.member("block", each.block);
+    json.member("row", each.row);
+    json.member("column", each.column);
+  });
+}
+
 // Processors on which an instruction has the same forms.
 struct Variant {
   std::vector<std::string_view> processors;
   std::vector<Form> forms;
+  std::vector<MatrixLayout> layouts;
   std::string text;
 };
 
@@ -134,7 +167,7 @@ Entry look_up(std::string_view mnemonic, const std::vector<Target>& targets) {
     if (target.has_mnemonic(mnemonic)) entry.processors.push_back(target.processor());
   }
   for (const Target& target : targets) {
-    Variant found{{}, forms(target, mnemonic)};
+    Variant found{{}, forms(target, mnemonic), matrix_layouts(target, mnemonic)};
     if (found.forms.empty()) continue;
     if (entry.variants.empty()) entry.traits = found.forms[0].traits;
     for (const Form& form : found.forms) {
@@ -142,6 +175,7 @@ Entry look_up(std::string_view mnemonic, const std::vector<Target>& targets) {
       std::erase_if(entry.traits,
                     [&](Trait trait) { return std::ranges::find(form.traits, trait) == form.traits.end(); });
     }
+    found.text += layouts_text(found.layouts);
     add_new(entry.other_names, other_names(target, mnemonic));
     auto same = std::ranges::find(entry.variants, found.text, &Variant::text);
     if (same == entry.variants.end()) same = entry.variants.insert(same, std::move(found));
@@ -158,6 +192,7 @@ void add_entry(Json& json, const Entry& entry) {
       for (const Form& form : variant.forms) {
         json.object([&] {
           add_form(json, form);
+          add_layouts(json, variant.layouts);
           json.values("processors", variant.processors);
         });
       }
@@ -210,12 +245,13 @@ std::string instruction_text(const Instruction& instruction) {
   text += labelled("traits", instruction.traits(), trait_name) + labelled("counters", instruction.counters());
   if (const std::optional<std::uint64_t> distance = instruction.branch_target())
     text += format("  {:11} {:+} bytes from its start\n", "goes to", std::int64_t(*distance));
-  return text;
+  return text + layouts_text(matrix_layouts(instruction));
 }
 
 void add_explained(Json& json, const Instruction& instruction) {
   json.member("target", instruction.target().id());
   add_instruction(json, instruction);
+  add_layouts(json, matrix_layouts(instruction));
   json.objects("fields", instruction.fields(), [&](const BitField& field) {
     json.member("name", field.name);
     json.member("position", field.position);

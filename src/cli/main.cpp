@@ -39,7 +39,7 @@ const Command* command_of_link(std::string_view path) {
 }
 
 // `words` starts with the name that the command was called by.
-int run_command(const Command& command, std::span<const std::string> words) {
+int execute(const Command& command, std::span<const std::string> words) {
   try {
     const Arguments arguments(command, with_llvm_version(command, words));
     if (arguments.has("--help")) {
@@ -58,7 +58,7 @@ int run_command(const Command& command, std::span<const std::string> words) {
 
 int run(std::span<const std::string> words) {
   if (const Command* linked = words.empty() ? nullptr : command_of_link(words[0])) {
-    return run_command(*linked, words);
+    return execute(*linked, words);
   }
   if (words.size() < 2) {
     std::fputs(program_help(all_commands()).c_str(), stderr);
@@ -69,8 +69,7 @@ int run(std::span<const std::string> words) {
     return 0;
   }
   if (is_tool(words[1])) return launch(command_of_link(words[1]), words.subspan(1));
-  return run_command(words[1] == "--help" || words[1] == "-h" ? help_command : command_named(words[1]),
-                     words.subspan(1));
+  return execute(words[1] == "--help" || words[1] == "-h" ? help_command : command_named(words[1]), words.subspan(1));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "report/findings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "analysis/check.hpp"
@@ -46,7 +47,8 @@ std::string grouped(const CheckReport& report, unsigned examples, bool colour) {
       if (++shown >= examples) break;
     }
     if (examples != 0 && kind.count > shown)
-      text += format("... and {} [{}]\n", counted(kind.count - shown, format("more {}", word_for(kind.severity))), kind.rule);
+      text += format("... and {} [{}]\n", counted(kind.count - shown, format("more {}", word_for(kind.severity))),
+                     kind.rule);
   }
   return text;
 }
@@ -63,7 +65,8 @@ std::string summary(const CheckReport& report, bool is_grouped) {
 std::string uri_of(std::string_view path) {
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const unsigned char byte : path) {
-    const bool plain = byte < 0x80 && (std::isalnum(byte) != 0 || std::string_view("/-._~").find(char(byte)) != std::string_view::npos);
+    const bool plain = byte < 0x80 && (std::isalnum(byte) != 0 ||
+                                       std::string_view("/-._~").find(char(byte)) != std::string_view::npos);
     uri += plain ? std::string(1, char(byte)) : format("%{:02X}", byte);
   }
   return uri;
@@ -88,7 +91,8 @@ void add_result(Json& json, const Finding& finding) {
   json.object("message", [&] { json.untrusted("text", finding.diagnostic.message); });
   json.objects("locations", std::span(&finding.place, 1), [&](const CodePlace& place) { add_location(json, place); });
   if (finding.cause)
-    json.objects("relatedLocations", std::span(&*finding.cause, 1), [&](const CodePlace& place) { add_location(json, place); });
+    json.objects("relatedLocations", std::span(&*finding.cause, 1),
+                 [&](const CodePlace& place) { add_location(json, place); });
   if (!finding.fingerprint.empty())
     json.object("partialFingerprints", [&] { json.untrusted("instructions/v1", finding.fingerprint); });
 }
@@ -104,33 +108,60 @@ void add_run(Json& json, const CheckReport& report) {
   });
   json.array("results", [&] {
     for (const Diagnostic& each : report.diagnostics) {
-      json.object([&] { add_result(json, {.rule = "assembly", .place = {each.location.file, each.location.line}, .diagnostic = each}); });
+      json.object([&] {
+        add_result(json, {.rule = "assembly", .place = {each.location.file, each.location.line}, .diagnostic = each});
+      });
     }
     for (const Finding& finding : report.findings) json.object([&] { add_result(json, finding); });
   });
 }
 
+void add_finding(Json& json, const Finding& finding) {
+  json.member("severity", word_for(finding.diagnostic.severity));
+  json.member("rule", finding.rule);
+  if (finding.pedantic) json.member("pedantic", true);
+  json.untrusted("kernel", finding.kernel);
+  add_place(json, finding.place);
+  json.untrusted("message", finding.diagnostic.message);
+  if (finding.cause) json.object("cause", [&] { add_place(json, *finding.cause); });
+  if (!finding.fix.empty()) {
+    json.member("fix", finding.fix);
+    json.object("fix_place", [&] { add_place(json, finding.fix_place); });
+  }
+  json.objects("notes", finding.diagnostic.notes, [&](const Note& note) {
+    json.untrusted("file", note.location.file);
+    if (note.location.line != 0) json.member("line", note.location.line);
+    json.untrusted("message", note.message);
+  });
+}
+
 }  // namespace
 
-void add_report(Json& json, const CheckReport& report) {
-  json.objects("findings", report.findings, [&](const Finding& finding) {
-    json.member("severity", word_for(finding.diagnostic.severity));
-    json.member("rule", finding.rule);
-    if (finding.pedantic) json.member("pedantic", true);
-    json.untrusted("kernel", finding.kernel);
-    add_place(json, finding.place);
-    json.untrusted("message", finding.diagnostic.message);
-    if (finding.cause) json.object("cause", [&] { add_place(json, *finding.cause); });
-    if (!finding.fix.empty()) {
-      json.member("fix", finding.fix);
-      json.object("fix_place", [&] { add_place(json, finding.fix_place); });
-    }
-    json.objects("notes", finding.diagnostic.notes, [&](const Note& note) {
-      json.untrusted("file", note.location.file);
-      if (note.location.line != 0) json.member("line", note.location.line);
-      json.untrusted("message", note.message);
-    });
+void add_report(Json& json, const RunReport& report) {
+  json.member("instructions", report.instructions);
+  json.objects("findings", report.findings, [&](const RunFinding& finding) {
+    add_finding(json, finding);
+    json.values("workgroup", std::array{finding.workgroup.x, finding.workgroup.y, finding.workgroup.z});
+    json.member("wave", finding.wave);
+    if (finding.lane) json.member("lane", *finding.lane);
+    json.member("count", finding.count);
   });
+}
+
+std::string report_text(const RunReport& report, bool colour) {
+  std::string text;
+  std::uint64_t errors = 0;
+  for (const RunFinding& finding : report.findings) {
+    text += render(finding.diagnostic, colour);
+    errors += finding.diagnostic.severity == Severity::error ? 1 : 0;
+  }
+  return text + format("{} and {}; ran {}\n", counted(errors, "error"),
+                       counted(report.findings.size() - errors, "warning"),
+                       counted(report.instructions, "instruction"));
+}
+
+void add_report(Json& json, const CheckReport& report) {
+  json.objects("findings", report.findings, [&](const Finding& finding) { add_finding(json, finding); });
   json.objects("counts", report.counts, [&](const RuleCount& kind) {
     json.member("rule", kind.rule);
     json.member("severity", word_for(kind.severity));

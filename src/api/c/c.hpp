@@ -49,6 +49,7 @@ void convert(const Target& target, wavesmith_target& out);
 void convert(const Register& reg, wavesmith_register& out);
 void convert(const Operand& operand, wavesmith_operand& out);
 void convert(const RegisterAccess& access, wavesmith_access& out);
+void convert(const MatrixLayout& layout, wavesmith_matrix_layout& out);
 inline void convert(Trait trait, wavesmith_name& out) { convert(trait_name(trait), out); }
 
 template <typename Named>

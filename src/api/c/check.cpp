@@ -1,4 +1,4 @@
-// The C interface: checking.
+// The C interface: checking and running.
 #include "api/c/messages.hpp"
 #include "base/format.hpp"
 
@@ -10,21 +10,56 @@ wavesmith_code_place to_c(const CodePlace& place) {
           place.source_file.c_str(), place.source_line};
 }
 
-struct OwnedReport : wavesmith_check_report {
-  CheckReport result;
+// Owns what a finding points to, in the form that C reads.
+struct FindingParts {
   Messages messages;
   std::deque<wavesmith_code_place> places;
+
+  wavesmith_finding keep(const Finding& each) {
+    const auto kept = [&](const CodePlace& place) { return &places.emplace_back(to_c(place)); };
+    return {each.rule.c_str(), each.kernel.c_str(),  kept(each.place), each.cause ? kept(*each.cause) : nullptr,
+            each.fix.c_str(),  kept(each.fix_place), each.pedantic,    *messages.publish({&each.diagnostic, 1})};
+  }
+};
+
+struct OwnedRun : wavesmith_run_report, FindingParts {
+  RunReport result;
+  std::deque<wavesmith_finding> plain;
+  PointerList<wavesmith_run_finding> list;
+
+  explicit OwnedRun(RunReport report) : result(std::move(report)) {
+    for (const RunFinding& each : result.findings) {
+      list.items.push_back({&plain.emplace_back(keep(each)),
+                            {each.workgroup.x, each.workgroup.y, each.workgroup.z},
+                            each.wave,
+                            each.lane.has_value(),
+                            each.lane.value_or(0),
+                            each.count});
+    }
+    static_cast<wavesmith_run_report&>(*this) = {
+        result.ok,      result.diagnostics.size(), messages.publish(result.diagnostics), list.items.size(),
+        list.publish(), result.instructions};
+  }
+};
+
+struct OwnedReport : wavesmith_check_report, FindingParts {
+  CheckReport result;
   PointerList<wavesmith_finding> list;
 
   explicit OwnedReport(CheckReport report) : result(std::move(report)) {
-    const auto keep = [&](const CodePlace& place) { return &places.emplace_back(to_c(place)); };
-    for (const Finding& each : result.findings) {
-      list.items.push_back({each.rule.c_str(), each.kernel.c_str(), keep(each.place), each.cause ? keep(*each.cause) : nullptr,
-                            each.fix.c_str(), keep(each.fix_place), each.pedantic, *messages.publish({&each.diagnostic, 1})});
-    }
-    static_cast<wavesmith_check_report&>(*this) = {
-        result.ok, result.diagnostics.size(), messages.publish(result.diagnostics), list.items.size(), list.publish(),
-        result.errors, result.warnings, result.pedantic, result.known, result.functions, result.instructions, result.checked};
+    for (const Finding& each : result.findings) list.items.push_back(keep(each));
+    static_cast<wavesmith_check_report&>(*this) = {result.ok,
+                                                   result.diagnostics.size(),
+                                                   messages.publish(result.diagnostics),
+                                                   list.items.size(),
+                                                   list.publish(),
+                                                   result.errors,
+                                                   result.warnings,
+                                                   result.pedantic,
+                                                   result.known,
+                                                   result.functions,
+                                                   result.instructions,
+                                                   result.checked};
   }
 };
 
@@ -37,8 +72,48 @@ CheckOptions check_options_from(const wavesmith_check_options& given) {
                        .pedantic = given.pedantic,
                        .threads = given.threads};
   if (given.baseline != nullptr)
-    options.baseline = AssemblyInput{"<baseline>", std::string_view(static_cast<const char*>(given.baseline), given.baseline_size)};
+    options.baseline =
+        AssemblyInput{"<baseline>", std::string_view(static_cast<const char*>(given.baseline), given.baseline_size)};
   return options;
+}
+
+AssemblyInput input_from(const void* bytes, std::size_t size, const wavesmith_assemble_options* options) {
+  const bool is_named = options != nullptr && options->name != nullptr;
+  return {is_named ? options->name : "<input>", std::string_view(static_cast<const char*>(bytes), size)};
+}
+
+RunOptions run_options_from(const wavesmith_run_options& given) {
+  if (given.size != sizeof given)
+    core::throw_error("the options' size is {}, and must be {}", given.size, sizeof given);
+  const auto sizes = [](const std::uint32_t* each) {
+    return Dimensions{each[0], std::max(each[1], 1U), std::max(each[2], 1U)};
+  };
+  RunOptions options{.input = given.input != nullptr ? options_from(*given.input) : AssembleOptions(),
+                     .kernel = or_empty(given.kernel),
+                     .grid = sizes(given.grid),
+                     .workgroup = sizes(given.workgroup),
+                     .lds = given.lds,
+                     .unchecked = given.unchecked,
+                     .threads = given.threads};
+  for (unsigned i = 0; i < 3; ++i) {
+    if (given.grid[i] != 0 || given.workgroup[i] != 0) options.dimensions = i + 1;
+  }
+  if (given.stack != 0) options.stack = given.stack;
+  for (const wavesmith_buffer& each : std::span(given.buffers, given.buffer_count))
+    options.buffers.emplace_back(static_cast<std::byte*>(each.data), each.size);
+  if (given.progress == nullptr) return options;
+  options.progress = [&given](std::uint64_t done, std::uint64_t total) {
+    if (!given.progress(given.context, done, total)) core::throw_error("the run was stopped by its caller");
+  };
+  return options;
+}
+
+RunArgument argument_from(const wavesmith_run_argument& given) {
+  if (given.kind == WAVESMITH_ARGUMENT_LOCAL) return RunArgument::local(given.size);
+  const std::span memory(static_cast<std::byte*>(given.data), given.data != nullptr ? given.size : 0);
+  if (given.kind == WAVESMITH_ARGUMENT_BYTES) return RunArgument::of_bytes(memory);
+  if (given.kind != WAVESMITH_ARGUMENT_BUFFER) core::throw_error("{} is no kind of argument", given.kind);
+  return memory;
 }
 
 }  // namespace
@@ -51,9 +126,7 @@ wavesmith_check_report* wavesmith_check(const void* input, size_t size, const wa
                                         wavesmith_error** error) {
   return guarded(error, [&]() -> wavesmith_check_report* {
     const CheckOptions chosen = options != nullptr ? check_options_from(*options) : CheckOptions();
-    const bool is_named = options != nullptr && options->input != nullptr && options->input->name != nullptr;
-    const AssemblyInput given{is_named ? options->input->name : "<input>", std::string_view(static_cast<const char*>(input), size)};
-    return new OwnedReport(check(given, chosen));
+    return new OwnedReport(check(input_from(input, size, options != nullptr ? options->input : nullptr), chosen));
   });
 }
 
@@ -62,5 +135,22 @@ void wavesmith_check_report_free(wavesmith_check_report* report) { delete static
 size_t wavesmith_check_rules(wavesmith_name* names, size_t capacity) { return fill(names, capacity, check_rules); }
 
 size_t wavesmith_sarif(const wavesmith_check_report* report, char* text, size_t capacity) {
-  return guarded(nullptr, [&] { return copy_text(sarif(static_cast<const OwnedReport*>(report)->result), text, capacity); });
+  return guarded(nullptr,
+                 [&] { return copy_text(sarif(static_cast<const OwnedReport*>(report)->result), text, capacity); });
 }
+
+wavesmith_run_report* wavesmith_run(const void* input, size_t size, const wavesmith_run_argument* arguments,
+                                    size_t argument_count, const wavesmith_run_options* options,
+                                    wavesmith_error** error) {
+  return guarded(error, [&]() -> wavesmith_run_report* {
+    const RunOptions chosen = run_options_from(*options);
+    std::vector<RunArgument> values;
+    for (const wavesmith_run_argument& each : std::span(arguments, argument_count))
+      values.push_back(argument_from(each));
+    return new OwnedRun(run(input_from(input, size, options->input), values, chosen));
+  });
+}
+
+void wavesmith_run_report_free(wavesmith_run_report* report) { delete static_cast<OwnedRun*>(report); }
+
+uint64_t wavesmith_buffer_address(size_t index) { return buffer_address(index); }

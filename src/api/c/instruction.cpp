@@ -76,6 +76,26 @@ void convert(const RegisterAccess& access, wavesmith_access& out) {
   convert(access.reg, out.reg);
 }
 
+void convert(const MatrixLayout& layout, wavesmith_matrix_layout& out) {
+  out = {.blocks = layout.blocks,
+         .rows = layout.rows,
+         .columns = layout.columns,
+         .item_bits = layout.item_bits,
+         .first_bit = layout.first_bit,
+         .lane_count = std::uint32_t(layout.lanes.size()),
+         .item_count = std::uint32_t(layout.items.size())};
+  convert(layout.matrix, out.matrix);
+  convert(layout.type, out.type);
+  convert(layout.block, out.block);
+  convert(layout.row, out.row);
+  convert(layout.column, out.column);
+  const auto index = [](MatrixIndex each) {
+    return wavesmith_matrix_index{std::uint8_t(each.block), std::uint8_t(each.row), std::uint8_t(each.column)};
+  };
+  std::ranges::transform(layout.lanes, out.lanes, index);
+  std::ranges::transform(layout.items, out.items, index);
+}
+
 }  // namespace wavesmith::c
 
 using namespace wavesmith;
@@ -181,4 +201,9 @@ size_t wavesmith_instruction_traits(const wavesmith_instruction* instruction, wa
 size_t wavesmith_instruction_counters(const wavesmith_instruction* instruction, wavesmith_name* names,
                                       size_t capacity) {
   return fill(names, capacity, [&] { return unpack(instruction).counters(); });
+}
+
+size_t wavesmith_matrix_layouts(const wavesmith_instruction* instruction, wavesmith_matrix_layout* layouts,
+                                size_t capacity) {
+  return fill(layouts, capacity, [&] { return matrix_layouts(unpack(instruction)); });
 }

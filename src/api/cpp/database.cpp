@@ -2,6 +2,7 @@
 #include "wavesmith/database.hpp"
 
 #include "api/cpp/instruction.hpp"
+#include "emulator/matrix/layout.hpp"
 #include "syntax/explain.hpp"
 
 namespace wavesmith {
@@ -51,6 +52,18 @@ std::vector<Form> forms(const Target& target, std::string_view mnemonic) {
   std::vector<Form> all;
   for (const unsigned form : forms_named(to_core(target), mnemonic)) all.push_back(describe(form));
   return all;
+}
+
+std::vector<MatrixLayout> matrix_layouts(const Instruction& instruction) {
+  return core::emulator::describe_layouts(state_of(instruction).code, state_of(instruction).target);
+}
+
+std::vector<MatrixLayout> matrix_layouts(const Target& target, std::string_view mnemonic) {
+  const std::vector<unsigned> all = forms_named(to_core(target), mnemonic);
+  if (all.empty()) return {};
+  core::Instruction blank{.form = std::uint16_t(all[0])};
+  add_form_bits(blank, core::form_table[all[0]], core::pattern_of(all[0]));
+  return core::emulator::describe_layouts(blank, to_core(target));
 }
 
 std::vector<std::string_view> other_names(const Target& target, std::string_view mnemonic) {

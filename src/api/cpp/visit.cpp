@@ -17,8 +17,8 @@ void visit_object(const CodeObject& object, const CheckOptions& options, const P
   visit_file(state.elf, overridden(state.target, options.input.target), state.name, options.kernel, visit);
 }
 
-std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options,
-                                    const InputVisitor& take, std::vector<std::string>& files) {
+std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options, const InputVisitor& take,
+                                    std::vector<std::string>& files, bool only_one) {
   const std::string name = display_name(input);
   if (!input.contents && input.name != "-") files.push_back(input.name);
   const bool read_in_parts = !input.contents && names_container(input.name);
@@ -31,7 +31,10 @@ std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptio
     std::ranges::move(binary.files(), std::back_inserter(files));
     const std::string& mcpu = options.input.target.mcpu;
     const std::vector<std::size_t> chosen = binary.find({mcpu, binary.size() > 1 ? options.kernel : ""});
-    take(chosen.size(), [&](std::size_t i, const ProgramVisitor& visit) { visit_object(binary.object(chosen[i], mcpu), options, visit); });
+    if (only_one && chosen.size() > 1) (void)binary.select({mcpu, options.kernel});  // throws, and lists them
+    take(chosen.size(), [&](std::size_t i, const ProgramVisitor& visit) {
+      visit_object(binary.object(chosen[i], mcpu), options, visit);
+    });
     const std::vector<std::string> skipped = binary.skipped();
     if (skipped.empty()) return {};
     std::vector<std::string> lines;
@@ -41,7 +44,10 @@ std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptio
   SourceMap map;
   const Unit unit = assemble_unit(input, file.text(), options.input, &map);
   files.insert(files.end(), unit.as->dependencies.begin(), unit.as->dependencies.end());
-  if (unit.as->error_count == 0) take(1, [&](std::size_t, const ProgramVisitor& visit) { visit_assembled(unit.object, map, name, options.kernel, visit); });
+  if (unit.as->error_count == 0)
+    take(1, [&](std::size_t, const ProgramVisitor& visit) {
+      visit_assembled(unit.object, map, name, options.kernel, visit);
+    });
   return std::move(unit.as->diagnostics);
 }
 

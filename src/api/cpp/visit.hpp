@@ -1,4 +1,4 @@
-// Turns the public kinds of input into programs, for `check` and `analyze`.
+// Turns the public kinds of input into programs, for `check`, `analyze` and `run`.
 #pragma once
 
 #include "api/cpp/assemble.hpp"
@@ -10,9 +10,10 @@ namespace wavesmith {
 void visit_object(const CodeObject& object, const CheckOptions& options, const core::ProgramVisitor& visit);
 
 /// Visits a source, or each chosen object of a binary. Returns the assembler's messages, and adds what it read to
-/// `files`.
+/// `files`. With `only_one` it is an error if several objects are chosen.
 std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options,
-                                    const core::InputVisitor& take, std::vector<std::string>& files);
+                                    const core::InputVisitor& take, std::vector<std::string>& files,
+                                    bool only_one = false);
 
 bool has_error(std::span<const Diagnostic> diagnostics);
 

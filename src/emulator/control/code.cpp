@@ -56,6 +56,8 @@ void check_registers(const Decoded& decoded, const Accesses& accesses, const Reg
 Step make_by_unit(const Decoded& decoded, const Operation& operation) {
   switch (operation.unit) {
     case Unit::alu: return make_alu_step(decoded);
+    case Unit::matrix: return make_matrix_step(decoded);
+    case Unit::lanes: return make_lane_step(decoded);
     case Unit::memory: return make_memory_step(decoded);
     case Unit::control: return make_control_step(decoded);
     default: refuse(decoded, "it is not modelled");
