@@ -18,6 +18,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
+include(cmake/Unity.cmake)
 include(cmake/IsaTables.cmake)
 if(WAVESMITH_SANITIZE)
   add_compile_options(-fsanitize=${WAVESMITH_SANITIZE} -fno-sanitize-recover=all -g1)

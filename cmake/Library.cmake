@@ -4,6 +4,7 @@ find_package(fmt REQUIRED)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
 add_library(wavesmith_core STATIC ${library_sources})
+wavesmith_unite_folders(wavesmith_core)
 # The same objects serve the program, both libraries and the Python module.
 set_target_properties(wavesmith_core PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -43,7 +44,9 @@ foreach(folder api/c base/io disassembler/diff object/container object/container
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
   list(APPEND cold_sources ${sources})
 endforeach()
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+if(NOT CMAKE_UNITY_BUILD)  # a file with its own options stays out of its unit
+  set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+endif()
 
 # What users link: wavesmith::wavesmith is the shared library, and wavesmith::static the archive.
 add_library(wavesmith_shared SHARED $<TARGET_OBJECTS:wavesmith_core>)

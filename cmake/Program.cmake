@@ -10,6 +10,7 @@ option(WAVESMITH_STATIC_PROGRAM "Link the program statically" ${static_by_defaul
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/*.cpp)
 add_executable(wavesmith_program ${program_sources})
+wavesmith_unite_folders(wavesmith_program)
 add_executable(wavesmith::program ALIAS wavesmith_program)
 set_target_properties(wavesmith_program PROPERTIES OUTPUT_NAME wavesmith EXPORT_NAME program)
 target_compile_options(wavesmith_program PRIVATE $<$<CONFIG:Release>:-Os>)

@@ -35,11 +35,12 @@ configure() {
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$build_dir" --log-level=WARNING "$@"
 }
 
-# For a second build, which takes the generator from the first instead of compiling its own.
+# For a second build, which takes the generator from the first instead of compiling its own, and compiles each
+# folder as one unit.
 configure_beside() {
   build_dir=$root/build configure -DWAVESMITH_TESTS=ON
   build_dir=$root/build build --target isagen
-  configure -DWAVESMITH_TESTS=ON -DWAVESMITH_ISAGEN="$root/build/isagen" "$@"
+  configure -DWAVESMITH_TESTS=ON -DWAVESMITH_ISAGEN="$root/build/isagen" -DCMAKE_UNITY_BUILD=ON "$@"
 }
 
 # Takes the sanitizers and the optimisation flag.

@@ -43,7 +43,7 @@ std::map<std::string, std::string> facts_of(std::string_view file) {
   return facts;
 }
 
-class Directives : public testing::Test, protected test::Scratch {
+class AbiDirectives : public testing::Test, protected test::Scratch {
  protected:
   void expect_same_object(std::string_view source, std::string_view flags) {
     SCOPED_TRACE(flags);
@@ -87,7 +87,7 @@ std::string random_kernel(const Target& target, int number, std::mt19937& random
   }
 }
 
-TEST_F(Directives, RandomDescriptorsMatchOnEveryProcessor) {
+TEST_F(AbiDirectives, RandomDescriptorsMatchOnEveryProcessor) {
   std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
   for (unsigned processor = 0; processor < processor_count; ++processor) {
     Target target = default_target(processor);
@@ -103,7 +103,7 @@ TEST_F(Directives, RandomDescriptorsMatchOnEveryProcessor) {
   }
 }
 
-TEST_F(Directives, OneBadDescriptorLineGivesOneError) {
+TEST_F(AbiDirectives, OneBadDescriptorLineGivesOneError) {
   const auto with = [&](std::string_view line) {
     return errors(
         format("k: s_endpgm\n.rodata\n.amdhsa_kernel k\n{}\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n"
@@ -125,7 +125,7 @@ TEST_F(Directives, OneBadDescriptorLineGivesOneError) {
   EXPECT_THAT(errors(".amdhsa_kernel k\n"), HasSubstr("a.s:1:1: error: this block lacks its .end_amdhsa_kernel"));
 }
 
-TEST_F(Directives, ForcedBitsAreOnlyNative) {
+TEST_F(AbiDirectives, ForcedBitsAreOnlyNative) {
   const std::string source =
       "k:\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 16\n.amdhsa_next_free_sgpr 0\n"
       ".wavesmith_descriptor_bits 48, 0x3c0, 0x80\n.end_amdhsa_kernel\n";
@@ -134,7 +134,7 @@ TEST_F(Directives, ForcedBitsAreOnlyNative) {
   EXPECT_EQ(run("wavesmith mc -triple=amdgcn-amd-amdhsa -mcpu=gfx1030 a.s").status, 1);
 }
 
-TEST_F(Directives, MetadataMatchesInsideMacrosAndWithComments) {
+TEST_F(AbiDirectives, MetadataMatchesInsideMacrosAndWithComments) {
   expect_same_object(R"(.macro note n
 	.amdgpu_metadata
 ---
@@ -156,7 +156,7 @@ note 0x10
             "a.s:4:21: error: amdhsa.version must be an integer, not 'x'\n");
 }
 
-TEST_F(Directives, MesaAndPalMatch) {
+TEST_F(AbiDirectives, MesaAndPalMatch) {
   expect_same_object(R"(.amd_amdgpu_isa "amdgcn-mesa-mesa3d--gfx803"
 .amdgpu_hsa_kernel k
 k: .amd_kernel_code_t
@@ -178,7 +178,7 @@ later = 12
       pal);
 }
 
-TEST_F(Directives, RetiredOnesSayWhatToWrite) {
+TEST_F(AbiDirectives, RetiredOnesSayWhatToWrite) {
   EXPECT_THAT(errors(".hsa_code_object_version 2,1\n"), HasSubstr("write .amdhsa_code_object_version"));
   EXPECT_THAT(errors(".hsa_code_object_isa\n"), HasSubstr(".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\""));
   const std::string block = errors(".amd_kernel_code_t\nis_ptr64 = 1\n.end_amd_kernel_code_t\n");
@@ -186,7 +186,7 @@ TEST_F(Directives, RetiredOnesSayWhatToWrite) {
   EXPECT_THAT(block, Not(HasSubstr("\na.s")));
 }
 
-TEST_F(Directives, AssemblyOutputOfTheExamplesIsLlvms) {
+TEST_F(AbiDirectives, AssemblyOutputOfTheExamplesIsLlvms) {
   for (const std::string_view example : {"saxpy-gfx1100", "gemm-gfx942"}) {
     const std::string flags = format("-triple=amdgcn-amd-amdhsa -mcpu={}", example.substr(example.find('-') + 1));
     const std::string rest = format("{} $PROJECT/examples/{}.s | sed -n '/amdhsa_kernel/,$p' | grep .", flags, example);
@@ -197,7 +197,7 @@ TEST_F(Directives, AssemblyOutputOfTheExamplesIsLlvms) {
   }
 }
 
-TEST_F(Directives, RandomLineTablesMatchInEveryVersion) {
+TEST_F(AbiDirectives, RandomLineTablesMatchInEveryVersion) {
   std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
   const std::string_view options[] = {
       "", "", "is_stmt 0", "is_stmt 1 prologue_end", "basic_block epilogue_begin", "isa 2", "discriminator 300"};
@@ -229,7 +229,7 @@ s_nop 0
                      gfx900);
 }
 
-TEST_F(Directives, CallFramesMatch) {
+TEST_F(AbiDirectives, CallFramesMatch) {
   const std::string_view source = R"(.cfi_sections .debug_frame, .eh_frame
 .cfi_startproc simple
 .cfi_personality 0x1b, routine
@@ -269,7 +269,7 @@ s_nop 0
   EXPECT_THAT(errors(".cfi_undefined 1\n"), HasSubstr("needs a .cfi_startproc"));
 }
 
-TEST_F(Directives, DebugInfoForTheSourceMatchesAndVerifies) {
+TEST_F(AbiDirectives, DebugInfoForTheSourceMatchesAndVerifies) {
   const std::string one_section =
       ".macro two\ns_nop 0\ns_nop 0\n.endm\n_k:\ntwo\n.Lx:\nnext: s_endpgm\n.data\nd: .long 1\n";
   for (const std::string& source : {one_section, one_section + ".section .more,\"ax\"\nf: s_endpgm\n"}) {
@@ -281,7 +281,7 @@ TEST_F(Directives, DebugInfoForTheSourceMatchesAndVerifies) {
   }
 }
 
-TEST_F(Directives, LinkedDebugInfoNamesTheIncludedFile) {
+TEST_F(AbiDirectives, LinkedDebugInfoNamesTheIncludedFile) {
   write("part.inc", "\n\ns_nop 0\n");
   write("a.s", ".globl k\nk: s_nop 0\n.include \"part.inc\"\ns_endpgm\n");
   ASSERT_EQ(run("wavesmith as -g --mcpu gfx1200 a.s -o a.hsaco").err, "");

@@ -33,13 +33,13 @@ std::string bytes(std::string_view source, bool native = true) {
   return text;
 }
 
-struct Case {
+struct ValueCase {
   std::string source;
   std::string message;
 };
 
-void expect_refused(std::initializer_list<Case> cases, const std::string& triple = "amdgcn-amd-amdhsa") {
-  for (const Case& one : cases) {
+void expect_refused(std::initializer_list<ValueCase> cases, const std::string& triple = "amdgcn-amd-amdhsa") {
+  for (const ValueCase& one : cases) {
     for (const bool native : {false, true})
       EXPECT_THAT(refusal(one.source, options_for(native, triple)), HasSubstr(one.message)) << one.source;
   }
@@ -96,7 +96,7 @@ TEST(Values, ASymbolThatBecomesAConstantIsThatConstant) {
 }
 
 TEST(Values, OnlyTheStandInsKeepWhatTheGnuAssemblerDefines) {
-  for (const Case& one : std::initializer_list<Case>{
+  for (const ValueCase& one : std::initializer_list<ValueCase>{
            {".fill -1, 4, 0", "negative"},
            {".fill 1, -4, 0", "negative"},
            {".ds.l -1", "negative"},

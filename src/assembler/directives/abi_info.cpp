@@ -27,7 +27,7 @@ namespace {
 constexpr std::array<std::string_view, 9> entry_names = {
     ".amdgpu_flags", ".amdgpu_num_sgpr", ".amdgpu_num_vgpr",      ".amdgpu_num_agpr", ".amdgpu_private_segment_size",
     ".amdgpu_use",   ".amdgpu_call",     ".amdgpu_indirect_call", ".amdgpu_typeid"};
-enum Kind : std::uint8_t {
+enum EntryKind : std::uint8_t {
   function_start = 1,
   flags,
   sgprs,
@@ -42,7 +42,7 @@ enum Kind : std::uint8_t {
 constexpr std::uint32_t known_flags = 7;  // it uses VCC, flat scratch, a dynamic stack
 
 struct Edge {
-  Kind kind;
+  EntryKind kind;
   Position position;
   SymbolId symbol = 0;
   std::string type;
@@ -56,7 +56,7 @@ struct FunctionInfo {
   std::vector<Edge> edges;
 };
 
-void emit_number(Assembler& as, Kind kind, std::uint32_t number) {
+void emit_number(Assembler& as, EntryKind kind, std::uint32_t number) {
   emit_integer(as, kind | 4 << 8, 2);
   emit_integer(as, number, 4);
 }
@@ -87,7 +87,7 @@ struct Infos : Extension {
     for (FunctionInfo& info : functions) {
       emit_edge(as, info.own);
       for (unsigned kind = flags; info.rank.first == stack && kind <= stack; ++kind) {
-        if (kind != agprs || info.numbers[kind] != 0) emit_number(as, Kind(kind), info.numbers[kind]);
+        if (kind != agprs || info.numbers[kind] != 0) emit_number(as, EntryKind(kind), info.numbers[kind]);
       }
       std::ranges::stable_sort(info.edges, {}, &Edge::kind);
       for (const Edge& edge : info.edges) emit_edge(as, edge);
@@ -98,7 +98,7 @@ struct Infos : Extension {
   }
 };
 
-Edge read_symbol(Assembler& as, Kind kind) {
+Edge read_symbol(Assembler& as, EntryKind kind) {
   const std::string_view name = read_name(as);
   return {kind, position_of(as, name), symbol_named(as, name)};
 }
@@ -107,7 +107,7 @@ void read_entry(Assembler& as, std::string_view name, FunctionInfo& info, std::s
   const auto* const found = std::ranges::find(entry_names, name);
   if (found == entry_names.end())
     fail(as, name, format("'{}' cannot stand in .amdgpu_info{}", name, suggestion(name, entry_names)));
-  const auto kind = Kind(flags + (found - entry_names.begin()));
+  const auto kind = EntryKind(flags + (found - entry_names.begin()));
   info.rank = std::min(info.rank, {std::max(kind, stack), number});
   if (kind >= indirect_call) return info.edges.push_back({.kind = kind, .type = read_string(as)});
   if (kind >= use) return info.edges.push_back(read_symbol(as, kind));

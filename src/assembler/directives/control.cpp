@@ -202,7 +202,7 @@ void end_source(Assembler& as) {
 
 void ignore(Assembler& as) { read_rest(as); }
 
-constexpr Directive table[] = {
+constexpr Directive control_table[] = {
     {".include", include},
     {".incbin", include_bytes},
     {".error", complain<Severity::error>},
@@ -218,6 +218,6 @@ constexpr Directive table[] = {
 
 }  // namespace
 
-Directives control_directives() { return table; }
+Directives control_directives() { return control_table; }
 
 }  // namespace wavesmith::core

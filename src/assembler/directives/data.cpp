@@ -302,7 +302,7 @@ void relocation(Assembler& as) {
 }
 
 // clang-format off
-constexpr Directive table[] = {
+constexpr Directive data_table[] = {
     {".byte", integers<1>}, {".dc.b", integers<1>},
     {".short", integers<2>}, {".value", integers<2>}, {".2byte", integers<2>}, {".dc", integers<2>}, {".dc.w", integers<2>},
     {".long", integers<4>}, {".int", integers<4>}, {".4byte", integers<4>}, {".dc.l", integers<4>},
@@ -325,7 +325,7 @@ constexpr Directive table[] = {
 
 }  // namespace
 
-Directives data_directives() { return table; }
+Directives data_directives() { return data_table; }
 
 void move_to(Assembler& as, Operand place, std::uint8_t pattern) {
   list(as, ".org {}, {}", expression_text(as, place.value), pattern);

@@ -307,7 +307,7 @@ void call_graph_edge(Assembler& as) {
   });
 }
 
-constexpr Directive table[] = {
+constexpr Directive section_table[] = {
     {".section", [](Assembler& as) { go_to(as, read_section(as, false)); }},
     {".pushsection", push_section},
     {".popsection", pop_section},
@@ -326,7 +326,7 @@ constexpr Directive table[] = {
 
 }  // namespace
 
-Directives section_directives() { return table; }
+Directives section_directives() { return section_table; }
 std::span<const Spelling> section_flag_letters() { return flag_letters; }
 std::span<const Spelling> section_type_names() { return type_names; }
 

@@ -61,7 +61,7 @@ struct TypeName {
 };
 
 // Of two types, the later one here wins.
-constexpr TypeName type_names[] = {
+constexpr TypeName symbol_type_names[] = {
     {"notype", "STT_NOTYPE", STT_NOTYPE}, {"object", "STT_OBJECT", STT_OBJECT},
     {"common", "STT_COMMON", STT_OBJECT}, {"gnu_unique_object", "", STT_OBJECT},
     {"function", "STT_FUNC", STT_FUNC},   {"gnu_indirect_function", "STT_GNU_IFUNC", STT_GNU_IFUNC},
@@ -74,8 +74,8 @@ void set_type(Assembler& as) {
   if (peek(as) == '@' || *as.at == '%' || *as.at == '#') ++as.at;
   const std::string_view word = read_name(as);
   const auto* known = std::ranges::find_if(
-      type_names, [&](const TypeName& type) { return word == type.name || word == type.constant; });
-  if (known == std::end(type_names) || word.empty()) fail(as, word, format("unknown symbol type '{}'", word));
+      symbol_type_names, [&](const TypeName& type) { return word == type.name || word == type.constant; });
+  if (known == std::end(symbol_type_names) || word.empty()) fail(as, word, format("unknown symbol type '{}'", word));
   SourceSymbol& symbol = as.symbols[declare(as, name)];
   symbol.type = stronger_type(symbol.type, known->type);
   if (known->constant.empty()) {
@@ -194,7 +194,7 @@ void unsupported(Assembler& as) {
        format("{} is not supported, since no loader for AMD GPUs reads what it records", as.directive));
 }
 
-constexpr Directive table[] = {
+constexpr Directive symbol_table[] = {
     {".symver", unsupported},
     {".memtag", unsupported},
     {".set", set<true>},
@@ -220,10 +220,10 @@ constexpr Directive table[] = {
 
 }  // namespace
 
-Directives symbol_directives() { return table; }
+Directives symbol_directives() { return symbol_table; }
 
 std::uint8_t stronger_type(std::uint8_t a, std::uint8_t b) {
-  const auto rank = [](std::uint8_t type) { return std::ranges::find(type_names, type, &TypeName::type); };
+  const auto rank = [](std::uint8_t type) { return std::ranges::find(symbol_type_names, type, &TypeName::type); };
   return rank(a) > rank(b) ? a : b;
 }
 

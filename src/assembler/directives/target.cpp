@@ -105,15 +105,15 @@ void elf_header(Assembler& as) {
   as.elf_header = {std::uint8_t(field(8, false)), std::uint8_t(field(8, false)), field(32, true)};
 }
 
-constexpr Directive table[] = {{".amdgcn_target", check_target},
-                               {".amdhsa_code_object_version", code_object_version},
-                               {".wavesmith_elf_header", elf_header},
-{".wavesmith_pin", pin_directive},
-{".wavesmith_unpin", unpin_directive}};
+constexpr Directive target_table[] = {{".amdgcn_target", check_target},
+                                      {".amdhsa_code_object_version", code_object_version},
+                                      {".wavesmith_elf_header", elf_header},
+                                      {".wavesmith_pin", pin_directive},
+                                      {".wavesmith_unpin", unpin_directive}};
 
 }  // namespace
 
-Directives target_directives() { return table; }
+Directives target_directives() { return target_table; }
 
 Target follow_target_name(Assembler& as, std::string_view name, std::string_view where) {
   if (name == own_name(as)) return as.target;

@@ -98,7 +98,7 @@ void close(Assembler& as) {
   expect_end(as);
 }
 
-constexpr Directive table[] = {
+constexpr Directive conditional_table[] = {
     {".endif", close},
     {".else", otherwise},
     {".elseif", else_if},
@@ -121,7 +121,7 @@ constexpr Directive table[] = {
 };
 
 const Directive* conditional_named(std::string_view word) {
-  for (const Directive& directive : table) {
+  for (const Directive& directive : conditional_table) {
     if (equals_ignoring_case(word, directive.name)) return &directive;
   }
   return nullptr;
@@ -143,7 +143,7 @@ const Directive* conditional_at(Assembler& as, const char* at) {
 
 }  // namespace
 
-Directives conditional_directives() { return table; }
+Directives conditional_directives() { return conditional_table; }
 
 void skip_false_branch(Assembler& as) {
   while (as.skipping && as.at < as.end) {

@@ -189,7 +189,7 @@ void enable_macros(Assembler& as) {
   ++as.hidden_mnemonics;
 }
 
-constexpr Directive table[] = {
+constexpr Directive macro_table[] = {
     {".macro", define_macro},
     {".endm", exit_macro},
     {".endmacro", exit_macro},
@@ -208,7 +208,7 @@ constexpr Directive table[] = {
 
 }  // namespace
 
-Directives macro_directives() { return table; }
+Directives macro_directives() { return macro_table; }
 
 bool call_macro(Assembler& as, std::string_view name) {
   Macro* macro = find_macro(as, name);

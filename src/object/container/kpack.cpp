@@ -16,7 +16,7 @@
 namespace wavesmith::core {
 namespace {
 
-constexpr std::string_view whole_name = "the kpack archive";
+constexpr std::string_view archive_name = "the kpack archive";
 
 struct KpackHeader {
   char magic[4];
@@ -127,9 +127,9 @@ void read_rows(Unpacker& in, KpackTable& table) {
 
 KpackTable read_table(const RangeReader& file, Range archive) {
   const auto header =
-      load<KpackHeader>(file.read(within(archive, 0, sizeof(KpackHeader), "the header", whole_name)).bytes.data());
+      load<KpackHeader>(file.read(within(archive, 0, sizeof(KpackHeader), "the header", archive_name)).bytes.data());
   if (header.version != 1) throw_error("the kpack archive has version {}; only 1 is known", header.version);
-  check_within(archive.size, header.table, 1, "the table of contents", whole_name);
+  check_within(archive.size, header.table, 1, "the table of contents", archive_name);
   KpackTable table{header.table, file.read(archive.part(header.table))};
   Unpacker in(table.bytes.bytes, "the kpack archive's table of contents");
   in.map([&](std::string_view key) {
@@ -165,7 +165,7 @@ std::vector<StoredObject> stored_objects(const RangeReader& file, Range archive,
     return objects;
   }
   Window window(file);
-  Range rest = within(archive, table.frames.offset.value, table.frames.size.value, "the compressed data", whole_name);
+  Range rest = within(archive, table.frames.offset.value, table.frames.size.value, "the compressed data", archive_name);
   const auto count = load<std::uint32_t>(window[within(rest, 0, 4, "the count", "the compressed data")].data());
   for (rest = rest.part(4); rest.size >= 4 && objects.size() < std::min<std::size_t>(count, most_members);) {
     const auto size = load<std::uint32_t>(window[rest.part(0, 4)].data());
@@ -213,7 +213,7 @@ Kpack read_kpack(const RangeReader& file, Range archive) {
       if (row.ordinal.value >= objects.size())
         throw_error("it is said to be object {} of the kpack archive, which has {}", row.ordinal.value, objects.size());
       const StoredObject& stored = objects[row.ordinal.value];
-      entry.contents = within(archive, stored.range.offset, stored.range.size, "the object", whole_name);
+      entry.contents = within(archive, stored.range.offset, stored.range.size, "the object", archive_name);
       entry.size = !kpack.compressed ? stored.range.size : stored.size.value_or(row.size.value);
       if (kpack.compressed && row.size.place.size != 0 && row.size.value != entry.size)
         throw_error("the table of contents gives it {} bytes, but its zstd frame {}", row.size.value, entry.size);
