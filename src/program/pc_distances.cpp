@@ -193,8 +193,9 @@ class Solver {
     const HighHalf& half = *halves->second.begin();
     const Term& high = terms_[half.term];
     const bool is_literal = high.kind == Kind::literal && !high.relocated && high.size == 4;
+    const bool is_sign = half.inline_field != 0 && high.value == (std::int32_t(terms_[step.added].value) < 0 ? -1 : 0);
     const bool is_own = halves->second.size() == 1 && addends_[step.site].size() == 1 && literals.size() == 1 &&
-                        (half.inline_field != 0 || is_literal) && !solved_.contains(half.term) &&
+                        (is_sign || is_literal) && !solved_.contains(half.term) &&
                         sharers_[half] == 1;
     if (!is_own) return keep_sign(step.added, step.site, "can add this distance in only one direction");
     const std::uint64_t value = std::uint64_t(high.value) << 32 | std::uint32_t(terms_[step.added].value);

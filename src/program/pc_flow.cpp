@@ -40,6 +40,9 @@ class Flow {
   [[nodiscard]] bool needs_entry() const { return registers_.needs_entry; }
 
   PcFacts finish() {
+    // A function that adds nothing to the program counter has read it for other code to add to.
+    for (const Term& each : registers_.trace.terms) handed_on_.erase(each.from);
+    for (const auto& [id, site] : handed_on_) registers_.lose(id, site, "leaves the program counter to other code");
     for (const auto& [site, term] : cases_) facts_.tables.push_back(table_of(site, term));
     solve_distances(map_, section_, registers_.trace, facts_);
     return std::move(facts_);
@@ -139,6 +142,7 @@ class Flow {
       // Code that is not known may do anything with the addresses that it is left.
       for (const HeldTerm& held : state) {
         if (term(held.term).kind == Kind::address && registers_.is_inside_code(held.term)) registers_.use(held.term, 0, at);
+        if (term(held.term).kind == Kind::pc) handed_on_.emplace(held.term, at);
       }
     }
   }
@@ -182,6 +186,7 @@ class Flow {
   std::map<std::uint64_t, RegisterTerms> states_;  // where paths start or meet
   std::set<std::uint64_t> pending_;
   std::set<std::pair<std::uint64_t, TermId>> cases_;  // by the site of the jump
+  std::map<TermId, std::uint64_t> handed_on_;         // program counters, to the site of a return or a call
   std::int64_t budget_ = 0;
   bool marks_reached_ = effort_ == Effort::from_entry;
 };

@@ -286,6 +286,7 @@ void PcRegisters::observe(const Instruction& instruction, std::uint64_t at, cons
         const Term tested{.kind = Kind::tested, .from = id, .value = term.value, .leaves = term.leaves, .relocated = term.relocated};
         results.emplace_back(code, Terms{term.is_number() && term.kind != Kind::tested ? intern(tested) : id});
       }
+      if (id == link_term && is_address_operand(instruction, access)) lose(id, at, "loads through a return address");
       if (!term.is_address() && !term.is_near_address()) continue;
       if (is_address_operand(instruction, access)) {
         load(instruction, at, id, state, results);

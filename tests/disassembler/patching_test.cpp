@@ -242,6 +242,29 @@ TEST(Pins, HoldBetweenSections) {
   EXPECT_THAT(refusal(source, Output::object), HasSubstr("only a link"));
 }
 
+// None of these distances can be followed, and each leads out of its function.
+TEST(Pins, HoldWhatAnUnknownDistanceMayReach) {
+  const std::string function = ".type f,@function\nf:\ns_nop 5\ns_endpgm\n";
+  const std::pair<const char*, const char*> others[] = {
+      {PC "s_movk_i32 s6, 16|s_add_u32 s4, s4, s6|" CARRY JUMP, "  s_nop 5"},
+      {"s_call_b64 s[4:5], 1f|1:|s_add_u32 s4, s4, 12|" CARRY JUMP, "  s_nop 5"},
+      {PC "s_setpc_b64 s[30:31]|", "  s_nop 5"},
+      {PC "v_mov_b32 v0, s4|v_add_co_u32 v0, vcc, -0x1234, v0|global_load_dword v0, v[0:1], off|s_endpgm|", "\nk:\n"},
+  };
+  for (const auto& [code, place] : others) {
+    const std::string source = source_for((code + function).c_str(), "t: .long 7");
+    EXPECT_EQ(refusal(source), "") << code;
+    EXPECT_THAT(refusal(replaced(source, place, format("\n.fill 64, 4, 0xbf800000\n{}", place))), HasSubstr("is pinned")) << code;
+  }
+}
+
+TEST(Pins, LeaveOtherKernelsFree) {
+  const std::string lost = kernel("k", expanded(PC "s_add_u32 s4, s4, s2|" CARRY JUMP));
+  const std::string source = source_of(build(target("gfx900") + kernel("before", "s_nop 5") + lost)).text;
+  EXPECT_THAT(source, HasSubstr(".wavesmith_pin"));
+  EXPECT_EQ(refusal(replaced(source, "  s_nop 5", ".fill 100, 4, 0xbf800000")), "");
+}
+
 TEST(PcLabel, IsRefusedIfTwoInstructionsCouldBeMeant) {
   const std::string source = source_for(PC "s_add_u32 s4, s4, 3f-1b|" CARRY JUMP CASES);
   EXPECT_THAT(refusal(replaced(source, ".Lpc0:", "s_getpc_b64 s[0:1]\ns_nop 0\n.Lpc0:")), HasSubstr("several come before it"));
@@ -297,7 +320,7 @@ class Compiled : public testing::Test, protected Scratch {
 // With each instruction followed by 15 more, every address in the debug information must name the same instruction.
 TEST_F(Compiled, DebugInformationFollowsAnEdit) {
   write("describe", R"sh(
-    llvm-objdump-22 -d $1 | awk '/^\t/ && !/s_setprio|s_nop|s_code_end/ { sub(":", "", $NF); for (i = 1; $i != "//"; ++i); print "0x" substr($(i + 1), 1, 12) }' >at
+    llvm-objdump-22 -d $1 | sed -En '/s_setprio|s_nop|s_code_end/d; s|.*// ([0-9A-F]{12}):.*|0x\1|p' >at
     llvm-symbolizer-22 --obj=$1 --inlines <at
     llvm-dwarfdump-22 --debug-info $1 | grep -o '\[0x[0-9a-f]*, 0x[0-9a-f]*)' | tr -d '[,)' |
       awk 'NR == FNR { at[n++] = substr($1, 3); next } { for (f = 1; f <= 2; ++f) { c = 0; for (i = 0; i < n; ++i) c += toupper(substr($f, 7)) "" > at[i] ""; print c } }' at -

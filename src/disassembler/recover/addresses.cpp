@@ -142,12 +142,43 @@ class Follower {
     pins_.pin_distance({site, origin, target, distance, distance, why});
   }
 
+  // An unknown distance from code may lead to any function. No code jumps into another kernel, so those stay free.
+  void pin_to_functions(std::uint64_t near, std::uint64_t site, std::string_view why) {
+    const MappedSection& home = *map_.find(near);
+    const auto [anchor, is_first] = code_anchors_.try_emplace(home.index, near);
+    pin_between(site, {near}, anchor->second, why);
+    for (const std::span<const Span> spans : is_first ? std::span(functions_[home.index]) : std::span<std::span<const Span>>()) {
+      if (starts_function(object_, spans[0]) && object_.symbols[spans[0].owner].kernel != no_kernel) continue;
+      for (const Span& span : spans) {
+        if (span.kind != Span::Kind::padding) pin_between(site, {near}, home.address + span.begin, why);
+      }
+      pins_.pin_function(object_.sections[home.index], spans, site, why);
+    }
+  }
+
+  // Only a linked file can have a distance to another section in a plain number.
+  void pin_to_data(std::uint64_t near, std::uint64_t site, std::string_view why) {
+    if (!object_.linked) return;
+    if (data_anchor_ != 0) return pin_between(site, {near}, data_anchor_, why);
+    for (const SectionIndex index : map_.loaded) {
+      const RecoveredSection& section = object_.sections[index];
+      if (section.is_code() || section.header.type == SHT_NOTE || section.header.name == ".eh_frame") continue;
+      for (const Span& span : section.spans) {
+        if (span.kind != Span::Kind::data) continue;
+        pin_between(site, {near}, map_.sections[index].address + span.begin, why);
+        data_anchor_ = near;
+      }
+    }
+  }
+
   // If the known address is in data, then the code must also keep its distance from that.
   void pin_lost(const LostAddress& lost) {
     pin_function(lost.site, lost.site, lost.why);
     pin_function(lost.near, lost.site, lost.why);
     const MappedSection* home = map_.find(lost.near);
-    if (home != nullptr && !home->is_code && object_.linked) pin_between(lost.site, {lost.near}, lost.site, lost.why);
+    const bool in_code = home != nullptr && home->is_code;
+    if (home != nullptr && !in_code && object_.linked) pin_between(lost.site, {lost.near}, lost.site, lost.why);
+    pin_to_functions(in_code ? lost.near : lost.site, lost.site, lost.why);
   }
 
   void settle() {
@@ -216,7 +247,10 @@ class Follower {
     if (owner == nullptr || pool_end(read.address) != 0) return;
     const std::uint64_t base = owner->code.section.address, offset = (read.address - base) / 4 * 4;
     if (owner->reaches(offset)) {
-      if (read.indexed) pin_function(read.address, read.site, "loads from among the instructions");
+      if (!read.indexed) return;
+      constexpr std::string_view why = "loads from an unknown distance beyond an instruction";
+      pin_lost({read.site, read.address, why});
+      pin_to_data(read.address, read.site, why);
     } else if (owner->facts.lost.empty()) {  // or else any of it may be code, and all of it is pinned
       const std::uint64_t limit = next_entrance(*owner, offset);
       std::uint64_t end = offset + 4;
@@ -302,6 +336,9 @@ class Follower {
   std::set<Routine*> wanted_;
   std::map<std::uint64_t, std::uint64_t> pools_;  // from their starts to their ends
   std::set<std::uint64_t> referred_, tables_;
+  // The places to which all functions of a section, and all data, are pinned already.
+  std::map<SectionIndex, std::uint64_t> code_anchors_;
+  std::uint64_t data_anchor_ = 0;
 };
 
 }  // namespace

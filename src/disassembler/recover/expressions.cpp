@@ -115,6 +115,7 @@ std::string reference_text(const RecoveredObject& object, const RecoveredSection
     const std::string base = base_text(object, section, reference, lead);
     const std::string difference =
         (reference.form == Form::negated ? base + '-' + target : target + '-' + base) + plus(addend);
+    if (reference.is_inline) return format("({})<0", difference);  // true is -1
     return reference.type == Type::rel64
                ? difference
                : format("({}){}", difference, reference.type == Type::rel32_lo ? "&0xffffffff" : ">>32");

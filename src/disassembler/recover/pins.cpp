@@ -17,7 +17,9 @@ void PinMaker::pin_distance(const FixedDistance& fixed) {
   const MappedSection* from = map_.find(fixed.origin.address);
   const MappedSection* to = map_.find(fixed.target);
   const auto is_kept = [&](const MappedSection* each) { return each != nullptr && object_.sections[each->index].kept; };
-  if (object_.style != Style::source || !is_kept(from) || (from == to && !from->is_code)) return;
+  if (object_.style != Style::source || !is_kept(from) || (from == to && !from->is_code) ||
+      fixed.origin == Origin{fixed.target})
+    return;
   Pin pin{.at = {site->index, fixed.site - site->address},
           .from = {from->index, fixed.origin.address - from->address},
           .from_pc = fixed.origin.is_pc,

@@ -116,10 +116,14 @@ std::map<SectionIndex, std::string> group_operands(const RecoveredObject& object
   return operands;
 }
 
+// Merging a linked section again would move what is in it.
+bool stays_mergeable(const RecoveredObject& object, const ElfSection& header) {
+  return (header.flags & SHF_MERGE) != 0 && header.entry_size != 0 &&
+         !(object.linked && ((header.flags & SHF_ALLOC) != 0 || is_debug(header)));
+}
+
 std::string section_directive(const RecoveredObject& object, const ElfSection& header, std::string_view group) {
-  // Merging a linked section again would move what is in it.
-  const bool merges =
-      (header.flags & SHF_MERGE) != 0 && header.entry_size != 0 && !(object.linked && ((header.flags & SHF_ALLOC) != 0 || is_debug(header)));
+  const bool merges = stays_mergeable(object, header);
   std::string flags;
   constexpr std::pair<std::uint64_t, char> characters[] = {{SHF_ALLOC, 'a'},      {SHF_WRITE, 'w'},
                                                            {SHF_EXECINSTR, 'x'},  {SHF_TLS, 'T'},
@@ -177,6 +181,8 @@ void write_source(const std::shared_ptr<const RecoveredObject>& object, Pipeline
       if (!seen.emplace(header.name, groups[i]).second) {
         text = format("{},unique,{}", text == "\n.text" ? "\n.section .text,\"ax\",@progbits" : text, i);
         if (object->linked) warn(format("the sections named {} will become one", spell(header.name)));
+      } else if (is_debug(header) && header.name.ends_with("_str") && !stays_mergeable(*object, header)) {
+        text += ",unique,0";  // or else its name would make it mergeable
       }
       if (header.alignment > 1)
         text +=
