@@ -76,7 +76,7 @@ bool wavesmith_target_accepts(const wavesmith_target* target, const char* line);
 
 /* ---- Assembling ---- */
 
-enum { WAVESMITH_OUTPUT_CODE_OBJECT, WAVESMITH_OUTPUT_OBJECT, WAVESMITH_OUTPUT_RAW };
+enum { WAVESMITH_OUTPUT_CODE_OBJECT, WAVESMITH_OUTPUT_OBJECT, WAVESMITH_OUTPUT_RAW, WAVESMITH_OUTPUT_TEXT };
 enum { WAVESMITH_SEVERITY_ERROR, WAVESMITH_SEVERITY_WARNING, WAVESMITH_SEVERITY_NOTE };
 
 /* Zero is the default of every member but `size`. */

@@ -16,6 +16,7 @@ def test_outputs():
     assert wavesmith.assemble("s_endpgm", mcpu="gfx942", output="raw") == END
     assert wavesmith.Binary.from_bytes(wavesmith.assemble("s_endpgm", "gfx942"))[0].is_linked
     assert not wavesmith.Binary.from_bytes(wavesmith.assemble(b"s_endpgm", "gfx942", "object"))[0].is_linked
+    assert b".amdhsa_kernel k\n" in wavesmith.assemble(".kernel k\ns_endpgm\n.end_kernel", "gfx942", "text")
     with pytest.raises(ValueError, match="output"):
         wavesmith.assemble("", "gfx942", "elf")
     with pytest.raises(wavesmith.Error, match="gfx9420"):

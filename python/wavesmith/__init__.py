@@ -96,7 +96,7 @@ __all__ = [
     "vgpr",
 ]
 
-_OUTPUTS = ("code_object", "object", "raw")
+_OUTPUTS = ("code_object", "object", "raw", "text")
 
 
 def _signed(name: str, value: int) -> int:
@@ -115,7 +115,7 @@ def _directories(paths: Iterable[str | os.PathLike[str]]) -> list[bytes]:
 def assemble(
     source: str | bytes,
     mcpu: str | Target | None = None,
-    output: Literal["code_object", "object", "raw"] = "code_object",
+    output: Literal["code_object", "object", "raw", "text"] = "code_object",
     *,
     symbols: Mapping[str, int] | None = None,
     includes: Mapping[str, str | bytes] | Callable[[str], str | bytes | None] | None = None,
@@ -126,7 +126,7 @@ def assemble(
     limits: dict[str, int] | None = None,
     llvm_version: int = 0,
 ) -> bytes:
-    """Assembles a source to a loadable code object, a relocatable object or raw code.
+    """Assembles a source to a loadable code object, a relocatable object, raw code or plain source.
 
     Without `mcpu`, the source names its own target. `symbols` are defined before the first line. `includes` is asked
     first for each included file, and then, unless `file_access` is off, the `include_directories` are searched. The
@@ -136,7 +136,7 @@ def assemble(
     Errors raise an AssemblyError, and each warning is an AssemblyWarning.
     """
     if output not in _OUTPUTS:
-        raise ValueError(f"output must be 'code_object', 'object' or 'raw', not {output!r}")
+        raise ValueError(f"output must be 'code_object', 'object', 'raw' or 'text', not {output!r}")
     result, diagnostics = _core.assemble(
         source,
         name,

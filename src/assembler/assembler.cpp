@@ -140,10 +140,14 @@ Unit run_with_declared_waves(const std::string& name, std::string_view text, Ass
 
 Unit run_in_right_mode(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
   const bool free_choice = has(options.target, Quirk::source_chooses_wave_size) && !options.wave_size_given &&
-                           listing == nullptr && has(options.target, Feature::wave32) &&
-                           has(options.target, Feature::wave64);
-  return free_choice ? run_with_declared_waves(name, text, std::move(options))
-                     : run(name, text, std::move(options), listing);
+                           has(options.target, Feature::wave32) && has(options.target, Feature::wave64);
+  if (!free_choice) return run(name, text, std::move(options), listing);
+  if (listing == nullptr) return run_with_declared_waves(name, text, std::move(options));
+  // Text can't be taken back, so a run without it finds the wave sizes.
+  InstructionObserver* const observer = std::exchange(options.observer, nullptr);
+  options = AssemblerOptions(run_with_declared_waves(name, text, std::move(options)).as->options);
+  options.observer = observer;
+  return run(name, text, std::move(options), listing);
 }
 
 struct NoSink final : Sink {

@@ -10,6 +10,11 @@ bool is_code(const OpenSection& section) { return (section.flags & SHF_EXECINSTR
 
 bool is_within(RegisterEnds ends, RegisterEnds limits) { return highest_of(ends, limits) == limits; }
 
+template <typename Code>
+RegisterEnds bound_of(const Code& code) {
+  return code.has_data ? any_registers : code.registers;
+}
+
 // Subsections are put together in another order than they were read in.
 bool has_subsections(const Assembler& as) {
   return std::ranges::any_of(as.sections, [](const OpenSection& each) { return each.parent != 0 && is_code(each); });
@@ -20,8 +25,8 @@ bool has_subsections(const Assembler& as) {
 RegisterBounds::RegisterBounds(Assembler& as, bool alone) : as_(as), alone_(alone) {
   for (const OpenSection& section : as.sections) {
     if (!is_code(section)) continue;
-    overall_ = highest_of(overall_, section.registers);
-    for (const EndedStretch& stretch : section.stretches) overall_ = highest_of(overall_, stretch.registers);
+    overall_ = highest_of(overall_, bound_of(section));
+    for (const EndedStretch& stretch : section.stretches) overall_ = highest_of(overall_, bound_of(stretch));
   }
 }
 
@@ -36,8 +41,8 @@ void RegisterBounds::follow_references() {
     if (!is_code(as_.sections[id])) continue;
     std::uint64_t start = 0;
     for (const EndedStretch& ended : as_.sections[id].stretches)
-      stretches_.push_back({id, std::exchange(start, as_.symbols[ended.next_function].value), ended.registers});
-    stretches_.push_back({id, start, as_.sections[id].registers});
+      stretches_.push_back({id, std::exchange(start, as_.symbols[ended.next_function].value), bound_of(ended)});
+    stretches_.push_back({id, start, bound_of(as_.sections[id])});
   }
   for (const Fixup& fixup : as_.fixups) {
     if (!is_code(as_.sections[fixup.place.section])) continue;

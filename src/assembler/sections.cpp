@@ -115,6 +115,11 @@ Place here(Assembler& as) {
   return {as.section, as.is_laid_out ? laid_out : section.fragment_count, section.size()};
 }
 
+void end_stretch(Assembler& as, SymbolId label) {
+  OpenSection& section = current(as);
+  section.stretches.push_back({label, std::exchange(section.registers, {}), std::exchange(section.has_data, false)});
+}
+
 void charge_output(Assembler& as, std::uint64_t size, Position position) {
   const std::uint64_t limit = as.options.limits.section_size;
   if (size <= limit) as.output_size += size;
@@ -130,7 +135,7 @@ void emit_bytes(Assembler& as, Bytes bytes) {
     emit_zeros(as, bytes.size());
   } else {
     std::memcpy(room(as, bytes.size()), bytes.data(), bytes.size());
-    current(as).registers = any_registers;
+    current(as).has_data = true;
   }
 }
 
@@ -141,7 +146,7 @@ void emit_integer(Assembler& as, std::uint64_t value, unsigned size) {
     emit_zeros(as, size);
   } else {
     store(room(as, size), value);
-    current(as).registers = any_registers;
+    current(as).has_data = true;
   }
 }
 
@@ -173,7 +178,7 @@ void emit_value(Assembler& as, Expression value, unsigned size, Position positio
   }
   const Place place = here(as);
   store(room(as, size), std::uint64_t{0});
-  current(as).registers = any_registers;
+  current(as).has_data = true;
   mark_used(as, value);
   as.fixups.add({place, position, value.deferred, Fixup::Kind::data, std::uint8_t(size)});
 }

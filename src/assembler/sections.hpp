@@ -47,17 +47,18 @@ struct RegisterEnds {
   bool operator==(const RegisterEnds&) const = default;
 };
 
-/// For bytes that were not written as instructions.
+/// For code that may name any.
 inline constexpr RegisterEnds any_registers{INT16_MAX, INT16_MAX, INT16_MAX};
 
 inline RegisterEnds highest_of(RegisterEnds a, RegisterEnds b) {
   return {std::max(a.sgprs, b.sgprs), std::max(a.vgprs, b.vgprs), std::max(a.agprs, b.agprs)};
 }
 
-/// What came before a function's label, back to the last one. See register_bounds.hpp.
+/// What came before a function's label or a kernel block's end, back to the last one. See register_bounds.hpp.
 struct EndedStretch {
   SymbolId next_function = 0;
   RegisterEnds registers;
+  bool has_data = false;
 };
 
 struct OpenSection {
@@ -76,7 +77,8 @@ struct OpenSection {
   std::uint32_t unique = ~0U;
   bool comdat = false;
   bool has_instructions = false;
-  RegisterEnds registers;  // since the last function's label
+  RegisterEnds registers;  // since the last stretch ended
+  bool has_data = false;   // likewise: bytes that were not written as instructions
   std::vector<EndedStretch> stretches;
   SectionId parent = 0;  // of a subsection
   std::uint32_t subsection = 0;
@@ -111,6 +113,9 @@ SectionId section_named(Assembler& as, std::string_view name, std::uint32_t type
 void switch_section(Assembler& as, SectionId id);
 
 Place here(Assembler& as);
+
+/// Starts the count of registers again, at a label that was just defined.
+void end_stretch(Assembler& as, SymbolId label);
 
 /// After layout: the offset in its section.
 std::uint64_t offset_of(const Assembler& as, Place place);

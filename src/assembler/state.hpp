@@ -98,6 +98,7 @@ struct Assembler {
   bool macros_enabled = true;
   std::vector<Conditional> conditionals;
   bool skipping = false;
+  bool in_kernel_head = false;  // between `.kernel` and its code
 
   // Names.
   std::pmr::monotonic_buffer_resource arena{4096};

@@ -6,6 +6,7 @@
 #include "assembler/cache/known_branches.hpp"
 #include "assembler/input/preprocessor.hpp"
 #include "assembler/directives/recovered.hpp"
+#include "assembler/kernel/directives.hpp"
 #include "assembler/listing.hpp"
 #include "base/spelling.hpp"
 #include "isa/tables.hpp"
@@ -29,7 +30,7 @@ class Loop final : ExpressionReader {
         if (!continue_after_text(as_)) return;
       } else if (as_.skipping) {
         skip_false_branch(as_);
-      } else {
+      } else if (!as_.in_kernel_head || !start_kernel_code(as_)) [[likely]] {
         statement();
       }
     }
@@ -143,10 +144,7 @@ class Loop final : ExpressionReader {
     const SymbolId id = symbol_named(as_, name);
     define_label(as_, id, name);
     if (name.size() > 4 && name.starts_with(".Lpc") && is_digit(name[4]) && has(as_, Quirk::pc_labels)) bind_pc_label(as_, name);
-    if (as_.symbols[id].type == STT_FUNC && as_.symbols[id].kind == SourceSymbol::Kind::label) {
-      OpenSection& section = as_.sections[as_.section];
-      section.stretches.push_back({id, std::exchange(section.registers, {})});
-    }
+    if (as_.symbols[id].type == STT_FUNC && as_.symbols[id].kind == SourceSymbol::Kind::label) end_stretch(as_, id);
     if (as_.label_hook != nullptr) as_.label_hook->at_label(as_, find_symbol(as_, name), name);
     if (as_.listing != nullptr) list_label(as_, id);
     if (const WaveSizes& waves = as_.options.kernel_waves; !waves.empty()) {
@@ -299,9 +297,9 @@ class Loop final : ExpressionReader {
       as_.output_size += size;
       std::memcpy(section.bytes.extend(size), bytes.data(), room);
     } else {
-      const RegisterEnds registers = section.registers;
+      const bool has_data = section.has_data;
       emit_bytes(as_, {bytes.data(), size});
-      as_.sections[as_.section].registers = registers;
+      as_.sections[as_.section].has_data = has_data;
       as_.sections[as_.section].has_instructions = as_.sections[as_.section].type != SHT_NOBITS;
     }
   }

@@ -20,7 +20,7 @@ constexpr Option option_list[] = {
     {"--out-dir", "DIR", "Give each input its own output in this folder"},
     {"-c", "", "Write a relocatable object"},
     {"--raw", "", "Write the bare code"},
-    {"-E", "", "Write the source with its macros expanded"},
+    {"-E", "", "Write the source with its macros and kernel blocks written out"},
     {"--check", "", "Also run the checks of 'wavesmith check', and write nothing if they find an error"},
     {"-I", "DIR", "Look for included files here too"},
     {"--defsym -D", "NAME=VALUE", "Define a symbol"},

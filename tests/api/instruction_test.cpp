@@ -296,6 +296,11 @@ TEST(C, ReportsErrorsAndDiagnostics) {
   ASSERT_GE(diagnostic.note_count, 1U);
   EXPECT_STREQ(diagnostic.notes[0]->file, "main.s");
   wavesmith_assembly_free(assembly);
+  const std::string_view block = ".kernel k\ns_endpgm\n.end_kernel";
+  options.output = WAVESMITH_OUTPUT_TEXT;
+  assembly = wavesmith_assemble(block.data(), block.size(), &options, nullptr);
+  EXPECT_THAT(std::string(assembly->bytes, assembly->bytes + assembly->size), HasSubstr(".amdhsa_kernel k\n"));
+  wavesmith_assembly_free(assembly);
   options.size = 0;
   EXPECT_EQ(wavesmith_assemble("", 0, &options, nullptr), nullptr);
 }

@@ -21,7 +21,7 @@ struct OwnedAssembly : wavesmith_assembly {
   }
 };
 
-static_assert(WAVESMITH_OUTPUT_RAW == int(Output::raw) && WAVESMITH_SEVERITY_NOTE == int(Severity::note));
+static_assert(WAVESMITH_OUTPUT_TEXT == int(Output::text) && WAVESMITH_SEVERITY_NOTE == int(Severity::note));
 
 }  // namespace
 
@@ -42,7 +42,7 @@ const wavesmith_diagnostic* const* Messages::publish(std::span<const Diagnostic>
 AssembleOptions options_from(const wavesmith_assemble_options& given) {
   if (given.size != sizeof given)
     core::throw_error("the options' size is {}, and must be {}", given.size, sizeof given);
-  if (given.output > WAVESMITH_OUTPUT_RAW) core::throw_error("there is no output number {}", given.output);
+  if (given.output > WAVESMITH_OUTPUT_TEXT) core::throw_error("there is no output number {}", given.output);
   AssembleOptions options{.output = Output(given.output), .file_access = !given.no_file_access};
   if (given.target != nullptr) options.target = from_c(given.target).options();
   for (const auto& symbol : std::span(given.symbols, given.symbol_count))

@@ -1,9 +1,13 @@
 // The directives that describe kernels to a runtime, and what their files share.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "assembler/state.hpp"
+#include "object/kernel/descriptor.hpp"
 #include "syntax/cursor.hpp"
 
 namespace wavesmith::core {
@@ -15,6 +19,32 @@ inline void print_text(Assembler& as, std::string_view lines) {
   if (as.listing != nullptr) as.listing->append(lines);
   as.directive_listed = true;
 }
+
+struct LateValue {
+  std::size_t field = 0;
+  Expression value;
+  Position position;
+};
+
+/// A descriptor as far as the source has given it.
+struct KernelDraft {
+  std::string name;
+  KernelSettings settings;
+  std::vector<LateValue> late;
+  Position position;
+  Place rest;  // of the bytes after the entry offset
+};
+
+/// Reads the rest of a line that starts with `name`, and returns the field, if it was one.
+std::optional<KernelField> read_field(Assembler& as, std::string_view name, KernelDraft& kernel);
+void read_field_value(Assembler& as, KernelField field, KernelDraft& kernel);
+
+/// Gives a late field its value, and returns whether it can have that.
+bool settle_field(Assembler& as, KernelDraft& kernel, const LateValue& late, std::int64_t value);
+
+/// These emit and list. `name` is where errors point.
+void write_descriptor(Assembler& as, std::string_view name, KernelDraft& kernel);
+void write_metadata(Assembler& as, Bytes note, Position position);
 
 void amdhsa_kernel(Assembler& as);
 void amd_kernel_code(Assembler& as);

@@ -14,39 +14,18 @@ constexpr std::string_view field_prefix = ".amdhsa_";
 constexpr std::size_t size_field_count = 3;  // the descriptor's first words, which a relocation can fill
 constexpr std::size_t after_entry = descriptor_entry_offset + 8;
 
-struct LateValue {
-  std::size_t field = 0;
-  Expression value;
-  Position position;
-};
-
-struct Kernel {
-  std::string name;
-  KernelSettings settings;
-  std::vector<LateValue> late;
-  Position position;
-  Place rest;  // of the bytes after the entry offset
-};
-
 struct KernelHeader {
   KernelCode code{};
   std::vector<LateValue> late;
   Place place;
 };
 
-void finish(Assembler& as, Kernel& kernel) {
+void finish(Assembler& as, KernelDraft& kernel) {
   bool clean = true;
   for (const LateValue& late : kernel.late) {
-    const auto field = KernelField(late.field);
     const bool relocatable = late.field < size_field_count;
     const auto value = relocatable ? known_value(as, late.value) : required_value(as, late.value, late.position);
-    if (!value) continue;
-    kernel.settings.set(field, *value);
-    kernel.settings.unknown &= ~KernelSettings::bit(field);
-    if (std::string problem = check_field(as.target, field, *value); !problem.empty()) {
-      report(as, Severity::error, late.position, std::move(problem));
-      clean = false;
-    }
+    if (value) clean &= settle_field(as, kernel, late, *value);
   }
   if (auto problem = clean ? check_settings(as.target, kernel.settings) : std::nullopt) {
     Position position = kernel.position;
@@ -77,11 +56,11 @@ void finish(Assembler& as, KernelHeader& header) {
 }
 
 struct Unfinished : Extension {
-  std::vector<Kernel> kernels;
+  std::vector<KernelDraft> kernels;
   std::vector<KernelHeader> headers;
 
   void after_layout(Assembler& as) override {
-    for (Kernel& kernel : kernels) finish(as, kernel);
+    for (KernelDraft& kernel : kernels) finish(as, kernel);
     for (KernelHeader& header : headers) finish(as, header);
   }
 };
@@ -131,38 +110,6 @@ ForcedBits read_forced_bits(Assembler& as, std::string_view name) {
   return {std::uint32_t(offset.value), std::uint32_t(mask.value), std::uint32_t(value.value)};
 }
 
-// Returns the field that was read, if it was one.
-std::optional<KernelField> read_field(Assembler& as, std::string_view name, Kernel& kernel) {
-  if (name == forced_bits_directive) {
-    kernel.settings.forced.push_back(read_forced_bits(as, name));
-    return std::nullopt;
-  }
-  const auto field =
-      name.starts_with(field_prefix) ? find_kernel_field(name.substr(field_prefix.size())) : std::nullopt;
-  if (!field) refuse_field(as, name);
-  if (!has_field(as.target, *field)) refuse_for_target(as, name, *field);
-  if (kernel.settings.is_given(*field)) fail(as, name, format("this kernel already has {}", name));
-  Operand operand;
-  if (is_needed_at_once(*field)) {
-    const Number number = read_number(as);
-    operand = {constant(number.value), number.where};
-  } else {
-    operand = read_expression(as);
-  }
-  if (const auto value = known_value(as, operand.value)) {
-    if (std::string problem = check_field(as.target, *field, *value); !problem.empty()) {
-      fail(as, operand.where, std::move(problem));
-    }
-    kernel.settings.set(*field, *value);
-  } else {
-    kernel.settings.set(*field, 0);
-    kernel.settings.unknown |= KernelSettings::bit(*field);
-    kernel.late.push_back({std::size_t(*field), operand.value, position_of(as, operand.where)});
-    mark_used(as, operand.value);
-  }
-  return field;
-}
-
 // The descriptor takes over the code's binding and visibility. The code becomes protected, since the distance between
 // the two is fixed by the linker.
 SymbolId define_descriptor(Assembler& as, std::string_view name, SymbolId code) {
@@ -182,7 +129,7 @@ SymbolId define_descriptor(Assembler& as, std::string_view name, SymbolId code) 
   return id;
 }
 
-void emit_descriptor(Assembler& as, std::string_view name, Kernel& kernel) {
+void emit_descriptor(Assembler& as, std::string_view name, KernelDraft& kernel) {
   const SymbolId code = symbol_named(as, name);
   const SymbolId descriptor = define_descriptor(as, name, code);
   const Descriptor bytes = encode_descriptor(as.target, kernel.settings);
@@ -233,11 +180,67 @@ void read_header_field(Assembler& as, std::string_view name, KernelHeader& heade
 
 }  // namespace
 
+void read_field_value(Assembler& as, KernelField field, KernelDraft& kernel) {
+  Operand operand;
+  if (is_needed_at_once(field)) {
+    const Number number = read_number(as);
+    operand = {constant(number.value), number.where};
+  } else {
+    operand = read_expression(as);
+  }
+  if (const auto value = known_value(as, operand.value)) {
+    if (std::string problem = check_field(as.target, field, *value); !problem.empty()) {
+      fail(as, operand.where, std::move(problem));
+    }
+    kernel.settings.set(field, *value);
+  } else {
+    kernel.settings.set(field, 0);
+    kernel.settings.unknown |= KernelSettings::bit(field);
+    kernel.late.push_back({std::size_t(field), operand.value, position_of(as, operand.where)});
+    mark_used(as, operand.value);
+  }
+}
+
+std::optional<KernelField> read_field(Assembler& as, std::string_view name, KernelDraft& kernel) {
+  if (name == forced_bits_directive) {
+    kernel.settings.forced.push_back(read_forced_bits(as, name));
+    return std::nullopt;
+  }
+  const auto field =
+      name.starts_with(field_prefix) ? find_kernel_field(name.substr(field_prefix.size())) : std::nullopt;
+  if (!field) refuse_field(as, name);
+  if (!has_field(as.target, *field)) refuse_for_target(as, name, *field);
+  if (kernel.settings.is_given(*field)) fail(as, name, format("this kernel already has {}", name));
+  read_field_value(as, *field, kernel);
+  return field;
+}
+
+bool settle_field(Assembler& as, KernelDraft& kernel, const LateValue& late, std::int64_t value) {
+  const auto field = KernelField(late.field);
+  kernel.settings.set(field, value);
+  kernel.settings.unknown &= ~KernelSettings::bit(field);
+  std::string problem = check_field(as.target, field, value);
+  if (problem.empty()) return true;
+  report(as, Severity::error, late.position, std::move(problem));
+  return false;
+}
+
+void write_descriptor(Assembler& as, std::string_view name, KernelDraft& kernel) {
+  emit_descriptor(as, name, kernel);
+  if (as.options.observer != nullptr) as.options.observer->kernel(kernel.name, kernel.settings, kernel.position);
+  if (prints_text(as)) {
+    print_text(as, format("\t.amdhsa_kernel {}\n{}\t.end_amdhsa_kernel\n", name,
+                          print_settings(as.target, kernel.settings, "\t\t",
+                                         late_texts(as, kernel.late, kernel_field_count))));
+  }
+  if (as.error_count == 0 && !kernel.late.empty()) extension<Unfinished>(as).kernels.push_back(kernel);
+}
+
 void amdhsa_kernel(Assembler& as) {
   require_hsa(as, true, ".end_amdhsa_kernel");
   const std::string_view name = read_name(as);
   expect_end(as);
-  Kernel kernel{.name = std::string(name), .settings = default_settings(as.target), .position = position_of(as, name)};
+  KernelDraft kernel{.name = std::string(name), .settings = default_settings(as.target), .position = position_of(as, name)};
   std::array<std::string_view, kernel_field_count> lines;
   const bool clean = read_block(as, ".end_amdhsa_kernel", [&](std::string_view directive) {
     if (const auto field = read_field(as, directive, kernel)) lines[unsigned(*field)] = directive;
@@ -248,14 +251,7 @@ void amdhsa_kernel(Assembler& as) {
     kernel.late.clear();
   }
   // After an error too, so that what refers to the descriptor brings no second one.
-  emit_descriptor(as, name, kernel);
-  if (as.options.observer != nullptr) as.options.observer->kernel(kernel.name, kernel.settings, kernel.position);
-  if (prints_text(as)) {
-    print_text(as, format("\t.amdhsa_kernel {}\n{}\t.end_amdhsa_kernel\n", name,
-                          print_settings(as.target, kernel.settings, "\t\t",
-                                         late_texts(as, kernel.late, kernel_field_count))));
-  }
-  if (clean && !kernel.late.empty()) extension<Unfinished>(as).kernels.push_back(std::move(kernel));
+  write_descriptor(as, name, kernel);
 }
 
 void amd_kernel_code(Assembler& as) {

@@ -137,8 +137,12 @@ std::uint32_t read_word(Assembler& as) {
 
 void amdgpu_metadata(Assembler& as) {
   require_hsa(as, true, ".end_amdgpu_metadata");
-  if (as.options.observer != nullptr) as.options.observer->metadata(position_of(as, as.directive));
-  const std::vector<std::uint8_t> note = read_metadata(as, MetadataKind::hsa, ".end_amdgpu_metadata");
+  const Position position = position_of(as, as.directive);
+  write_metadata(as, read_metadata(as, MetadataKind::hsa, ".end_amdgpu_metadata"), position);
+}
+
+void write_metadata(Assembler& as, Bytes note, Position position) {
+  if (as.options.observer != nullptr) as.options.observer->metadata(position);
   emit_note(as, "AMDGPU", note_amdgpu_metadata, note);
   if (!prints_text(as)) return;
   print_text(as, format("\t.amdgpu_metadata\n{}\n\t.end_amdgpu_metadata\n",

@@ -1,5 +1,6 @@
 #include "assembler/directives/directives.hpp"
 
+#include "assembler/kernel/directives.hpp"
 #include "assembler/listing.hpp"
 #include "base/spelling.hpp"
 #include "syntax/tokens.hpp"
@@ -36,7 +37,7 @@ void register_directives(Assembler& as) {
       as.directive_names.entry(directive.name, name_of(as)) = std::uint32_t(as.directives.size());
     }
   };
-  for (const Directives family : {conditional_directives(), macro_directives(), control_directives()})
+  for (const Directives family : {conditional_directives(), macro_directives(), control_directives(), kernel_block_directives()})
     add(family, {.moves_on = true});
   for (const Directives family : {data_directives(), section_directives(), symbol_directives(), target_directives()})
     add(family, {});
@@ -55,8 +56,14 @@ void require_quirk(Assembler& as, Quirk quirk, std::string_view last) {
   fail(as, name, format("llvm-mc has no {}; assemble this with 'wavesmith as'", name));
 }
 
+bool moves_on(const Assembler& as, std::string_view name) {
+  const std::uint32_t number = as.directive_names.find(name, name_of(as));
+  return number != 0 && as.directives[number - 1].moves_on;
+}
+
 void run_directive(Assembler& as, std::string_view name) {
   std::uint32_t number = as.directive_names.find(name, name_of(as));
+  if (number == 0 && read_kernel_setting(as, name)) return;
   if (number == 0) number = find_in_any_case(as, name);
   const KnownDirective known = as.directives[number - 1];
   as.directive = name;

@@ -28,6 +28,9 @@ struct KnownDirective {
 
 void register_directives(Assembler& as);
 
+/// KnownDirective::moves_on, by a name in lower case.
+bool moves_on(const Assembler& as, std::string_view name);
+
 /// Carries out the directive with that name, in any case. Assembler::at is after the name.
 void run_directive(Assembler& as, std::string_view name);
 

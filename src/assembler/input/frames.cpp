@@ -127,6 +127,7 @@ void start_frame(Assembler& as, Frame& frame, Call::Kind kind, std::string_view 
   frame.resume_end = as.end;
   frame.call = 0;
   frame.conditionals = as.conditionals.size();
+  frame.written_for = {};
   as.statement = nullptr;
 }
 
@@ -224,6 +225,19 @@ void enter_source(Assembler& as, const SourceText& source, std::string_view wher
   as.at = source.text.data();
   as.end = end_of(source.text);
 }
+
+void enter_written_text(Assembler& as, std::string_view text, Position position) {
+  as.expanded_bytes += text.size();
+  Frame& frame = next_frame(as);
+  frame.expansion.clear();
+  start_frame(as, frame, Call::Kind::include, {});
+  frame.written_for = position;
+  ++as.depth;
+  as.at = keep(as, std::string(text).append(text_padding, '\0')).data();
+  as.end = as.at + text.size();
+}
+
+bool reads_written_text(const Assembler& as) { return as.frames[as.depth - 1]->written_for.at != nullptr; }
 
 bool continue_after_text(Assembler& as) {
   Frame& frame = *as.frames[as.depth - 1];

@@ -70,6 +70,7 @@ struct Frame {
   const char* resume_end = nullptr;
   std::uint32_t call = 0;        // index into Assembler::calls, once a Position has needed it
   std::size_t conditionals = 0;  // how many were open at its start
+  Position written_for;          // of the directive, if the assembler wrote this text
 
   Body* body = nullptr;
   Body repeated;            // the body of a repetition
@@ -92,6 +93,10 @@ void enter_body(Assembler& as, Call::Kind kind, std::string_view name);
 /// Registers a padded text as a source, or refuses it at `where` if it is no text. Returns its index.
 std::size_t add_source(Assembler& as, std::string name, std::string_view text, std::string_view where);
 void enter_source(Assembler& as, const SourceText& source, std::string_view where);
+
+/// Starts to read lines that the assembler wrote for a directive. They have its position, and call no macros.
+void enter_written_text(Assembler& as, std::string_view text, Position position);
+bool reads_written_text(const Assembler& as);
 
 /// At the end of a text: starts the next round, or returns to the outer text. False when the main file ends.
 bool continue_after_text(Assembler& as);
@@ -119,6 +124,8 @@ void read_arguments(Assembler& as, ArgumentList& arguments);
 
 /// Reads one argument and appends it. It is not `given` if nothing stands there.
 ArgumentList::Span read_argument(Assembler& as, ArgumentList& arguments);
+
+bool is_macro(Assembler& as, std::string_view name);
 
 /// Calls the macro of that name, if there is one.
 bool call_macro(Assembler& as, std::string_view name);

@@ -115,6 +115,7 @@ std::size_t line_index(SourceText& source, const char* at) {
 
 Position position_of(Assembler& as, std::string_view where) {
   if (as.depth <= 1 || where.data() == nullptr) return {where.data(), std::uint32_t(where.size())};
+  if (reads_written_text(as)) return as.frames[as.depth - 1]->written_for;
   Position position = lasting_position(as, where, as.depth);
   position.call = current_call(as);
   return position;

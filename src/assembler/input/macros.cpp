@@ -210,9 +210,11 @@ constexpr Directive macro_table[] = {
 
 Directives macro_directives() { return macro_table; }
 
+bool is_macro(Assembler& as, std::string_view name) { return as.macros_enabled && find_macro(as, name) != nullptr; }
+
 bool call_macro(Assembler& as, std::string_view name) {
   Macro* macro = find_macro(as, name);
-  if (macro == nullptr || !as.macros_enabled) return false;
+  if (macro == nullptr || !as.macros_enabled || reads_written_text(as)) return false;
   Frame& frame = next_frame(as);
   read_arguments(as, *macro, name, frame.arguments);
   frame.body = &macro->body;
