@@ -8,7 +8,7 @@ set(WAVESMITH_ISAGEN $<TARGET_FILE:isagen> CACHE STRING "The generator, which ma
 
 set(WAVESMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
 set(isa_outputs features.hpp processors.inc dialects.hpp dialects.inc vocabulary.hpp tables.inc counters.hpp dependencies.inc
-  natives.hpp operations.inc omissions.txt)
+  natives.hpp operations.inc formulas.inc loops.inc scalars.inc updates.inc omissions.txt)
 list(TRANSFORM isa_outputs PREPEND ${WAVESMITH_GENERATED}/isa/)
 add_custom_command(
   OUTPUT ${WAVESMITH_GENERATED}/stamp

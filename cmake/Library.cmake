@@ -48,6 +48,12 @@ if(NOT CMAKE_UNITY_BUILD)  # a file with its own options stays out of its unit
   set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()
 
+# The emulator's loops over lanes must vectorise, and give the same bits whether or not the host can fuse.
+file(GLOB alu_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/emulator/alu/*.cpp)
+set(vectorising -fno-math-errno -fno-trapping-math $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+set_source_files_properties(${alu_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS
+  "-ffp-contract=off;$<$<CONFIG:Release,RelWithDebInfo>:${vectorising}>")
+
 # What users link: wavesmith::wavesmith is the shared library, and wavesmith::static the archive.
 add_library(wavesmith_shared SHARED $<TARGET_OBJECTS:wavesmith_core>)
 add_library(wavesmith_static STATIC $<TARGET_OBJECTS:wavesmith_core>)

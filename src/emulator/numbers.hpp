@@ -102,7 +102,8 @@ constexpr std::uint32_t encode(FloatFormat format, float value, Rounding roundin
 }
 
 /// Adds the high bits of `random` to the bits that do not fit, and then cuts those off.
-constexpr std::uint32_t encode_stochastic(FloatFormat format, float value, std::uint32_t random, bool saturate = false) {
+constexpr std::uint32_t encode_stochastic(FloatFormat format, float value, std::uint32_t random,
+                                          bool saturate = false) {
   return encode_by(format, value, saturate,
                    [random](std::uint32_t, std::uint32_t dropped) { return random >> (32 - dropped); });
 }

@@ -23,6 +23,7 @@ using LaneMask = std::uint64_t;
 inline constexpr unsigned scc_index = 256;    // 0 or 1. Each of these three is followed by a dword that stays 0
 inline constexpr unsigned vccz_index = 258;   // brought up to date before each step that names it
 inline constexpr unsigned execz_index = 260;  // likewise
+inline constexpr unsigned zero_index = 262;   // two dwords that stay 0
 inline constexpr unsigned sink_index = 264;   // takes up to 16 dwords that are written to `null`
 inline constexpr unsigned scalar_count = sink_index + 16;
 

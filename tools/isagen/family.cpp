@@ -170,6 +170,8 @@ struct PatternBuilder {
     add_extents(shape.extents, scope, layout, slots);
     shape.second_half = scope.has_tag("second_half");
     shape.scalar = scope.has_tag("salu");
+    shape.writes_scc = scope.has_tag("writes_scc");
+    shape.clamps = std::ranges::count(modifiers, "clamp", &BuiltSlot::name) != 0;
     shape.assembles = !scope.has_tag("decoder_only");
     shape.decodes = !scope.has_tag("assembler_only");
     shape.traits = add_traits(scope, pools);

@@ -22,7 +22,7 @@ struct Shape {
   bool decodes = true;
   bool assembles = true;
   bool second_half = false;
-  bool scalar = false;
+  bool scalar = false, writes_scc = false, clamps = false;  // as in Instance
   DialectSet dialects = all_dialects;
 };
 

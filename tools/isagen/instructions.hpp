@@ -7,8 +7,8 @@
 namespace isagen {
 
 struct InstructionFiles {
-  std::string vocabulary;  // enumerations of traits, slots and tables of names
-  std::string tables;      // what src/isa/tables.hpp declares
+  std::string vocabulary;                         // enumerations of traits, slots and tables of names
+  std::string tables;                             // what src/isa/tables.hpp declares
   std::map<std::string, std::string> operations;  // by file
 };
 

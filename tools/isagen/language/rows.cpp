@@ -52,8 +52,11 @@ struct Expander {
       if (form > 0xffff) throw Error(row, "there is room for 65535 forms");
       if (shape.assembles) expansion.forms_by_mnemonic[name].push_back(form);
       suffixes[form] = shape.suffix;
-      expansion.instances.back().forms.push_back(form);
-      expansion.instances.back().scalar = shape.scalar;
+      Instance& instance = expansion.instances.back();
+      instance.forms.push_back(form);
+      instance.scalar = shape.scalar;
+      instance.writes_scc = shape.writes_scc;
+      instance.clamps |= shape.clamps;
       if (shape.decodes)
         expansion.encodings.push_back({form, shape.care, bits, shape.opcode.mask(), shape.second_half, &row, shape.used,
                                        shape.marker, shape.quick, shape.dialects});
@@ -86,7 +89,8 @@ struct Expander {
     const Words choices = choices_of(identity.names.back());
     for (std::size_t i = 0; i < names.size(); ++i) {
       std::string does = attributes["does"];
-      if (const std::size_t at = does.find("{}"); at != std::string::npos && i < choices.size()) does.replace(at, 2, choices[i]);
+      if (const std::size_t at = does.find("{}"); at != std::string::npos && i < choices.size())
+        does.replace(at, 2, choices[i]);
       expansion.instances.push_back({&row, names[i], signature, does, attributes["sets"], &family});
       Words own = tags;
       if (plain.description.tags.contains(mnemonic_tag(names[i]))) own.push_back(mnemonic_tag(names[i]));

@@ -25,6 +25,8 @@ struct Instance {
   const Statement* family = nullptr;
   std::vector<unsigned> forms;
   bool scalar = false;  // the scalar ALU runs it
+  bool writes_scc = false;
+  bool clamps = false;  // a form has the modifier
 };
 
 struct Expansion {

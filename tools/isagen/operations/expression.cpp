@@ -7,7 +7,7 @@
 namespace isagen {
 namespace {
 
-using Kind = Expression::Kind;
+using Term = Expression::Kind;
 
 struct Operator {
   std::string_view word;
@@ -15,9 +15,23 @@ struct Operator {
 };
 
 // Longer words come first. Unlike in C, the operators on bits bind more tightly than comparisons.
-constexpr std::array operators = std::to_array<Operator>(
-    {{"||", 1}, {"&&", 2}, {"==", 3}, {"!=", 3}, {"<=", 3}, {">=", 3}, {"<<", 7}, {">>", 7}, {"<", 3},
-     {">", 3},  {"|", 4},  {"^", 5},  {"&", 6},  {"+", 8},  {"-", 8},  {"*", 9},  {"/", 9}});
+constexpr std::array operators = std::to_array<Operator>({{"||", 1},
+                                                          {"&&", 2},
+                                                          {"==", 3},
+                                                          {"!=", 3},
+                                                          {"<=", 3},
+                                                          {">=", 3},
+                                                          {"<<", 7},
+                                                          {">>", 7},
+                                                          {"<", 3},
+                                                          {">", 3},
+                                                          {"|", 4},
+                                                          {"^", 5},
+                                                          {"&", 6},
+                                                          {"+", 8},
+                                                          {"-", 8},
+                                                          {"*", 9},
+                                                          {"/", 9}});
 constexpr int unary_rank = 10;
 
 struct Parser {
@@ -51,7 +65,7 @@ struct Parser {
   }
 
   Expression primary() {
-    if (take("[")) return {Kind::list, "", list("]")};
+    if (take("[")) return {Term::list, "", list("]")};
     if (take("(")) {
       Expression inner = choice();
       need(")");
@@ -61,17 +75,17 @@ struct Parser {
     const std::string word(rest.begin(), std::ranges::find_if_not(rest, in_word));
     if (word.empty()) fail("a number or a name");
     rest.remove_prefix(word.size());
-    if (std::isdigit(static_cast<unsigned char>(word[0])) != 0) return {Kind::number, word};
-    return take("(") ? Expression{Kind::call, word, list(")")} : Expression{Kind::name, word};
+    if (std::isdigit(static_cast<unsigned char>(word[0])) != 0) return {Term::number, word};
+    return take("(") ? Expression{Term::call, word, list(")")} : Expression{Term::name, word};
   }
 
   Expression unary() {
     for (const char* word : {"-", "~", "!"}) {
-      if (take(word)) return {Kind::unary, word, {unary()}};
+      if (take(word)) return {Term::unary, word, {unary()}};
     }
     Expression value = primary();
     while (take("[")) {
-      value = {Kind::element, "", {value, choice()}};
+      value = {Term::element, "", {value, choice()}};
       need("]");
     }
     return value;
@@ -82,7 +96,7 @@ struct Parser {
       const auto* next = std::ranges::find_if(operators, [&](const Operator& each) { return sees(each.word); });
       if (next == operators.end() || next->rank < least) return left;
       take(next->word);
-      left = {Kind::binary, std::string(next->word), {left, binary(next->rank + 1)}};
+      left = {Term::binary, std::string(next->word), {left, binary(next->rank + 1)}};
     }
   }
 
@@ -91,13 +105,13 @@ struct Parser {
     if (!take("?")) return condition;
     const Expression chosen = choice();
     need(":");
-    return {Kind::choice, "", {condition, chosen, choice()}};
+    return {Term::choice, "", {condition, chosen, choice()}};
   }
 };
 
 int rank_of(const Expression& expression) {
-  if (expression.kind == Kind::binary) return std::ranges::find(operators, expression.word, &Operator::word)->rank;
-  return expression.kind == Kind::choice ? 0 : unary_rank + int(expression.kind != Kind::unary);
+  if (expression.kind == Term::binary) return std::ranges::find(operators, expression.word, &Operator::word)->rank;
+  return expression.kind == Term::choice ? 0 : unary_rank + int(expression.kind != Term::unary);
 }
 
 std::string operand_text(const Expression& expression, int least) {
@@ -123,12 +137,12 @@ std::string to_text(const Expression& expression) {
   const auto& [kind, word, parts] = expression;
   const int rank = rank_of(expression);
   switch (kind) {
-    case Kind::call: return word + '(' + list_text(parts) + ')';
-    case Kind::list: return '[' + list_text(parts) + ']';
-    case Kind::unary: return word + operand_text(parts[0], rank);
-    case Kind::element: return operand_text(parts[0], rank) + '[' + to_text(parts[1]) + ']';
-    case Kind::choice: return operand_text(parts[0], 1) + " ? " + operand_text(parts[1], 1) + " : " + to_text(parts[2]);
-    case Kind::binary: {
+    case Term::call: return word + '(' + list_text(parts) + ')';
+    case Term::list: return '[' + list_text(parts) + ']';
+    case Term::unary: return word + operand_text(parts[0], rank);
+    case Term::element: return operand_text(parts[0], rank) + '[' + to_text(parts[1]) + ']';
+    case Term::choice: return operand_text(parts[0], 1) + " ? " + operand_text(parts[1], 1) + " : " + to_text(parts[2]);
+    case Term::binary: {
       // Few readers know how the operators on bits rank, so their operands keep their parentheses.
       const bool on_bits = rank >= 4 && rank <= 7;
       const int left = on_bits && parts[0].word != word ? unary_rank : rank;
