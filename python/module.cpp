@@ -84,11 +84,11 @@ AssembleOptions source_options(nb::handle mcpu, const nb::dict& symbols, nb::han
 
 nb::tuple assemble_text(nb::handle source, nb::handle name, nb::handle mcpu, unsigned output, const nb::dict& symbols,
                         nb::handle read_include, const nb::list& include_directories, bool file_access, bool debug_info,
-                        const std::optional<nb::dict>& limits, unsigned llvm_version) {
-  AssembleOptions options =
-      source_options(mcpu, symbols, read_include, include_directories, file_access, limits, llvm_version);
+                        const std::optional<nb::dict>& limits, unsigned llvm_version, bool insert_waits) {
+  AssembleOptions options = source_options(mcpu, symbols, read_include, include_directories, file_access, limits, llvm_version);
   options.output = Output(output);
   options.debug_info.generate = debug_info;
+  options.insert_waits = insert_waits;
   const std::string text = from_str(source);
   const AssemblyInput input{from_str(name), text};
   const Assembly result = without_gil([&] { return assemble({&input, 1}, options); });
@@ -186,6 +186,17 @@ nb::object run_input(nb::handle input, nb::handle name, nb::handle mcpu, const n
       to_tuple(report.findings, finding), report.instructions);
 }
 
+nb::object fix_text(nb::handle source, nb::handle name, nb::handle mcpu, const nb::dict& symbols, nb::handle read_include,
+                    const nb::list& include_directories, bool file_access, const std::optional<nb::dict>& limits,
+                    unsigned llvm_version, std::vector<std::string> allowed_rules) {
+  const FixOptions options{source_options(mcpu, symbols, read_include, include_directories, file_access, limits, llvm_version), std::move(allowed_rules)};
+  const std::string text = from_str(source);
+  const AssemblyInput input{from_str(name), text};
+  const FixedSource fixed = without_gil([&] { return fix(input, options); });
+  return record("FixedSource")(to_str(fixed.source), to_tuple(fixed.insertions, [](const Insertion& each) { return record("Insertion")(each.line, each.text); }),
+      to_tuple(fixed.diagnostics, [](const Diagnostic& each) { return python::to_python(each); }));
+}
+
 void translate(const std::exception_ptr& thrown, void*) {
   try {
     std::rethrow_exception(thrown);
@@ -249,7 +260,9 @@ NB_MODULE(_core, module) {  // NOLINT
              "include_directories"_a, "file_access"_a, "limits"_a.none(), "llvm_version"_a, "kernel"_a, "arguments"_a,
              "buffers"_a, "grid"_a, "workgroup"_a, "lds"_a, "stack"_a.none(), "unchecked"_a, "threads"_a,
              "progress"_a.none());
+  module.def("fix", fix_text, "source"_a, "name"_a, "mcpu"_a.none(), "symbols"_a, "read_include"_a.none(),
+             "include_directories"_a, "file_access"_a, "limits"_a.none(), "llvm_version"_a, "allowed_rules"_a);
   module.def("assemble", assemble_text, "source"_a, "name"_a, "mcpu"_a.none(), "output"_a, "symbols"_a,
              "read_include"_a.none(), "include_directories"_a, "file_access"_a, "debug_info"_a, "limits"_a.none(),
-             "llvm_version"_a);
+             "llvm_version"_a, "insert_waits"_a);
 }

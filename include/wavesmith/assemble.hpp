@@ -69,6 +69,7 @@ struct AssembleOptions {
   bool old_altmacro = false;  ///< Under `.altmacro` a parameter still needs its backslash, as in LLVM 14.
   Limits limits;
   bool check = false;  ///< Add the findings of `wavesmith::check` on each source to the diagnostics. Not for text.
+  bool insert_waits = false;  ///< Put the waits and wait states that each source lacks into its code.
 };
 
 struct Assembly {

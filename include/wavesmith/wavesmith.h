@@ -97,6 +97,7 @@ typedef struct wavesmith_assemble_options {
   void* context;
   const wavesmith_named_value* limits; /* Named as the members of wavesmith::Limits are. */
   size_t limit_count;
+  bool insert_waits; /* Put the waits and wait states that the source lacks into its code. */
 } wavesmith_assemble_options;
 
 typedef struct wavesmith_diagnostic {
@@ -382,6 +383,32 @@ wavesmith_check_report* wavesmith_check(const void* input, size_t size, const wa
 void wavesmith_check_report_free(wavesmith_check_report* report);
 size_t wavesmith_check_rules(wavesmith_name* names, size_t capacity);
 size_t wavesmith_sarif(const wavesmith_check_report* report, char* text, size_t capacity);
+
+typedef struct wavesmith_fix_options {
+  size_t size;                             /* sizeof(wavesmith_fix_options) */
+  const wavesmith_assemble_options* input; /* How to read the source. */
+  const char* const* allowed_rules;        /* Neither to be mended nor reported. */
+  size_t allowed_rule_count;
+} wavesmith_fix_options;
+
+typedef struct wavesmith_insertion {
+  uint32_t line;    /* Of the input. */
+  const char* text; /* Instructions, one on each line. */
+} wavesmith_insertion;
+
+typedef struct wavesmith_fixed_source {
+  bool ok;
+  const char* source; /* Empty unless `ok`. */
+  size_t size;
+  size_t insertion_count;
+  const wavesmith_insertion* const* insertions;
+  size_t diagnostic_count;
+  const wavesmith_diagnostic* const* diagnostics;
+} wavesmith_fixed_source;
+
+/* Adds the missing waits and wait states to a source. Only bad options fail. `options` may be NULL. */
+wavesmith_fixed_source* wavesmith_fix(const char* source, size_t size, const wavesmith_fix_options* options, wavesmith_error** error);
+void wavesmith_fixed_source_free(wavesmith_fixed_source* fixed);
 
 /* ---- Running ---- */
 

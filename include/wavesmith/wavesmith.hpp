@@ -7,6 +7,7 @@
 #include "wavesmith/database.hpp"
 #include "wavesmith/diagnostic.hpp"
 #include "wavesmith/disassemble.hpp"
+#include "wavesmith/fix.hpp"
 #include "wavesmith/instruction.hpp"
 #include "wavesmith/limits.hpp"
 #include "wavesmith/pack.hpp"

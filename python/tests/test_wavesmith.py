@@ -159,6 +159,17 @@ def test_pack():
         wavesmith.pack([wavesmith.assemble("s_endpgm", "gfx1100")], into=bundle)
 
 
+def test_fix_and_insert_waits_agree():
+    source = "ds_read_b32 v2, v0\nv_add_f32 v3, v2, v2\ns_endpgm\n"
+    fixed = wavesmith.fix(source, "gfx942")
+    assert fixed.insertions == (wavesmith.Insertion(2, "s_waitcnt lgkmcnt(0)"),)
+    inserted = wavesmith.assemble(source, "gfx942", "raw", insert_waits=True)
+    assert inserted == wavesmith.assemble(fixed.source, "gfx942", "raw") != wavesmith.assemble(source, "gfx942", "raw")
+    assert wavesmith.fix(source, "gfx942", allowed_rules=["missing-wait"]).source == source
+    with pytest.raises(wavesmith.AssemblyError, match="runs off"):
+        wavesmith.fix("s_nop 0", "gfx942")
+
+
 def test_the_stubs_name_what_the_module_has():
     def declared(body):
         nodes = (node.target.id if isinstance(node, ast.AnnAssign) else getattr(node, "name", "_") for node in body)

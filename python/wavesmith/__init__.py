@@ -41,9 +41,11 @@ from ._records import (
     DisassemblyWarning,
     Error,
     Finding,
+    FixedSource,
     Form,
     FormOperand,
     Function,
+    Insertion,
     Kernel,
     KernelArgument,
     Local,
@@ -67,9 +69,11 @@ __all__ = [
     "DisassemblyWarning",
     "Error",
     "Finding",
+    "FixedSource",
     "Form",
     "FormOperand",
     "Function",
+    "Insertion",
     "Instruction",
     "Kernel",
     "KernelArgument",
@@ -89,6 +93,7 @@ __all__ = [
     "check_rules",
     "decode",
     "demangle",
+    "fix",
     "pack",
     "processors",
     "run",
@@ -112,6 +117,12 @@ def _directories(paths: Iterable[str | os.PathLike[str]]) -> list[bytes]:
     return [os.fsencode(path) for path in paths]
 
 
+def _rules(names: Iterable[str]) -> list[str]:
+    if isinstance(names, str):
+        raise TypeError("allowed_rules must be a list of names, not one name")
+    return list(names)
+
+
 def assemble(
     source: str | bytes,
     mcpu: str | Target | None = None,
@@ -125,13 +136,15 @@ def assemble(
     debug_info: bool = False,
     limits: dict[str, int] | None = None,
     llvm_version: int = 0,
+    insert_waits: bool = False,
 ) -> bytes:
     """Assembles a source to a loadable code object, a relocatable object, raw code or plain source.
 
     Without `mcpu`, the source names its own target. `symbols` are defined before the first line. `includes` is asked
     first for each included file, and then, unless `file_access` is off, the `include_directories` are searched. The
     source reaches no other file, not even in the current folder. `name` is for messages. `llvm_version`, 22 or 24,
-    chooses whose bytes to write, where the target is not to decide.
+    chooses whose bytes to write, where the target is not to decide. `insert_waits` puts the waits and wait states that
+    the source lacks into its code.
 
     Errors raise an AssemblyError, and each warning is an AssemblyWarning.
     """
@@ -149,6 +162,7 @@ def assemble(
         bool(debug_info),
         limits,
         llvm_version,
+        bool(insert_waits),
     )
     if result is None:
         raise AssemblyError(diagnostics)
@@ -179,8 +193,6 @@ def check(
     `baseline` is an earlier version of the input: what it had too is not reported. The arguments from `symbols` on are
     those of `assemble`, and a source that does not assemble raises an AssemblyError in the same way.
     """
-    if isinstance(allowed_rules, str):
-        raise TypeError("allowed_rules must be a list of names, not one name")
     report = _core.check(
         input,
         name,
@@ -192,7 +204,7 @@ def check(
         limits,
         llvm_version,
         kernel or "",
-        list(allowed_rules),
+        _rules(allowed_rules),
         bool(pedantic),
         baseline,
         threads,
@@ -200,6 +212,32 @@ def check(
     if any(diagnostic.severity == "error" for diagnostic in report.diagnostics):
         raise AssemblyError(report.diagnostics)
     return report
+
+
+def fix(
+    source: str | bytes,
+    mcpu: str | Target | None = None,
+    *,
+    allowed_rules: Iterable[str] = (),
+    symbols: Mapping[str, int] | None = None,
+    includes: Mapping[str, str | bytes] | Callable[[str], str | bytes | None] | None = None,
+    include_directories: Iterable[str | os.PathLike[str]] = (),
+    file_access: bool = True,
+    name: str = "<source>",
+    limits: dict[str, int] | None = None,
+    llvm_version: int = 0,
+) -> FixedSource:
+    """Adds the missing waits and wait states to a source, and leaves its other lines as they are.
+
+    The arguments from `symbols` on are those of `assemble`. An error that it cannot mend raises an AssemblyError.
+    """
+    values = {symbol: _signed(symbol, value) for symbol, value in (symbols or {}).items()}
+    read = includes.get if isinstance(includes, Mapping) else includes
+    folders, rules = _directories(include_directories), _rules(allowed_rules)
+    fixed = _core.fix(source, name, mcpu, values, read, folders, bool(file_access), limits, llvm_version, rules)
+    if any(diagnostic.severity == "error" for diagnostic in fixed.diagnostics):
+        raise AssemblyError(fixed.diagnostics)
+    return fixed
 
 
 def run(

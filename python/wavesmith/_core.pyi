@@ -8,6 +8,7 @@ from ._records import (
     BitField,
     CheckReport,
     Diagnostic,
+    FixedSource,
     Form,
     Function,
     Kernel,
@@ -185,6 +186,18 @@ def check(
     baseline: str | _Bytes | None,
     threads: int,
 ) -> CheckReport: ...
+def fix(
+    source: str | bytes,
+    name: str,
+    mcpu: str | Target | None,
+    symbols: dict[str, int],
+    read_include: Callable[[str], str | bytes | None] | None,
+    include_directories: list[bytes],
+    file_access: bool,
+    limits: dict[str, int] | None,
+    llvm_version: int,
+    allowed_rules: list[str],
+) -> FixedSource: ...
 def buffer_address(index: int) -> int: ...
 def run(
     input: str | _Bytes | CodeObject | None,
@@ -219,4 +232,5 @@ def assemble(
     debug_info: bool,
     limits: dict[str, int] | None,
     llvm_version: int,
+    insert_waits: bool,
 ) -> tuple[bytes | None, tuple[Diagnostic, ...]]: ...

@@ -72,6 +72,23 @@ class CheckReport:
 
 
 @dataclass(frozen=True)
+class Insertion:
+    """The instructions, one on each line, that go before a line of the input."""
+
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class FixedSource:
+    """What `fix` made of a source. The diagnostics are the warnings that are left."""
+
+    source: str
+    insertions: tuple[Insertion, ...]
+    diagnostics: tuple[Diagnostic, ...]
+
+
+@dataclass(frozen=True)
 class RunFinding(Finding):
     """A fault that a run met: first in this workgroup, wave and lane, and `count` times in all."""
 

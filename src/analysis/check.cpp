@@ -11,21 +11,19 @@
 namespace wavesmith::core {
 namespace {
 
+constexpr std::string_view other_rules[] = {"unset-register", "lost-carry", "wide-shift", "scratch", "register-count", "metadata", "accum-offset", "wave-size", "kernarg", "runs-off-end", "alignment", "export", "workgroup-size", "lds-size", "target", "symbol-type", "relocation"};
+
 bool exceeds_registers(const Problem& problem) {
   return problem.rule == "register-count" && problem.severity == Severity::error;
 }
 
 // Nothing may be inserted into a clause. If the cause is in it too, the author must cut the clause in two.
-void move_fix_out_of_clause(const Cfg& cfg, Problem& problem) {
+void move_out_of_clause(const Cfg& cfg, RuleTable& rules, Problem& problem) {
   const Step* step = cfg.step_at(problem.site.offset);
   const Step* clause = step == nullptr ? nullptr : clause_of(cfg, *step);
-  if (clause == nullptr) return;
-  if (problem.cause && problem.cause->offset > clause->offset && problem.cause->offset < step->offset) {
-    problem.message += ", so its clause must end before this";
-    problem.fix.clear();
-  } else {
-    problem.fix_site = Site{problem.site.section, clause->offset};
-  }
+  if (clause == nullptr || move_remedy(rules, problem, *clause)) return;
+  problem.message += ", so its clause must end before this";
+  problem.remedy = {};
 }
 
 // Where each batch of functions starts, and where the last ends. The number of threads has no part in it.
@@ -62,6 +60,7 @@ CheckedProgram check_functions(const LoadedProgram& loaded, std::span<const Func
       if (const Step* step = cfg.step_at(problem.site.offset)) problem.text = cfg.text(*step);
       if (const Step* cause = problem.cause ? cfg.step_at(problem.cause->offset) : nullptr)
         problem.cause_text = cfg.text(*cause);
+      problem.fix = rules.text_of(problem.remedy);
       result.problems.push_back(std::move(problem));
     }
   }
@@ -120,9 +119,27 @@ void check_dead_ends(const Cfg& cfg, Reporter& reporter) {
   }
 }
 
-std::vector<Problem> check_function(const Cfg& cfg, RuleTable& rules) {
+// The operations that lie between have not been counted yet at the earlier place.
+bool move_remedy(RuleTable& rules, Problem& problem, const Step& to) {
+  const std::uint32_t from = problem.fix_site.value_or(problem.site).offset;
+  if (from == to.offset) return true;
+  if (problem.cause && problem.cause->offset >= to.offset && problem.cause->offset < from) return false;
+  for (const Step* step = &to; step->offset < from; ++step) {
+    std::bitset<counter_count> counted;
+    for (const CountRow* row : rules.of_form(step->form).counts) {
+      std::uint8_t& count = problem.remedy.counts[unsigned(row->counter)];
+      if (count == no_wait || counted[unsigned(row->counter)] || !step->meets(row->counted)) continue;
+      counted[unsigned(row->counter)] = true;
+      count -= std::min(count, row->weight);
+    }
+  }
+  problem.fix_site = Site{problem.site.section, to.offset};
+  return true;
+}
+
+std::vector<Problem> check_function(const Cfg& cfg, RuleTable& rules, Purpose purpose) {
   std::vector<Problem> problems;
-  Reporter reporter(cfg, problems);
+  Reporter reporter(cfg, problems, purpose);
   check_dead_ends(cfg, reporter);
   if (!cfg.blocks.empty()) {
     check_declarations(cfg, reporter);
@@ -135,7 +152,7 @@ std::vector<Problem> check_function(const Cfg& cfg, RuleTable& rules) {
     if (has(cfg.target(), Feature::guarded_sgpr_reads)) check_sgpr_reads(cfg, reporter);
   }
   for (Problem& problem : problems) {
-    if (!problem.fix.empty()) move_fix_out_of_clause(cfg, problem);
+    if (problem.remedy != Remedy()) move_out_of_clause(cfg, rules, problem);
   }
   std::ranges::stable_sort(problems, {}, &Problem::site);
   return problems;
@@ -169,12 +186,11 @@ CheckedProgram check_program(const LoadedProgram& loaded, bool pedantic, unsigne
   return result;
 }
 
+bool concerns_waits(std::string_view rule) { return std::ranges::find(other_rules, rule) == std::end(other_rules); }
+
 std::vector<std::string_view> rule_names() {
-  std::vector<std::string_view> names{
-      "barrier",      "lds-load",  "calling-convention", "sgpr-read", "clause",         "unset-register", "lost-carry",
-      "wide-shift",   "scratch",   "register-count",     "metadata",  "accum-offset",   "wave-size",      "kernarg",
-      "runs-off-end", "alignment", "unfollowed",         "export",    "workgroup-size", "lds-size",       "target",
-      "symbol-type",  "relocation"};
+  std::vector<std::string_view> names{"barrier", "lds-load", "calling-convention", "sgpr-read", "clause", "unfollowed"};
+  names.insert(names.end(), std::begin(other_rules), std::end(other_rules));
   const auto add = [&](std::string_view name) {
     if (std::ranges::find(names, name) == names.end()) names.push_back(name);
   };

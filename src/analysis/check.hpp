@@ -25,16 +25,21 @@ struct Problem {
   std::string message;
   std::optional<Site> cause;
   std::string_view cause_mnemonic;
-  std::string fix;               // instructions to insert, one on each line
-  std::optional<Site> fix_site;  // before which they go, if that is not the site
+  Remedy remedy;
+  std::optional<Site> fix_site;  // before which it goes, if that is not the site
   bool pedantic = false;
-  std::string text, cause_text;  // of the two instructions
+  std::string text, cause_text, fix;  // of the two instructions and the remedy
 };
+
+/// A report must not let a warning hide an error further on. To mend, a check goes on as if every remedy were there.
+enum class Purpose : std::uint8_t { reporting, mending };
 
 /// Takes the problems of one function.
 class Reporter {
  public:
-  Reporter(const Cfg& cfg, std::vector<Problem>& problems) : cfg_(cfg), problems_(problems) {}
+  Reporter(const Cfg& cfg, std::vector<Problem>& problems, Purpose purpose) : cfg_(cfg), problems_(problems), purpose_(purpose) {}
+
+  [[nodiscard]] bool is_mending() const { return purpose_ == Purpose::mending; }
 
   Problem& at(std::uint32_t offset, Severity severity, std::string_view rule, std::string message) {
     return problems_.emplace_back(severity, rule, cfg_.function->name, Problem::About::instruction,
@@ -42,11 +47,11 @@ class Reporter {
   }
 
   Problem& between(const Step& cause, const Step& step, Grade grade, std::string_view rule, std::string message,
-                   std::string fix) {
+                   Remedy remedy = {}) {
     Problem& problem = at(step.offset, grade.warning ? Severity::warning : Severity::error, rule, std::move(message));
     problem.cause = {problem.site.section, cause.offset};
     problem.cause_mnemonic = cause.mnemonic();
-    problem.fix = std::move(fix);
+    problem.remedy = std::move(remedy);
     problem.pedantic = grade.pedantic;
     return problem;
   }
@@ -54,6 +59,7 @@ class Reporter {
  private:
   const Cfg& cfg_;
   std::vector<Problem>& problems_;
+  Purpose purpose_;
 };
 
 /// A fault that only a replay brings out is certain only if the target says that XNACK is on.
@@ -73,12 +79,15 @@ void check_declarations(const Cfg& cfg, Reporter& reporter);
 /// The `s_clause` whose clause holds a step, or null.
 const Step* clause_of(const Cfg& cfg, const Step& step);
 
+/// Makes a remedy fit for an earlier step of its block. False if the cause lies between, so that none can.
+bool move_remedy(RuleTable& rules, Problem& problem, const Step& to);
+
 /// `is_chosen` says whether a kernel's problems are wanted.
 void check_metadata(const Program& program, const std::function<bool(std::string_view)>& is_chosen,
                     std::vector<Problem>& problems);
 
 /// All checks of one function. The problems come in the order of their sites.
-std::vector<Problem> check_function(const Cfg& cfg, RuleTable& rules);
+std::vector<Problem> check_function(const Cfg& cfg, RuleTable& rules, Purpose purpose = Purpose::reporting);
 
 struct CheckedProgram {
   std::vector<Problem> problems;  // they view the program, and `names`
@@ -92,5 +101,7 @@ CheckedProgram check_program(const LoadedProgram& loaded, bool pedantic, unsigne
 
 /// Every rule that a problem can name.
 std::vector<std::string_view> rule_names();
+/// Whether a breach of the rule leaves it in doubt that the code waits for all that it should.
+bool concerns_waits(std::string_view rule);
 
 }  // namespace wavesmith::core

@@ -129,6 +129,13 @@ std::uint64_t& count_of(CheckReport& report, const std::string& rule, Severity s
   return report.counts.emplace_back(rule, severity).count;
 }
 
+}  // namespace
+
+bool is_allowed(const LoadedProgram& loaded, const CheckOptions& options, const Problem& problem) {
+  return std::ranges::find(options.allowed_rules, problem.rule) != options.allowed_rules.end() ||
+         (loaded.source != nullptr && is_silenced(*loaded.source, problem));
+}
+
 CheckReport check_object(const LoadedProgram& loaded, const CheckOptions& options, unsigned threads) {
   const CheckedProgram checked = check_program(loaded, options.pedantic, threads);
   CheckReport report{.functions = checked.functions,
@@ -138,16 +145,13 @@ CheckReport check_object(const LoadedProgram& loaded, const CheckOptions& option
   const LineTable lines = checked.problems.empty() ? LineTable() : lines_for_findings(loaded, options.input.limits);
   const Warnings warnings = options.input.warnings;
   for (const Problem& problem : checked.problems) {
-    if (std::ranges::find(options.allowed_rules, problem.rule) != options.allowed_rules.end()) continue;
+    if (is_allowed(loaded, options, problem)) continue;
     if (problem.severity == Severity::warning && warnings == Warnings::ignore) continue;
-    if (loaded.source != nullptr && is_silenced(*loaded.source, problem)) continue;
     report.findings.push_back(
         finding_of(loaded, problem, lines, warnings == Warnings::as_errors ? Severity::error : problem.severity));
   }
   return report;
 }
-
-}  // namespace
 
 LineTable lines_for_findings(const LoadedProgram& loaded, const Limits& limits) {
   if (loaded.source != nullptr) return {};
@@ -181,12 +185,16 @@ Position position_of(const SourceMap& source, const Problem& problem) {
   return source.descriptor_position(problem.function).value_or(in_code);
 }
 
-InputVisitor checker(const CheckOptions& options, CheckReport& report) {
+void require_rules(std::span<const std::string> rules) {
   const std::vector<std::string_view> names = rule_names();
-  for (const std::string& rule : options.allowed_rules) {
+  for (const std::string& rule : rules) {
     if (std::ranges::find(names, rule) == names.end())
       throw_error("there is no rule '{}'{}", rule, suggestion(rule, names));
   }
+}
+
+InputVisitor checker(const CheckOptions& options, CheckReport& report) {
+  require_rules(options.allowed_rules);
   return [&options, &report](std::size_t count, const ProgramLoader& load) {
     std::vector<CheckReport> parts(count);
     std::mutex mutex;
@@ -236,6 +244,12 @@ void count_findings(CheckReport& report, std::uint64_t limit) {
   report.findings = std::move(kept);
 }
 
+void add_findings(Assembler& as, CheckReport report) {
+  count_findings(report, as.options.limits.errors);
+  for (Finding& finding : report.findings) as.diagnostics.push_back(std::move(finding.diagnostic));
+  as.error_count += report.errors == 0 ? 0 : 1;
+}
+
 Unit assemble_checked(const AssemblyInput& input, std::string_view text, const AssembleOptions& options) {
   SourceMap map;
   Unit unit = assemble_unit(input, text, options, &map);
@@ -244,9 +258,7 @@ Unit assemble_checked(const AssemblyInput& input, std::string_view text, const A
   CheckReport report;
   visit_assembled(unit.object, map, display_name(input), {},
                   [&](const LoadedProgram& loaded) { report = check_object(loaded, settings, 1); });
-  count_findings(report, options.limits.errors);
-  for (Finding& finding : report.findings) unit.as->diagnostics.push_back(std::move(finding.diagnostic));
-  unit.as->error_count = report.errors == 0 ? 0 : 1;
+  add_findings(*unit.as, std::move(report));
   return unit;
 }
 

@@ -9,6 +9,15 @@
 
 namespace wavesmith::core {
 
+/// Throws if one of the rules does not exist.
+void require_rules(std::span<const std::string> rules);
+
+/// Whether the options or a comment silence a problem.
+bool is_allowed(const LoadedProgram& loaded, const CheckOptions& options, const Problem& problem);
+
+/// The findings are not counted yet.
+CheckReport check_object(const LoadedProgram& loaded, const CheckOptions& options, unsigned threads);
+
 /// Checks each program of an input, and adds all findings to the report, without counting them. Throws if the options
 /// allow a rule that does not exist.
 InputVisitor checker(const CheckOptions& options, CheckReport& report);
@@ -21,7 +30,10 @@ void count_findings(CheckReport& report, std::uint64_t limit);
 
 void append(CheckReport& report, CheckReport part);
 
-/// `assemble_unit`, with the findings among the assembler's own messages.
+/// Counts the findings, and puts them among the assembler's own messages.
+void add_findings(Assembler& as, CheckReport report);
+
+/// `assemble_unit`, and then that.
 Unit assemble_checked(const AssemblyInput& input, std::string_view text, const AssembleOptions& options);
 
 /// A binary's line table. A damaged one only costs the findings their source lines.

@@ -39,6 +39,18 @@ inline constexpr Counts no_waits = [] {
   return counts;
 }();
 
+/// What to insert before an instruction.
+struct Remedy {
+  Counts counts = no_waits;
+  std::uint16_t wait_states = 0;
+  std::uint16_t vector_slots = 0;  // VALU instructions that do nothing
+  std::vector<std::string> lines;  // any other instructions
+
+  /// Makes it serve for the other too.
+  void unite(const Remedy& other);
+  bool operator==(const Remedy&) const = default;
+};
+
 /// It fills as forms are asked for, so each thread needs its own.
 class RuleTable {
  public:
@@ -52,13 +64,14 @@ class RuleTable {
   [[nodiscard]] std::span<const HazardRow* const> hazards() const { return hazards_; }
   /// What an instruction with this first word waits for, or `no_wait`.
   [[nodiscard]] unsigned count_of(const WaitRow& row, std::uint32_t word) const;
-  /// The instructions that wait for the counts, one on each line.
-  [[nodiscard]] std::string wait_text(const Counts& counts) const;
+  /// As few instructions as will do, one on each line.
+  [[nodiscard]] std::string text_of(const Remedy& remedy) const;
   /// The wait to suggest. Its row is null if the processor lacks the counter.
   [[nodiscard]] const WaitField& field(Counter counter) const { return fields_[unsigned(counter)]; }
 
  private:
   const FormRules& add_form(unsigned form);
+  void add_waits(Counts counts, std::vector<std::string>& lines) const;
 
   Target target_;
   std::vector<const HazardRow*> hazards_;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,8 +25,14 @@ class InstructionObserver {
  public:
   virtual ~InstructionObserver() = default;
 
+  /// Asked before each instruction of the source. These are emitted in front of it, and shown with its position.
+  virtual std::span<const Instruction> insertions() { return {}; }
+
   /// Assembler::target is the instruction's. A field that waits for a symbol is not filled in yet.
   virtual void instruction(Assembler& as, const Instruction& instruction, Place place, Position position) = 0;
+
+  /// Each integer in a section of code, which may be an instruction.
+  virtual void datum(Place /*place*/, Position /*position*/) {}
 
   /// Each `.amdhsa_kernel`, perhaps again once its last values are known, and each `.amdgpu_metadata`.
   virtual void kernel(std::string_view /*name*/, const KernelSettings& /*settings*/, Position /*position*/) {}

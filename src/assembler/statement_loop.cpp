@@ -243,6 +243,8 @@ class Loop final : ExpressionReader {
       as_.at = statement_end(as_.at);
       return;
     }
+    if (watched_) [[unlikely]]
+      insert_before(mnemonic);
     const std::size_t nodes = as_.nodes.size();
     as_.symbols_read_count = 0;
     ParsedInstruction& parsed = parsed_;
@@ -319,6 +321,15 @@ class Loop final : ExpressionReader {
     // Calls and loops have another format than the nop's, and are safe.
     if (branch && pads_branches_ && code.bytes[3] == value_of(as_.target, Property::nop_upper_half) >> 8) {
       emit_fragment(as_, {.kind = Fragment::Kind::branch_padding, .code = true, .amount = value, .position = position});
+    }
+  }
+
+  [[gnu::noinline]] void insert_before(std::string_view mnemonic) {
+    if (as_.options.observer == nullptr) return;
+    for (const Instruction& code : as_.options.observer->insertions()) {
+      announce({}, mnemonic);
+      show({code}, mnemonic);
+      emit(code.bytes, code.size);
     }
   }
 

@@ -22,6 +22,7 @@ constexpr Option option_list[] = {
     {"--raw", "", "Write the bare code"},
     {"-E", "", "Write the source with its macros and kernel blocks written out"},
     {"--check", "", "Also run the checks of 'wavesmith check', and write nothing if they find an error"},
+    {"--insert-waits", "", "Put the waits and wait states that the sources lack into the code"},
     {"-I", "DIR", "Look for included files here too"},
     {"--defsym -D", "NAME=VALUE", "Define a symbol"},
     {"-g", "", "Describe the source's lines for debuggers and profilers"},
@@ -44,6 +45,7 @@ AssembleOptions options_from(const Arguments& arguments) {
   if (arguments.has("--build-id")) options.linker.build_id = arguments.value("--build-id");
   if (arguments.has("--fatal-warnings")) options.warnings = Warnings::as_errors;
   options.check = arguments.has("--check");
+  options.insert_waits = arguments.has("--insert-waits");
   options.old_altmacro = arguments.has("--old-altmacro");
   options.threads = unsigned(std::min(arguments.number("-j").value_or(1), most_threads));
   options.limits = limits_from(arguments, {.errors = screenful_of_errors});

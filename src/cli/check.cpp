@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "analysis/findings.hpp"
-#include "base/spelling.hpp"
+#include "base/format.hpp"
 #include "base/thread_pool.hpp"
 #include "cli/assembling.hpp"
 #include "cli/commands.hpp"
@@ -37,12 +37,7 @@ CheckOptions options_from(const Arguments& arguments) {
     if (arguments.operands().size() != 1) throw UsageError("--baseline is the earlier version of one file, but there are several");
     options.baseline = AssemblyInput{arguments.value("--baseline")};
   }
-  options.allowed_rules = arguments.list("--allow");
-  const std::vector<std::string_view> rules = check_rules();
-  for (const std::string& rule : options.allowed_rules) {
-    if (std::ranges::find(rules, rule) == rules.end())
-      throw UsageError(core::format("there is no rule '{}'{}", rule, core::suggestion(rule, rules)));
-  }
+  options.allowed_rules = allowed_rules(arguments);
   return options;
 }
 
@@ -106,12 +101,26 @@ constexpr Option options[] = {
 
 }  // namespace
 
-CheckOptions examining_options(const Arguments& arguments, std::uint32_t most_errors) {
+std::vector<std::string> allowed_rules(const Arguments& arguments) {
+  std::vector<std::string> rules = arguments.list("--allow");
+  try {
+    core::require_rules(rules);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+  return rules;
+}
+
+AssembleOptions source_options(const Arguments& arguments, std::uint32_t most_errors) {
   AssembleOptions input{.target = arguments.target_options(), .include_directories = arguments.values("-I")};
   for (const std::string& definition : arguments.values("--defsym")) define_symbol(input, definition);
   input.old_altmacro = arguments.has("--old-altmacro");
   input.limits = limits_from(arguments, {.errors = most_errors});
-  return {std::move(input), arguments.value("--kernel")};
+  return input;
+}
+
+CheckOptions examining_options(const Arguments& arguments, std::uint32_t most_errors) {
+  return {source_options(arguments, most_errors), arguments.value("--kernel")};
 }
 
 constexpr Command check_command{

@@ -1,4 +1,4 @@
-// What `check`, `analyze` and `run` share.
+// What `check`, `fix`, `analyze` and `run` share.
 #pragma once
 
 #include "cli/frame/options.hpp"
@@ -13,6 +13,10 @@ inline constexpr Option defsym_option{"--defsym -D", "NAME=VALUE", "Define a sym
 inline constexpr Option altmacro_option{"--old-altmacro", "", "Read .altmacro as older LLVM did"};
 
 /// From those options and the target's.
+AssembleOptions source_options(const Arguments& arguments, std::uint32_t most_errors);
 CheckOptions examining_options(const Arguments& arguments, std::uint32_t most_errors);
+
+/// From `--allow`.
+std::vector<std::string> allowed_rules(const Arguments& arguments);
 
 }  // namespace wavesmith::cli

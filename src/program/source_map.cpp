@@ -44,9 +44,9 @@ void SourceMap::attach(const ElfFile& file, Program& program) {
       function.declared_sgprs = found->second.sgprs;
     }
     const Line* first = line_at(function.entry);
-    if (first == nullptr || first->place.offset != function.entry.offset) continue;
+    if (first == nullptr || !first->wave32 || first->place.offset != function.entry.offset) continue;
     function.assembled_wave32 = first->wave32;
-    if (!function.allocation && !function.has_stage) function.target.wave32 = first->wave32;
+    if (!function.allocation && !function.has_stage) function.target.wave32 = *first->wave32;
   }
 }
 

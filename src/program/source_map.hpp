@@ -12,9 +12,10 @@
 namespace wavesmith::core {
 
 /// It watches the assembler at work, and must not outlive it.
-class SourceMap final : public InstructionObserver {
+class SourceMap : public InstructionObserver {
  public:
   void instruction(Assembler& as, const Instruction& instruction, Place place, Position position) override;
+  void datum(Place place, Position position) override { lines_.push_back({place, position}); }
   void kernel(std::string_view name, const KernelSettings& settings, Position position) override;
   void metadata(Position position) override { metadata_ = position; }
   void finished(Assembler& as) override;
@@ -24,6 +25,8 @@ class SourceMap final : public InstructionObserver {
   void attach(const ElfFile& file, Program& program);
 
   [[nodiscard]] Assembler& assembler() const { return *as_; }
+  /// The assembler's section, or 0 if it has no code.
+  [[nodiscard]] SectionId section_of(Site site) const { return site.section < section_ids_.size() ? section_ids_[site.section] : 0; }
   /// Of the instruction at a site, or else of the last one before it.
   [[nodiscard]] Position position_of(Site site) const;
   /// Of the instruction that starts so many bytes after a label, if one does. This needs no `attach`.
@@ -40,7 +43,7 @@ class SourceMap final : public InstructionObserver {
   struct Line {
     Place place;
     Position position;
-    bool wave32;
+    std::optional<bool> wave32;  // none for data
   };
   struct Declaration {
     unsigned vgprs, sgprs;

@@ -87,7 +87,7 @@ k:
 .globl k
 .p2align 8
 k:
-  s_and_saveexec_b32 s0, s1  ; error wave-size
+  s_and_saveexec_b32 s0, -1  ; error wave-size
   s_endpgm
 .rodata
 .p2align 6
@@ -101,7 +101,7 @@ k:
 .globl k
 .p2align 8
 k:
-  s_cbranch_scc0 1f
+  s_cbranch_execz 1f
   s_endpgm
   1: s_mov_b32 s0, 0  ; error runs-off-end
 .rodata

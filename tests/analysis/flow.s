@@ -1,6 +1,6 @@
 ; Cases for control flow. Each is a source of its own, for the processors that its first line names.
 
-; on gfx906 (around a loop)
+; on gfx906:xnack- (around a loop)
 1:
   v_mov_b32 v3, v2                   ; error missing-wait: s_waitcnt vmcnt(1)
   global_load_dword v2, v[0:1], off
@@ -187,4 +187,49 @@ f:
 .p2align 8
 .type g, @function
 g:
+  s_endpgm
+
+; on gfx942:xnack- (a counter that starts as a copy of what was tested)
+  s_cmp_eq_u32 s8, 1
+  s_cbranch_scc1 3f
+  global_load_dword v2, v[0:1], off
+  s_mov_b32 s5, s8
+  s_sub_i32 s5, s5, 1
+  s_cmp_eq_i32 s5, 0
+  s_cbranch_scc1 2f
+  s_add_i32 s5, -1, s5
+  s_cmp_eq_i32 s5, 0
+  s_cbranch_scc1 1f
+  s_waitcnt vmcnt(0)
+2:
+  v_mov_b32 v3, v2
+  s_endpgm
+1:
+  s_cmp_lg_u32 s8, 2
+  s_cbranch_scc1 2b
+  v_mov_b32 v3, v2                   ; error missing-wait: s_waitcnt vmcnt(0)
+3:
+  s_endpgm
+
+; on gfx942:xnack- (a conditional move sets no constant, and a sum may wrap around)
+  global_load_dword v2, v[0:1], off
+  global_load_dword v3, v[0:1], off
+  s_cmov_b32 s5, 1
+  s_cmp_eq_u32 s5, 1
+  s_cbranch_scc1 1f
+  v_mov_b32 v4, v2                   ; error missing-wait: s_waitcnt vmcnt(1)
+1:
+  s_cmp_gt_u32 s8, 4
+  s_cbranch_scc0 2f
+  s_add_u32 s8, s8, 1
+  s_cmp_gt_u32 s8, 5
+  s_cbranch_scc1 2f
+  v_mov_b32 v4, v3                   ; error missing-wait: s_waitcnt vmcnt(0)
+2:
+  s_endpgm
+
+; on gfx942 (code that is written as data has its lines)
+  ds_read_b32 v2, v0
+  s_nop 0
+  .long 0x7e060302                   ; error missing-wait: s_waitcnt lgkmcnt(0)
   s_endpgm

@@ -42,8 +42,8 @@
 
 ; on gfx942 gfx950 (a mask is a constant, and a carry is not)
   v_add_co_u32 v0, vcc, v0, v1
-  v_addc_co_u32 v2, vcc, v2, v3, vcc
-  v_cndmask_b32 v4, v0, v1, vcc              ; error valu-sgpr: s_nop 1
+  v_addc_co_u32 v2, vcc, v2, v3, vcc         ; pedantic warning valu-sgpr: s_nop 1
+  v_cndmask_b32 v4, v0, v1, vcc              ; pedantic error valu-sgpr: s_nop 1
   v_exp_f32 v5, v0
   v_log_f32 v6, v5
   v_add_f32 v7, v6, v6                       ; error transcendental: s_nop 0

@@ -11,7 +11,7 @@
   v_mov_b32 v4, 0                    ; error missing-wait: s_waitcnt vmcnt(0)
   s_endpgm
 
-; on gfx906 (stores share the counter)
+; on gfx906:xnack- (stores share the counter)
   global_load_dword v2, v[0:1], off
   global_store_dword v[0:1], v3, off
   v_mov_b32 v3, v2                   ; error missing-wait: s_waitcnt vmcnt(1)

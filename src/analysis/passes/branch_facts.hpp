@@ -8,7 +8,8 @@
 //     s_cbranch_scc1 .Lmany       s8 > 1 contradicts that, so no wave takes both branches
 //
 // A fact compares a register with a constant or with another register. It ends when either is written, or when no
-// later branch can test it. Sets of facts are interned, so that an analysis can keep one number for each.
+// later branch can test it. A copy, plus or minus a constant, is *linked* to its original, which takes what is learnt of it.
+// Sets of facts are interned, so that an analysis can keep one number for each.
 #pragma once
 
 #include <bitset>
@@ -36,6 +37,7 @@ class BranchFacts {
 
   struct Fact {
     static constexpr std::uint8_t no_register = 255;
+    static constexpr std::uint8_t link = 255;  // as `bit`: the register is `other` plus `constant`
 
     // The subject: facts say something about one another only if they agree in these.
     std::uint8_t code = 0, dwords = 1;
@@ -54,12 +56,13 @@ class BranchFacts {
 
   struct Summary {
     Scalars written, tested_later;
-    std::vector<Fact> constants;  // that it leaves in registers
+    std::vector<Fact> values;  // that it leaves in registers: constants, and links to values at its start
     std::vector<Fact> if_taken;   // its last instruction, a branch
   };
 
   [[nodiscard]] Summary summarize(const Block& block) const;
   void find_tested();
+  [[nodiscard]] static std::vector<Fact> after(const Summary& block, const std::vector<Fact>& before);
   Id intern(std::vector<Fact> facts);
 
   const Cfg& cfg_;

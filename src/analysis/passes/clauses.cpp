@@ -64,8 +64,7 @@ void check_hard_clauses(const Cfg& cfg, Reporter& reporter) {
       reporter.between(steps[start], step, {}, "clause",
                        is_filler                ? format("a clause must not start with {}", step.mnemonic())
                        : clause_type(step) == 0 ? format("{} must not be in a clause", step.mnemonic())
-                           : format("{} must not be in one clause with {}", step.mnemonic(), first.mnemonic()),
-                       "");
+                           : format("{} must not be in one clause with {}", step.mnemonic(), first.mnemonic()));
       break;
     }
   }
@@ -89,13 +88,14 @@ void check_replayed_clauses(const Cfg& cfg, Reporter& reporter) {
           steps[i], steps[last], replay_grade(cfg.target()), "replay",
           format("this joins a clause that both reads and overwrites {}, which an XNACK replay needs again",
                  name_of(*shared, cfg.target())),
-          "s_nop 0");
+          {.wait_states = 1});
       first = last;
       break;
     }
     if (first == start && first != last && steps[last].is(Trait::store)) {
       reporter.between(steps[first], steps[last], {.warning = true, .pedantic = true}, "replay",
-                       "this store joins a clause of loads, which an XNACK replay may repeat after it", "s_nop 0");
+                       "this store joins a clause of loads, which an XNACK replay may repeat after it", {.wait_states = 1});
+      if (reporter.is_mending()) first = last;
     }
   }
 }

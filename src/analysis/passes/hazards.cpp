@@ -13,10 +13,12 @@
 // only this time covers is a pedantic finding, since the guides count instructions.
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
 #include "analysis/check.hpp"
+#include "assembler/one_line.hpp"
 #include "base/format.hpp"
 
 namespace wavesmith::core {
@@ -147,6 +149,7 @@ class Hazards {
 
   void run(Reporter& reporter) {
     if (possible_.none()) return;
+    mending_ = reporter.is_mending();
     std::vector<std::vector<Window>> inputs(cfg_.blocks.size());
     for (std::size_t i = 0; i < rows_.size() && cfg_.function->origin == Function::Origin::function; ++i) {
       if (possible_[i] && rows_[i]->from_caller) inputs[cfg_.entry_block].push_back({.rule = std::uint16_t(i), .armed = true});
@@ -177,18 +180,27 @@ class Hazards {
       uses_ = cfg_.uses_of(*step_);
       pipeline_ = pipeline_of(*step_);
       const FormRules& rules = rules_.of_form(step_->form);
-      if (!open_.empty()) pass_windows(rules);
+      if (mending_) find_shortfalls(rules);
+      if (!mending_ && !open_.empty()) pass_windows(rules);
       if (!shortfalls_.empty()) {
         troubled = true;
         if (reporter != nullptr) report(*reporter);
-        shortfalls_.clear();
+        if (mending_) pass_remedies();
       }
+      if (mending_) pass_windows(rules);
+      shortfalls_.clear();
       for (const std::uint16_t rule : rules.firsts) {
         if (possible_[rule] && step_->meets(rows_[rule]->first)) open(rule);
       }
       if (step_->exit == Exit::call) open_.clear();
     }
     return troubled;
+  }
+
+  void find_shortfalls(const FormRules& rules) {
+    for (const Window& window : open_) {
+      if (rules.second_of[window.rule] && window.armed) is_hit(*rows_[window.rule], window);
+    }
   }
 
   void pass_windows(const FormRules& rules) {
@@ -315,19 +327,34 @@ class Hazards {
     return result;
   }
 
-  [[nodiscard]] std::string fix(const Shortfall& found) const {
+  [[nodiscard]] Remedy remedy_for(const Shortfall& found) const {
     const HazardRow& row = *found.row;
-    if (row.fix != 0) {
-      const auto source = std::ranges::find_if(uses_, [](const Use& use) { return use.is(Role::src0); });
-      return filled(hazard_texts[row.fix].text, source == uses_.end() ? first_vgpr_code : first_vgpr_code + (source->code - first_vgpr_code) % registers_per_file);
+    const auto missing = std::uint16_t(found.missing());
+    if (row.fix == 0) return row.distances[0].in_wait_states ? Remedy{.wait_states = missing} : Remedy{.vector_slots = missing};
+    const std::string_view text = hazard_texts[row.fix].text;
+    // With banks, one name is not one register as a source and as a result.
+    if (step_->banks != 0 && text.find('$') != std::string_view::npos) return {};
+    const auto source = std::ranges::find_if(uses_, [](const Use& use) { return use.is(Role::src0) && use.code >= first_vgpr_code; });
+    return {.lines = {filled(text, source == uses_.end() ? first_vgpr_code : source->code)}};
+  }
+
+  // Takes the windows through the remedies of the step at hand, as they were before it.
+  void pass_remedies() {
+    Remedy remedy;
+    for (const Shortfall& found : shortfalls_) remedy.unite(remedy_for(found));
+    const std::string text = rules_.text_of(remedy);
+    const auto own = std::tuple(step_, uses_, pipeline_);
+    for (const auto line : std::views::split(text, '\n')) {
+      const Instruction code = assemble_line({line.begin(), line.end()}, cfg_.target());
+      const Step inserted{.word = load<std::uint32_t>(code.bytes.data()), .qualities = qualities_of(code, accesses_of(code, cfg_.target()), cfg_.target()), .form = code.form};
+      std::tie(step_, uses_, pipeline_) = std::tuple(&inserted, std::span<const Use>(), 0);
+      auto end = open_.begin();
+      for (Window& window : open_) {
+        if (advance(*rows_[window.rule], window)) *end++ = window;
+      }
+      open_.erase(end, open_.end());
+      std::tie(step_, uses_, pipeline_) = own;
     }
-    std::string text;
-    for (unsigned missing = found.missing(); missing != 0;) {
-      const unsigned part = row.distances[0].in_wait_states ? std::min(missing, nop_mask_ + 1) : 1;
-      text += row.distances[0].in_wait_states ? format("\ns_nop {}", part - 1) : "\nv_nop";
-      missing -= part;
-    }
-    return text.substr(1);
   }
 
   [[nodiscard]] std::string explain(const Shortfall& found) const {
@@ -360,7 +387,7 @@ class Hazards {
           }))
         continue;
       Problem& problem = reporter.between(found->cause == caller ? *step_ : cfg_.steps[found->cause], *step_, found->grade,
-                                          found->row->rule, explain(*found), fix(*found));
+                                          found->row->rule, explain(*found), remedy_for(*found));
       if (found->cause == caller) problem.cause.reset();
     }
   }
@@ -370,6 +397,7 @@ class Hazards {
   std::span<const HazardRow* const> rows_;
   unsigned nop_mask_;
   HazardSet possible_;
+  bool mending_ = false;
   std::vector<Window> open_, spawned_;
 
   // Of the step at hand.

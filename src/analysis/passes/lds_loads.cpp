@@ -102,7 +102,7 @@ class LdsLoads {
       reporter_->between(*state.load, step, {.warning = true}, "lds-load",
                          step.is(Trait::barrier) ? "LDS is read after this barrier, but nothing has waited for the load into it"
                                                  : "LDS is read, but nothing has waited for the load into it",
-                         rules_.wait_text(counts));
+                         {counts});
     }
     state = {};
   }

@@ -55,7 +55,7 @@ void read(const Cfg& cfg, const Step& step, unsigned code, State& state, Reporte
     reporter->between(*writer_of(cfg, step, code), step, {}, "sgpr-read",
                       format("{} is read while its new value may not have arrived, since the VALU has read its pair",
                              name_of({std::uint16_t(code)}, cfg.target())),
-                      format("s_wait_alu {}(0)", counter_names[writer]));
+                      {.lines = {format("s_wait_alu {}(0)", counter_names[writer])}});
   }
   if (by_valu) state.kept[code] = state.kept[code ^ 1] = true;
 }
@@ -71,7 +71,7 @@ void hand_over(const Cfg& cfg, const Step& step, State& state, Reporter* reporte
   reporter
       ->at(step.offset, Severity::warning, "calling-convention",
            format("this leaves '{}' while new values of SGPRs may not have arrived", cfg.function->name))
-      .fix = "s_wait_alu" + fix;
+      .remedy.lines = {"s_wait_alu" + fix};
 }
 
 void execute(const Cfg& cfg, const Step& step, State& state, Reporter* reporter) {

@@ -62,8 +62,7 @@ void check_carries(const Cfg& cfg, Reporter& reporter) {
           touches(cfg, *low, Role::written, *carry) && are_halves(cfg, *low, step)) {
         reporter.between(*writers[carry->code], step, {.warning = true}, "lost-carry",
                          format("the carry out of {} was overwritten in {} before this could take it",
-                                name_of(cfg.uses_of(*low)[0], cfg.target()), name_of(*carry, cfg.target())),
-                         "");
+                                name_of(cfg.uses_of(*low)[0], cfg.target()), name_of(*carry, cfg.target())));
       }
       for (const Use& use : uses) {
         if (use.code < first_vgpr_code) (use.is(Role::written) ? writers : readers)[use.code] = &step;

@@ -18,6 +18,7 @@
 // stay apart unless the weaker one adds no path. This is Das, Lerner and Seigle's property simulation.
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <utility>
 
 #include "analysis/check.hpp"
@@ -75,8 +76,8 @@ struct Need {
 class Waits {
  public:
   /// `facts` may be null.
-  Waits(const Cfg& cfg, RuleTable& rules, BranchFacts* facts)
-      : cfg_(cfg), rules_(rules), facts_(facts), inputs_(cfg.blocks.size()), troubled_(cfg.blocks.size()) {
+  Waits(const Cfg& cfg, RuleTable& rules, BranchFacts* facts, bool mending)
+      : cfg_(cfg), rules_(rules), facts_(facts), mending_(mending), inputs_(cfg.blocks.size()), troubled_(cfg.blocks.size()) {
     for (const Block& block : cfg_.blocks) {
       if (cfg_.steps[block.end - 1].exit == Exit::local_call && calls_.size() < most_marked_calls)
         calls_.push_back(block.end - 1);
@@ -91,9 +92,13 @@ class Waits {
       if (!cfg.is_stray(i)) continue;
       if (strays++ == 0) expert_ = occurs([](const Step& step) { return step.is(Quality::enters_expert); });
       inputs_[i].expert = expert_;
+      has_strays_ = true;
     }
     study_entry();
   }
+
+  /// In a loop, a wait that the first pass found too weak has let loads through to later blocks. This forgets those.
+  void assume(const Waits& first) { assumed_ = first.taken_; }
 
   /// Returns whether a wait is missing.
   bool solve() {
@@ -113,7 +118,7 @@ class Waits {
       reporter
           .at(first_user_->offset, keeps_convention_ ? Severity::error : Severity::warning, "calling-convention",
               format("'{}' uses registers while its caller's loads may be outstanding", cfg_.function->name))
-          .fix = rules_.wait_text(owed_);
+          .remedy.counts = owed_;
     }
     for (std::uint32_t i = 0; i < cfg_.blocks.size(); ++i) {
       if (troubled_[i]) walk(i, &reporter);
@@ -219,6 +224,9 @@ class Waits {
       for (const WaitRow* row : rules.waits) wait(row->counter, rules_.count_of(*row, step.word), &row->awaited);
       find_rows(step, rules);
       if (!busy_.empty() && touches_busy(step)) troubled |= settle(step, reporter);
+      if (const auto found = assumed_.empty() ? assumed_.end() : assumed_.find(&step); found != assumed_.end()) {
+        for (unsigned i = 0; i < counter_count; ++i) wait(Counter(i), found->second.counts[i], nullptr);
+      }
       if (step.exit == Exit::call || step.is(Trait::idle_wait)) retire([](const Busy&) { return true; });
       if (step.is(Quality::enters_expert) || step.is(Quality::leaves_expert)) {
         expert_ = step.is(Quality::enters_expert);
@@ -304,8 +312,13 @@ class Waits {
       occupy(stored_code, 1, both_halves);
   }
 
+  // Those are checked as if nothing were outstanding.
+  [[nodiscard]] bool may_reach_strays(const Step& step) const {
+    return has_strays_ && (step.exit == Exit::lost || step.exit == Exit::call) && step.target == unknown_target;
+  }
+
   [[nodiscard]] bool touches_busy(const Step& step) const {
-    if (step.exit == Exit::leave || (step.is(Trait::barrier) && entries_[lds_contents_code] != 0)) return true;
+    if (step.exit == Exit::leave || may_reach_strays(step) || (step.is(Trait::barrier) && entries_[lds_contents_code] != 0)) return true;
     for (const Use& use : cfg_.uses_of(step)) {
       for (unsigned code = use.code; code < use.end(); ++code) {
         if (entries_[code] != 0) return true;
@@ -328,7 +341,7 @@ class Waits {
   void note(std::string_view rule, const Busy& busy, Grade grade, unsigned code, bool overwrites = false) {
     const CountRow& row = busy.counted();
     grade.warning |= row.grade.warning;
-    grade.pedantic = row.grade.pedantic || (row.settles != 0 && busy.age + clock_ >= row.settles);
+    grade.pedantic |= row.grade.pedantic || (row.settles != 0 && busy.age + clock_ >= row.settles);
     const Need fresh{rule, grade, busy, code, overwrites};
     auto need = std::ranges::find_if(needs_, [&](const Need& each) { return each.rule == rule && each.grade.pedantic == grade.pedantic; });
     if (need == needs_.end()) need = needs_.insert(need, fresh);
@@ -347,6 +360,7 @@ class Waits {
     const CounterRow& counter = counter_of(busy.counted());
     if (step.exit == Exit::leave && !counter.alu && (busy.code == stored_code || busy.is_result()))
       note("calling-convention", busy, {.warning = busy.code == stored_code || !keeps_convention_}, busy.code);
+    if (may_reach_strays(step) && !counter.alu && busy.is_result()) note("unfollowed", busy, {.warning = true, .pedantic = true}, busy.code);
     if (counter.alu && !step.meets(counter.against)) return;
     for (const Use& use : cfg_.uses_of(step)) {
       if (!busy.overlaps(use) || (use.halves & busy.halves) == 0) continue;
@@ -364,30 +378,19 @@ class Waits {
     for (const Busy& busy : busy_) find_needs(step, busy);
     for (const Need& need : needs_) {
       if (reporter != nullptr) {
-        reporter->between(cfg_.steps[need.example.cause], step, need.grade, need.rule, explain(need, step),
-                          rules_.wait_text(before_clause(step, need.counts)));
+        reporter->between(cfg_.steps[need.example.cause], step, need.grade, need.rule, explain(need, step), {need.counts});
       }
+      if (mending_) taken_[&step].unite({need.counts});
       forget(need);
     }
     return !needs_.empty();
-  }
-
-  // A wait goes before the clause, where the earlier members have not been counted yet.
-  Counts before_clause(const Step& step, Counts counts) {
-    const Step* clause = clause_of(cfg_, step);
-    for (const Step* member = clause; member != nullptr && member != &step; ++member) {
-      std::bitset<counter_count> counted;
-      for (const CountRow* row : rules_.of_form(member->form).counts) counted[unsigned(row->counter)] = counted[unsigned(row->counter)] || member->meets(row->counted);
-      for (unsigned i = 0; i < counter_count; ++i) counts[i] -= counted[i] && counts[i] != no_wait && counts[i] != 0 ? 1 : 0;
-    }
-    return counts;
   }
 
   // A warning may be no fault at all, so it must not hide an error further on: only what caused it is forgotten.
   void forget(const Need& need) {
     const bool only_pedantic = need.grade.pedantic;
     for (unsigned i = 0; i < counter_count; ++i) {
-      if (need.grade.rank() == 0 || need.rule == "replay") wait(Counter(i), need.counts[i], nullptr);
+      if (mending_ || need.grade.rank() == 0 || need.rule == "replay") wait(Counter(i), need.counts[i], nullptr);
     }
     const Busy& example = need.example;
     retire([&](const Busy& each) {
@@ -405,6 +408,7 @@ class Waits {
     const std::string_view action = need.overwrites ? "overwritten" : "read";
     if (step.exit == Exit::leave && need.rule == "calling-convention")
       return format("this returns while a load into {} may be outstanding", name);
+    if (need.rule == "unfollowed") return format("this goes to an unknown address while a load into {} may be outstanding", name);
     if (need.rule == "replay") return format("{} is overwritten while an XNACK replay may still need it", name);
     if (!busy.is_result()) return format("{} is overwritten while it may not have been read yet", name);
     if (counter_of(busy.counted()).alu) return format("{} is {} while the VALU may not have finished with it", name, action);
@@ -415,6 +419,9 @@ class Waits {
   const Cfg& cfg_;
   RuleTable& rules_;
   BranchFacts* facts_;
+  bool mending_;
+  bool has_strays_ = false;
+  std::map<const Step*, Remedy> taken_, assumed_;
   std::vector<State> inputs_;  // of each block
   std::vector<bool> troubled_;
   std::array<bool, counter_count> in_use_{};
@@ -438,12 +445,17 @@ class Waits {
 }  // namespace
 
 void check_waits(const Cfg& cfg, RuleTable& rules, Reporter& reporter) {
-  Waits plain(cfg, rules, nullptr);
+  const bool mending = reporter.is_mending();
+  Waits plain(cfg, rules, nullptr, mending);
   if (!plain.solve() || cfg.blocks.size() == 1) return plain.report(reporter);
   BranchFacts facts(cfg);
-  Waits exact(cfg, rules, &facts);
+  Waits exact(cfg, rules, &facts, mending);
   exact.solve();
-  exact.report(reporter);
+  if (!mending) return exact.report(reporter);
+  Waits fewest(cfg, rules, &facts, mending);
+  fewest.assume(exact);
+  fewest.solve();
+  fewest.report(reporter);
 }
 
 }  // namespace wavesmith::core

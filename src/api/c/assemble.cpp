@@ -1,4 +1,5 @@
 // The C interface: errors, targets and assembling.
+#include <cstddef>
 #include <cstdlib>
 #include <memory>
 
@@ -40,7 +41,7 @@ const wavesmith_diagnostic* const* Messages::publish(std::span<const Diagnostic>
 }
 
 AssembleOptions options_from(const wavesmith_assemble_options& given) {
-  if (given.size != sizeof given)
+  if (given.size != sizeof given && given.size != offsetof(wavesmith_assemble_options, insert_waits))
     core::throw_error("the options' size is {}, and must be {}", given.size, sizeof given);
   if (given.output > WAVESMITH_OUTPUT_TEXT) core::throw_error("there is no output number {}", given.output);
   AssembleOptions options{.output = Output(given.output), .file_access = !given.no_file_access};
@@ -58,6 +59,7 @@ AssembleOptions options_from(const wavesmith_assemble_options& given) {
   }
   options.debug_info.generate = given.debug_info;
   if (given.warnings_as_errors) options.warnings = Warnings::as_errors;
+  options.insert_waits = given.size == sizeof given && given.insert_waits;
   options.limits = limits_from(given.limits, given.limit_count);
   return options;
 }

@@ -1,6 +1,7 @@
-// The C interface: checking and running.
+// The C interface: checking, fixing and running.
 #include "api/c/messages.hpp"
 #include "base/format.hpp"
+#include "wavesmith/fix.hpp"
 
 namespace wavesmith::c {
 namespace {
@@ -63,9 +64,27 @@ struct OwnedReport : wavesmith_check_report, FindingParts {
   }
 };
 
+struct OwnedSource : wavesmith_fixed_source {
+  FixedSource result;
+  Messages messages;
+  PointerList<wavesmith_insertion> list;
+
+  explicit OwnedSource(FixedSource fixed) : result(std::move(fixed)) {
+    for (const Insertion& each : result.insertions) list.items.push_back({each.line, each.text.c_str()});
+    static_cast<wavesmith_fixed_source&>(*this) = {result.ok, result.source.c_str(), result.source.size(), list.items.size(), list.publish(), result.diagnostics.size(), messages.publish(result.diagnostics)};
+  }
+};
+
+void require_size(std::size_t size, std::size_t right) {
+  if (size != right) core::throw_error("the options' size is {}, and must be {}", size, right);
+}
+
+AssemblyInput input_from(const void* bytes, std::size_t size, const wavesmith_assemble_options* options) {
+  return {options != nullptr && options->name != nullptr ? options->name : "<input>", std::string_view(static_cast<const char*>(bytes), size)};
+}
+
 CheckOptions check_options_from(const wavesmith_check_options& given) {
-  if (given.size != sizeof given)
-    core::throw_error("the options' size is {}, and must be {}", given.size, sizeof given);
+  require_size(given.size, sizeof given);
   CheckOptions options{.input = given.input != nullptr ? options_from(*given.input) : AssembleOptions(),
                        .kernel = or_empty(given.kernel),
                        .allowed_rules = {given.allowed_rules, given.allowed_rules + given.allowed_rule_count},
@@ -131,6 +150,17 @@ wavesmith_check_report* wavesmith_check(const void* input, size_t size, const wa
 }
 
 void wavesmith_check_report_free(wavesmith_check_report* report) { delete static_cast<OwnedReport*>(report); }
+
+wavesmith_fixed_source* wavesmith_fix(const char* source, size_t size, const wavesmith_fix_options* options, wavesmith_error** error) {
+  return guarded(error, [&]() -> wavesmith_fixed_source* {
+    if (options != nullptr) require_size(options->size, sizeof *options);
+    const wavesmith_fix_options given = options != nullptr ? *options : wavesmith_fix_options{};
+    const FixOptions chosen{given.input != nullptr ? options_from(*given.input) : AssembleOptions(), {given.allowed_rules, given.allowed_rules + given.allowed_rule_count}};
+    return new OwnedSource(fix(input_from(source, size, given.input), chosen));
+  });
+}
+
+void wavesmith_fixed_source_free(wavesmith_fixed_source* fixed) { delete static_cast<OwnedSource*>(fixed); }
 
 size_t wavesmith_check_rules(wavesmith_name* names, size_t capacity) { return fill(names, capacity, check_rules); }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/findings.hpp"
 #include "analysis/launchable.hpp"
+#include "analysis/mending/mend.hpp"
 #include "base/format.hpp"
 #include "base/thread_pool.hpp"
 #include "object/elf/reader.hpp"
@@ -21,8 +22,11 @@ void prepare(AssemblyPart& part, const AssemblyInput& input, const AssembleOptio
   const Bytes bytes = part.file.bytes();
   if (options.output == Output::code_object && is_amdgpu_elf(bytes) && !ElfFile(bytes).is_linked()) {
     part.unit.object = read_object(bytes, part.name, options.limits.decompressed_size);
+  } else if (options.check && listing != nullptr) {
+    throw_error("text output cannot be checked");
+  } else if (options.insert_waits) {
+    part.unit = assemble_with_waits(input, part.file.text(), options, listing);
   } else if (options.check) {
-    if (listing != nullptr) throw_error("text output cannot be checked");
     part.unit = assemble_checked(input, part.file.text(), options);
   } else {
     part.unit = assemble_unit(input, part.file.text(), options, nullptr, listing, llvm);

@@ -1,4 +1,5 @@
 #include "analysis/findings.hpp"
+#include "analysis/mending/mend.hpp"
 #include "api/cpp/visit.hpp"
 #include "base/format.hpp"
 
@@ -37,6 +38,8 @@ CheckReport check(const CodeObject& object, const CheckOptions& options) {
   core::checker(options, report)(1, [&](std::size_t, const core::ProgramVisitor& visit) { visit_object(object, options, visit); });
   return finished(std::move(report), options);
 }
+
+FixedSource fix(const AssemblyInput& input, const FixOptions& options) { return core::fix_source(input, options); }
 
 std::vector<std::string_view> check_rules() { return core::rule_names(); }
 

@@ -1,6 +1,8 @@
 // Directives that emit numbers, strings, padding and relocations.
 #include <elf.h>
 
+#include <elf.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -40,6 +42,8 @@ void report_no_effect(Assembler& as, std::string_view where, std::string_view ca
 void put_value(Assembler& as, Operand operand, unsigned size) {
   const auto [value, where] = operand;
   if (value.deferred == 0) bits_of(as, {value.constant, where}, size);
+  if (as.options.observer != nullptr && where.data() != nullptr && (as.sections[as.section].flags & SHF_EXECINSTR) != 0)
+    as.options.observer->datum(here(as), position_of(as, where));
   emit_value(as, value, size, value.deferred != 0 ? position_of(as, where) : Position());
   constexpr std::array<std::string_view, 4> names = {".byte", ".short", ".long", ".quad"};
   if (as.listing != nullptr)

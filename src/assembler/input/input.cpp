@@ -175,6 +175,20 @@ Position outermost_call(const Assembler& as, Position position) {
   return position;
 }
 
+const char* written_at(Assembler& as, Position position) {
+  const char* at = position.at;
+  for (SourceText* copy = source_of(as, at); copy != nullptr && copy->origin != nullptr; copy = source_of(as, at)) {
+    // Arguments may have changed the columns, so only the start of a line is certain.
+    const std::size_t line = line_index(*copy, at);
+    SourceText* outer = source_of(as, copy->origin);
+    if (outer == nullptr || skip_blanks(copy->text.data() + copy->line_starts[line]) != at) return nullptr;
+    const std::size_t index = line_index(*outer, copy->origin) + line;
+    if (index >= outer->line_starts.size()) return nullptr;
+    at = skip_blanks(outer->text.data() + outer->line_starts[index]);
+  }
+  return at;
+}
+
 LineNumber line_of(Assembler& as, Position position) {
   std::size_t lines = 0;
   const char* at = position.at;

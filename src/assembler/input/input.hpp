@@ -62,6 +62,9 @@ Position origin_of(Assembler& as, std::string_view character);
 /// The call of the outermost macro or repetition that led to a position, or else the position itself.
 Position outermost_call(const Assembler& as, Position position);
 
+/// Where a position lies in a file, even if it is in a macro that an expansion defined. Null if that can't be told.
+const char* written_at(Assembler& as, Position position);
+
 LineNumber line_of(Assembler& as, Position position);
 Location location_of(Assembler& as, Position position);
 

@@ -136,8 +136,13 @@ std::vector<Arguments::Word> Arguments::in_order() const {
 }
 
 core::FileLedger Arguments::files(std::span<const std::string> more) const {
-  core::FileLedger ledger;
+  core::FileLedger ledger = other_files(more);
   ledger.add_inputs(operands_);
+  return ledger;
+}
+
+core::FileLedger Arguments::other_files(std::span<const std::string> more) const {
+  core::FileLedger ledger;
   ledger.add_inputs(response_files_);
   ledger.add_inputs(more);
   return ledger;

@@ -86,6 +86,8 @@ class Arguments {
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
   /// A ledger that starts with the operands, the response files and `more` as its inputs.
   [[nodiscard]] core::FileLedger files(std::span<const std::string> more = {}) const;
+  /// The same without the operands.
+  [[nodiscard]] core::FileLedger other_files(std::span<const std::string> more) const;
   [[nodiscard]] bool has(std::string_view name) const { return position(name) != 0; }
   /// The last value given, or `otherwise`.
   [[nodiscard]] std::string value(std::string_view name, std::string_view otherwise = {}) const;
