@@ -76,7 +76,8 @@ nb::tuple functions_of(const CodeObject& object) {
 }
 
 nb::object disassemble_object(const CodeObject& object, nb::handle kernel, bool source, bool alone) {
-  const DisassemblyOptions options{.kernel = kernel.is_none() ? "" : from_str(kernel), .source = source, .alone = alone};
+  const DisassemblyOptions options{
+      .kernel = kernel.is_none() ? "" : from_str(kernel), .source = source, .alone = alone};
   std::string text;
   const Disassembly result = without_gil(
       [&] { return disassemble(object, options, {.write = [&](std::string_view piece) { text += piece; }}); });
@@ -104,7 +105,8 @@ void bind_binaries(nb::module_& module) {
           "code", [](const CodeObject& self, nb::handle kernel) { return to_bytes(self.code(from_str(kernel))); },
           "kernel"_a)
       .def("functions", functions_of)
-      .def("disassemble", disassemble_object, "kernel"_a = nb::none(), nb::kw_only(), "source"_a = false, "alone"_a = false)
+      .def("disassemble", disassemble_object, "kernel"_a = nb::none(), nb::kw_only(), "source"_a = false,
+           "alone"_a = false)
       .def("descriptor", descriptor_of, "kernel"_a)
       .def("metadata", [](const CodeObject& self) { return to_str(without_gil([&] { return self.metadata(); })); })
       .def("__repr__", [](const CodeObject& self) { return nb::str("<CodeObject {!r}>").format(to_str(self.name())); });

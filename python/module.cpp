@@ -85,7 +85,8 @@ AssembleOptions source_options(nb::handle mcpu, const nb::dict& symbols, nb::han
 nb::tuple assemble_text(nb::handle source, nb::handle name, nb::handle mcpu, unsigned output, const nb::dict& symbols,
                         nb::handle read_include, const nb::list& include_directories, bool file_access, bool debug_info,
                         const std::optional<nb::dict>& limits, unsigned llvm_version, bool insert_waits) {
-  AssembleOptions options = source_options(mcpu, symbols, read_include, include_directories, file_access, limits, llvm_version);
+  AssembleOptions options =
+      source_options(mcpu, symbols, read_include, include_directories, file_access, limits, llvm_version);
   options.output = Output(output);
   options.debug_info.generate = debug_info;
   options.insert_waits = insert_waits;
@@ -186,14 +187,19 @@ nb::object run_input(nb::handle input, nb::handle name, nb::handle mcpu, const n
       to_tuple(report.findings, finding), report.instructions);
 }
 
-nb::object fix_text(nb::handle source, nb::handle name, nb::handle mcpu, const nb::dict& symbols, nb::handle read_include,
-                    const nb::list& include_directories, bool file_access, const std::optional<nb::dict>& limits,
-                    unsigned llvm_version, std::vector<std::string> allowed_rules) {
-  const FixOptions options{source_options(mcpu, symbols, read_include, include_directories, file_access, limits, llvm_version), std::move(allowed_rules)};
+nb::object fix_text(nb::handle source, nb::handle name, nb::handle mcpu, const nb::dict& symbols,
+                    nb::handle read_include, const nb::list& include_directories, bool file_access,
+                    const std::optional<nb::dict>& limits, unsigned llvm_version,
+                    std::vector<std::string> allowed_rules) {
+  const FixOptions options{
+      source_options(mcpu, symbols, read_include, include_directories, file_access, limits, llvm_version),
+      std::move(allowed_rules)};
   const std::string text = from_str(source);
   const AssemblyInput input{from_str(name), text};
   const FixedSource fixed = without_gil([&] { return fix(input, options); });
-  return record("FixedSource")(to_str(fixed.source), to_tuple(fixed.insertions, [](const Insertion& each) { return record("Insertion")(each.line, each.text); }),
+  return record("FixedSource")(
+      to_str(fixed.source),
+      to_tuple(fixed.insertions, [](const Insertion& each) { return record("Insertion")(each.line, each.text); }),
       to_tuple(fixed.diagnostics, [](const Diagnostic& each) { return python::to_python(each); }));
 }
 

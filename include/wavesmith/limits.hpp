@@ -18,7 +18,7 @@ struct Limits {
   std::uint32_t metadata_depth = 64;
   std::uint64_t metadata_aliases = 1'000'000;  ///< Values that YAML aliases copy.
   std::uint64_t decompressed_size = 1ULL << 31;
-  std::uint32_t errors = 1'000;  ///< Assembly stops after this many errors. Further warnings are dropped.
+  std::uint32_t errors = 1'000;              ///< Assembly stops after this many errors. Further warnings are dropped.
   std::uint64_t instructions = 200'000'000;  ///< What the waves of one workgroup may run, together.
 
   /// Sets the member with this name. Throws an Error if there is none.

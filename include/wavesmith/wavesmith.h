@@ -247,7 +247,8 @@ typedef struct wavesmith_matrix_layout {
 } wavesmith_matrix_layout;
 
 /* Four, or none. */
-size_t wavesmith_matrix_layouts(const wavesmith_instruction* instruction, wavesmith_matrix_layout* layouts, size_t capacity);
+size_t wavesmith_matrix_layouts(const wavesmith_instruction* instruction, wavesmith_matrix_layout* layouts,
+                                size_t capacity);
 
 /* ---- Binaries ---- */
 
@@ -327,7 +328,8 @@ typedef struct wavesmith_disassembly {
 wavesmith_disassembly* wavesmith_disassemble(const wavesmith_object* object, const char* kernel /* or NULL */,
                                              bool source, wavesmith_error** error);
 /* A source with only that kernel, and the functions, data and metadata that it needs. */
-wavesmith_disassembly* wavesmith_disassemble_alone(const wavesmith_object* object, const char* kernel, wavesmith_error** error);
+wavesmith_disassembly* wavesmith_disassemble_alone(const wavesmith_object* object, const char* kernel,
+                                                   wavesmith_error** error);
 void wavesmith_disassembly_free(wavesmith_disassembly* disassembly);
 /* Only the text of that, without its warnings. */
 char* wavesmith_object_disassemble(const wavesmith_object* object, bool source, wavesmith_error** error);
@@ -336,8 +338,9 @@ char* wavesmith_object_disassemble(const wavesmith_object* object, bool source, 
 
 /* Zero is the default of every member but `size`. */
 typedef struct wavesmith_check_options {
-  size_t size;                             /* sizeof(wavesmith_check_options) */
-  const wavesmith_assemble_options* input; /* How to read a source. Its target, name and limits apply to a binary too. */
+  size_t size; /* sizeof(wavesmith_check_options) */
+  const wavesmith_assemble_options*
+      input; /* How to read a source. Its target, name and limits apply to a binary too. */
   const char* kernel;
   const char* const* allowed_rules;
   size_t allowed_rule_count;
@@ -407,7 +410,8 @@ typedef struct wavesmith_fixed_source {
 } wavesmith_fixed_source;
 
 /* Adds the missing waits and wait states to a source. Only bad options fail. `options` may be NULL. */
-wavesmith_fixed_source* wavesmith_fix(const char* source, size_t size, const wavesmith_fix_options* options, wavesmith_error** error);
+wavesmith_fixed_source* wavesmith_fix(const char* source, size_t size, const wavesmith_fix_options* options,
+                                      wavesmith_error** error);
 void wavesmith_fixed_source_free(wavesmith_fixed_source* fixed);
 
 /* ---- Running ---- */
@@ -463,7 +467,8 @@ typedef struct wavesmith_run_report {
 
 /* The input is a source or a binary. Bad options, binaries and arguments fail, before anything has run. */
 wavesmith_run_report* wavesmith_run(const void* input, size_t size, const wavesmith_run_argument* arguments,
-                                    size_t argument_count, const wavesmith_run_options* options, wavesmith_error** error);
+                                    size_t argument_count, const wavesmith_run_options* options,
+                                    wavesmith_error** error);
 void wavesmith_run_report_free(wavesmith_run_report* report);
 uint64_t wavesmith_buffer_address(size_t index);
 

@@ -11,7 +11,10 @@
 namespace wavesmith::core {
 namespace {
 
-constexpr std::string_view other_rules[] = {"unset-register", "lost-carry", "wide-shift", "scratch", "register-count", "metadata", "accum-offset", "wave-size", "kernarg", "runs-off-end", "alignment", "export", "workgroup-size", "lds-size", "target", "symbol-type", "relocation"};
+constexpr std::string_view other_rules[] = {
+    "unset-register", "lost-carry", "wide-shift", "scratch",      "register-count", "metadata",
+    "accum-offset",   "wave-size",  "kernarg",    "runs-off-end", "alignment",      "export",
+    "workgroup-size", "lds-size",   "target",     "symbol-type",  "relocation"};
 
 bool exceeds_registers(const Problem& problem) {
   return problem.rule == "register-count" && problem.severity == Severity::error;
@@ -98,7 +101,8 @@ void check_dead_ends(const Cfg& cfg, Reporter& reporter) {
       case DeadEnd::Why::no_instruction:
         if (may_stop) break;
         reporter.at(end.from, Severity::error, "unfollowed",
-                    format("execution reaches bytes at {:#x} that are no instruction of {}", cfg.section->address + end.to, processor));
+                    format("execution reaches bytes at {:#x} that are no instruction of {}",
+                           cfg.section->address + end.to, processor));
         break;
       case DeadEnd::Why::other_wave_size:
         if (std::exchange(has_other_wave_size, true)) break;
@@ -173,8 +177,9 @@ CheckedProgram check_program(const LoadedProgram& loaded, bool pedantic, unsigne
   std::vector<std::optional<RuleTable>> rules(thread_count(threads));
   parallel_for(parts.size(), threads, [&](std::size_t i, unsigned worker) {
     if (!rules[worker]) rules[worker].emplace(program.functions.front().target);
-    parts[i] = check_functions(loaded, std::span(program.functions).subspan(starts[i], starts[i + 1] - starts[i]), pedantic,
-                               *rules[worker], CfgBuilder(program, Coverage::all_that_may_run, unsigned(parts.size())));
+    parts[i] =
+        check_functions(loaded, std::span(program.functions).subspan(starts[i], starts[i + 1] - starts[i]), pedantic,
+                        *rules[worker], CfgBuilder(program, Coverage::all_that_may_run, unsigned(parts.size())));
   });
   for (CheckedProgram& part : parts) {
     std::ranges::move(part.problems, std::back_inserter(result.problems));

@@ -37,7 +37,8 @@ enum class Purpose : std::uint8_t { reporting, mending };
 /// Takes the problems of one function.
 class Reporter {
  public:
-  Reporter(const Cfg& cfg, std::vector<Problem>& problems, Purpose purpose) : cfg_(cfg), problems_(problems), purpose_(purpose) {}
+  Reporter(const Cfg& cfg, std::vector<Problem>& problems, Purpose purpose)
+      : cfg_(cfg), problems_(problems), purpose_(purpose) {}
 
   [[nodiscard]] bool is_mending() const { return purpose_ == Purpose::mending; }
 

@@ -10,8 +10,8 @@ std::vector<std::string_view> counters_of(const Instruction& instruction, const 
   std::vector<std::string_view> names;
   for (const CountRow& row : count_rows) {
     const std::string_view name = counter_rows[unsigned(row.counter)].name;
-    if (available(row, target) && !counter_rows[unsigned(row.counter)].alu && row.counted.holds(instruction.form, qualities) &&
-        (names.empty() || names.back() != name))
+    if (available(row, target) && !counter_rows[unsigned(row.counter)].alu &&
+        row.counted.holds(instruction.form, qualities) && (names.empty() || names.back() != name))
       names.push_back(name);
   }
   return names;

@@ -96,12 +96,14 @@ CodePlace place_in_binary(const LoadedProgram& loaded, Site site, const LineTabl
   return place;
 }
 
-std::string locate_in_binary(const LoadedProgram& loaded, const Problem& problem, const LineTable& lines, Finding& finding) {
+std::string locate_in_binary(const LoadedProgram& loaded, const Problem& problem, const LineTable& lines,
+                             Finding& finding) {
   const auto location = [&](const CodePlace& place) {
     return Location{place.address ? format("{}:{:#x}", place.file, *place.address) : place.file};
   };
   const auto quote = [&](const std::string& text, const CodePlace& place, std::string_view words) {
-    const std::string origin = place.source_line == 0 ? "" : format(", from {}:{}", place.source_file, place.source_line);
+    const std::string origin =
+        place.source_line == 0 ? "" : format(", from {}:{}", place.source_file, place.source_line);
     if (!text.empty()) finding.diagnostic.notes.push_back({location(place), format("{} `{}`{}", words, text, origin)});
   };
   finding.place = place_in_binary(loaded, problem.site, lines);
@@ -159,7 +161,10 @@ LineTable lines_for_findings(const LoadedProgram& loaded, const Limits& limits) 
 }
 
 Finding finding_of(const LoadedProgram& loaded, const Problem& problem, const LineTable& lines, Severity severity) {
-  Finding finding{.rule = std::string(problem.rule), .kernel = std::string(problem.function), .fix = problem.fix, .pedantic = problem.pedantic};
+  Finding finding{.rule = std::string(problem.rule),
+                  .kernel = std::string(problem.function),
+                  .fix = problem.fix,
+                  .pedantic = problem.pedantic};
   const std::string cause = loaded.source != nullptr ? locate_in_source(loaded, problem, finding)
                                                      : locate_in_binary(loaded, problem, lines, finding);
   finding.fix_place = !problem.fix_site ? finding.place
@@ -170,9 +175,9 @@ Finding finding_of(const LoadedProgram& loaded, const Problem& problem, const Li
   finding.fingerprint = format("{} {}: {}", problem.rule, problem.severity == Severity::error ? "error" : "warning",
                                without_numbers(in_code ? problem.text + "; " + problem.cause_text : problem.message));
   finding.diagnostic.severity = severity;
-  finding.diagnostic.message =
-      format("{}{}{}{} [{}]", problem.message, problem.cause ? format(" ({} at {})", problem.cause_mnemonic, cause) : "",
-             problem.fix.empty() ? "" : advice(problem.fix), problem.fix_site ? " before the clause" : "", problem.rule);
+  finding.diagnostic.message = format(
+      "{}{}{}{} [{}]", problem.message, problem.cause ? format(" ({} at {})", problem.cause_mnemonic, cause) : "",
+      problem.fix.empty() ? "" : advice(problem.fix), problem.fix_site ? " before the clause" : "", problem.rule);
   return finding;
 }
 
@@ -213,8 +218,9 @@ void append(CheckReport& report, CheckReport part) {
   std::ranges::move(part.diagnostics, std::back_inserter(report.diagnostics));
   std::ranges::move(part.findings, std::back_inserter(report.findings));
   std::ranges::move(part.files, std::back_inserter(report.files));
-  for (const auto total : {&CheckReport::errors, &CheckReport::warnings, &CheckReport::functions, &CheckReport::instructions,
-                           &CheckReport::checked, &CheckReport::pedantic, &CheckReport::known})
+  for (const auto total :
+       {&CheckReport::errors, &CheckReport::warnings, &CheckReport::functions, &CheckReport::instructions,
+        &CheckReport::checked, &CheckReport::pedantic, &CheckReport::known})
     report.*total += part.*total;
   for (const RuleCount& kind : part.counts) count_of(report, kind.rule, kind.severity) += kind.count;
 }
@@ -230,7 +236,8 @@ void subtract_baseline(CheckReport& report, const CheckReport& old) {
   report.known += std::erase_if(report.findings, [&](const Finding& finding) {
     return take(in_kernel[finding.kernel + '\0' + finding.fingerprint]) && take(anywhere[finding.fingerprint]);
   });
-  report.known += std::erase_if(report.findings, [&](const Finding& finding) { return take(anywhere[finding.fingerprint]); });
+  report.known +=
+      std::erase_if(report.findings, [&](const Finding& finding) { return take(anywhere[finding.fingerprint]); });
 }
 
 void count_findings(CheckReport& report, std::uint64_t limit) {

@@ -76,7 +76,8 @@ Extents room_of(const Cfg& cfg) {
   const std::optional<Allocation>& given = cfg.function->allocation;
   if (!given) return room;
   const auto special = unsigned(value_of(cfg.target(), Property::sgprs_through_flat_scratch));
-  room.sgprs.used = given->sgprs == 0 ? room.sgprs.size : std::max(room.sgprs.used, given->sgprs - std::min(given->sgprs, special));
+  room.sgprs.used =
+      given->sgprs == 0 ? room.sgprs.size : std::max(room.sgprs.used, given->sgprs - std::min(given->sgprs, special));
   room.vgprs.used = given->accum_offset != 0 ? given->accum_offset : given->vgprs;
   if (given->accum_offset != 0) room.agprs.used = given->vgprs - given->accum_offset;
   return room;
@@ -195,8 +196,8 @@ std::vector<LiveCounts> live_counts(const Cfg& cfg) {
   return counts;
 }
 
-// Overwriting a register must be safe, so this takes the worst case wherever `live_counts` takes the usual one. Code that
-// is not seen may read anything, and a write under a new EXEC may leave lanes that are read later.
+// Overwriting a register must be safe, so this takes the worst case wherever `live_counts` takes the usual one. Code
+// that is not seen may read anything, and a write under a new EXEC may leave lanes that are read later.
 std::vector<std::string> free_registers(const Cfg& cfg) {
   std::vector<std::string> names(cfg.steps.size());
   if (cfg.blocks.empty()) return names;
@@ -208,9 +209,12 @@ std::vector<std::string> free_registers(const Cfg& cfg) {
     step_back(cfg, step, live);
     const auto sets_exec = [](const Use& use) { return use.is(Role::written) && use.overlaps({exec_code, 0, 2}); };
     if (std::ranges::any_of(cfg.uses_of(step), sets_exec)) live |= vectors_read;
-    const bool leaves = step.exit == Exit::call || step.exit == Exit::leave || step.exit == Exit::tail_call || step.exit == Exit::lost;
+    const bool leaves =
+        step.exit == Exit::call || step.exit == Exit::leave || step.exit == Exit::tail_call || step.exit == Exit::lost;
     const bool stops = std::ranges::count(cfg.dead_ends, step.offset, &DeadEnd::from) != 0;
-    if (leaves || stops || step.is(Trait::relative_source) || (step.is(Trait::writes_m0) && step.is(Trait::writes_mode))) live.set();
+    if (leaves || stops || step.is(Trait::relative_source) ||
+        (step.is(Trait::writes_m0) && step.is(Trait::writes_mode)))
+      live.set();
   };
   const std::vector<Registers> written_before = solve(cfg, false, initial_registers(cfg), add_written);
   const std::vector<Registers> live_after = solve(cfg, true, {}, need);

@@ -14,7 +14,8 @@ namespace {
 // Fields such as `vmcnt(1)` join an earlier line of the same instruction, where the lower count stands.
 void add_line(std::vector<std::string>& lines, const std::string& line) {
   const std::string mnemonic = line.substr(0, line.find(' ') + 1);
-  const auto earlier = std::ranges::find_if(lines, [&](const std::string& each) { return each.starts_with(mnemonic) && each.ends_with(')'); });
+  const auto earlier = std::ranges::find_if(
+      lines, [&](const std::string& each) { return each.starts_with(mnemonic) && each.ends_with(')'); });
   if (earlier == lines.end() || !line.ends_with(')')) return lines.push_back(line);
   for (const auto word : std::views::split(line.substr(mnemonic.size()), ' ')) {
     const std::string field = ' ' + std::string(word.begin(), word.end());
@@ -64,19 +65,24 @@ void RuleTable::add_waits(Counts counts, std::vector<std::string>& lines) const 
   // The rows of an instruction that waits for two counters at once.
   const auto serves = [&](const WaitRow& row) {
     const CounterRow& counter = counter_rows[unsigned(row.counter)];
-    return row.mask != 0 && counts[unsigned(row.counter)] != no_wait && !counter.alu && !counter.replay && available(row, target_);
+    return row.mask != 0 && counts[unsigned(row.counter)] != no_wait && !counter.alu && !counter.replay &&
+           available(row, target_);
   };
-  const auto take = [&](const WaitRow& row) { return unsigned{std::exchange(counts[unsigned(row.counter)], no_wait)} << std::countr_zero(row.mask); };
+  const auto take = [&](const WaitRow& row) {
+    return unsigned{std::exchange(counts[unsigned(row.counter)], no_wait)} << std::countr_zero(row.mask);
+  };
   for (const WaitRow& one : wait_rows) {
     for (const WaitRow* other = wait_rows; other != &one && serves(one); ++other) {
-      if (serves(*other) && std::string_view(one.mnemonic) == other->mnemonic) lines.push_back(format("{} {:#x}", one.mnemonic, take(one) | take(*other)));
+      if (serves(*other) && std::string_view(one.mnemonic) == other->mnemonic)
+        lines.push_back(format("{} {:#x}", one.mnemonic, take(one) | take(*other)));
     }
   }
   for (unsigned i = 0; i < counter_count; ++i) {
     if (counts[i] == no_wait) continue;
     const WaitRow& row = *fields_[i].row;
     add_line(lines, row.mask != 0 ? format("{} {:#x}", row.mnemonic, counts[i])
-                                  : format("{} {}({})", row.mnemonic, row.field[0] != '\0' ? &row.field[0] : &counter_rows[i].name[0], counts[i]));
+                                  : format("{} {}({})", row.mnemonic,
+                                           row.field[0] != '\0' ? &row.field[0] : &counter_rows[i].name[0], counts[i]));
   }
 }
 

@@ -84,8 +84,8 @@ void add_instructions(KernelAnalysis& kernel, const LoadedProgram& loaded, const
     const Site site{cfg.function->entry.section, step.offset};
     const RegisterCount live{counts[i].vgprs, counts[i].agprs, counts[i].sgprs};
     kernel.instructions.push_back({loaded.program.address_of(site),
-                                   loaded.source == nullptr ? 0 : loaded.source->main_line(site), cfg.text(step),
-                                   live, std::move(free[i])});
+                                   loaded.source == nullptr ? 0 : loaded.source->main_line(site), cfg.text(step), live,
+                                   std::move(free[i])});
     for (const auto file : {&RegisterCount::vgprs, &RegisterCount::agprs, &RegisterCount::sgprs}) {
       if (live.*file <= kernel.peak.*file) continue;
       kernel.peak.*file = live.*file;

@@ -102,7 +102,8 @@ class Builder {
   void resolve_inline(const Fixup& fixup) {
     const auto number = required_value(as_, {.deferred = fixup.node}, fixup.position);
     if (!number) return;
-    if (!is_inline_integer(*number)) return complain(fixup, format("an inline integer is from -16 to 64, not {}", *number));
+    if (!is_inline_integer(*number))
+      return complain(fixup, format("an inline integer is from -16 to 64, not {}", *number));
     const auto code = std::uint8_t(*number >= 0 ? zero_code + *number : first_negative_code - 1 - *number);
     overwrite(as_, fixup.place, {&code, 1});
   }

@@ -4,8 +4,8 @@
 #include "assembler/assembler.hpp"
 #include "assembler/cache/instruction_cache.hpp"
 #include "assembler/cache/known_branches.hpp"
-#include "assembler/input/preprocessor.hpp"
 #include "assembler/directives/recovered.hpp"
+#include "assembler/input/preprocessor.hpp"
 #include "assembler/kernel/directives.hpp"
 #include "assembler/listing.hpp"
 #include "base/spelling.hpp"
@@ -143,7 +143,8 @@ class Loop final : ExpressionReader {
     if (name == ".") fail(as_, name, "'.' is the current place, so it cannot be a label");
     const SymbolId id = symbol_named(as_, name);
     define_label(as_, id, name);
-    if (name.size() > 4 && name.starts_with(".Lpc") && is_digit(name[4]) && has(as_, Quirk::pc_labels)) bind_pc_label(as_, name);
+    if (name.size() > 4 && name.starts_with(".Lpc") && is_digit(name[4]) && has(as_, Quirk::pc_labels))
+      bind_pc_label(as_, name);
     if (as_.symbols[id].type == STT_FUNC && as_.symbols[id].kind == SourceSymbol::Kind::label) end_stretch(as_, id);
     if (as_.label_hook != nullptr) as_.label_hook->at_label(as_, find_symbol(as_, name), name);
     if (as_.listing != nullptr) list_label(as_, id);
@@ -316,7 +317,10 @@ class Loop final : ExpressionReader {
     emit(code.bytes, code.size);
     mark_used(as_, value);
     const Position position = position_of(as_, fixup.where);
-    as_.fixups.add({place, position, fixup.deferred, branch ? Fixup::Kind::branch : is_inline ? Fixup::Kind::inline_integer : Fixup::Kind::literal,
+    as_.fixups.add({place, position, fixup.deferred,
+                    branch      ? Fixup::Kind::branch
+                    : is_inline ? Fixup::Kind::inline_integer
+                                : Fixup::Kind::literal,
                     std::uint8_t(size_of(fixup)), fixup.widening});
     // Calls and loops have another format than the nop's, and are safe.
     if (branch && pads_branches_ && code.bytes[3] == value_of(as_.target, Property::nop_upper_half) >> 8) {

@@ -49,8 +49,9 @@ std::string summary(const KernelAnalysis& kernel) {
 void print_listing(const KernelAnalysis& kernel) {
   print(format("\n     ADDRESS   LINE  VGPR  AGPR  SGPR  {:60} FREE\n", "INSTRUCTION"));
   for (const AnalyzedInstruction& each : kernel.instructions) {
-    print(format("  {:#10x} {:>6} {:5} {:5} {:5}  {:60} {}\n", each.address, each.line == 0 ? "" : std::to_string(each.line),
-                 each.live.vgprs, each.live.agprs, each.live.sgprs, each.text, each.free.empty() ? "-" : each.free));
+    print(format("  {:#10x} {:>6} {:5} {:5} {:5}  {:60} {}\n", each.address,
+                 each.line == 0 ? "" : std::to_string(each.line), each.live.vgprs, each.live.agprs, each.live.sgprs,
+                 each.text, each.free.empty() ? "-" : each.free));
   }
 }
 

@@ -34,7 +34,8 @@ CheckOptions options_from(const Arguments& arguments) {
   options.pedantic = arguments.has("--pedantic");
   options.threads = unsigned(std::min<std::uint64_t>(arguments.number("-j").value_or(0), 1024));
   if (arguments.has("--baseline")) {
-    if (arguments.operands().size() != 1) throw UsageError("--baseline is the earlier version of one file, but there are several");
+    if (arguments.operands().size() != 1)
+      throw UsageError("--baseline is the earlier version of one file, but there are several");
     options.baseline = AssemblyInput{arguments.value("--baseline")};
   }
   options.allowed_rules = allowed_rules(arguments);

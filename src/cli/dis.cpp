@@ -8,12 +8,14 @@ namespace wavesmith::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  const DisassemblyOptions options{arguments.target_options(), arguments.value("--kernel"), arguments.has("--source"), arguments.has("--alone")};
+  const DisassemblyOptions options{arguments.target_options(), arguments.value("--kernel"), arguments.has("--source"),
+                                   arguments.has("--alone")};
   const std::string& input = arguments.operands()[0];
   arguments.allow_one_of({"--raw", "--kernel"});
   arguments.allow_one_of({"--raw", "--limit"});
   arguments.allow_one_of({"--source", "--json"});
-  if (options.alone && (!options.source || options.kernel.empty())) throw UsageError("--alone needs --source and --kernel");
+  if (options.alone && (!options.source || options.kernel.empty()))
+    throw UsageError("--alone needs --source and --kernel");
   const bool json = arguments.has("--json");
   if (arguments.has("--raw") && options.target.mcpu.empty())
     throw UsageError("bare code names no processor; give one with --mcpu");

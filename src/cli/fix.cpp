@@ -13,7 +13,8 @@ constexpr std::uint32_t screenful_of_errors = 20;
 
 int run(const Arguments& arguments) {
   const std::string output = arguments.value("-o");
-  if (output.empty()) throw UsageError("fix needs a file to write: -o OUT, which may be FILE itself, or - for standard output");
+  if (output.empty())
+    throw UsageError("fix needs a file to write: -o OUT, which may be FILE itself, or - for standard output");
   const std::string& input = arguments.operands()[0];
   FixOptions options{source_options(arguments, screenful_of_errors), allowed_rules(arguments)};
   if (arguments.has("--fatal-warnings")) options.input.warnings = Warnings::as_errors;

@@ -117,9 +117,9 @@ unsigned alu_qualities(const Accesses& accesses) {
       qualities |= mask_of(Quality::writes_sgpr) | quality_if(Quality::new_exec, (access.code & ~1U) == exec_code);
     } else if (access.code >= scratch_base_code) {
       const bool low = access.code == scratch_base_code;
-      qualities |= quality_if(Quality::lds_direct, access.code == lds_direct_code) | quality_if(Quality::on_base_low, low) |
-                   quality_if(Quality::on_base_high,
-                              access.code == scratch_base_code + 1 || (low && access.slot->dwords == 2));
+      qualities |=
+          quality_if(Quality::lds_direct, access.code == lds_direct_code) | quality_if(Quality::on_base_low, low) |
+          quality_if(Quality::on_base_high, access.code == scratch_base_code + 1 || (low && access.slot->dwords == 2));
     }
   }
   return qualities;
@@ -264,7 +264,8 @@ unsigned roles_of(const Access& access, const Instruction& instruction) {
   if (name == SlotName::src1) roles |= mask_of(Role::src1);
   if (is_data(access)) roles |= mask_of(Role::data);
   // A WMMA's scales are read by the instruction in front of it.
-  if (has_trait(instruction.form, Trait::loads_scales) && (name == SlotName::scale0 || name == SlotName::scale1)) return roles;
+  if (has_trait(instruction.form, Trait::loads_scales) && (name == SlotName::scale0 || name == SlotName::scale1))
+    return roles;
   if (has_trait(instruction.form, Trait::matrix) || has_trait(instruction.form, Trait::dot)) {
     const bool adds = name == SlotName::dst || (name == SlotName::src2 && !has_trait(instruction.form, Trait::sparse));
     roles |= mask_of(adds ? Role::addend : Role::factor);

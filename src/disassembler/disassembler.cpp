@@ -30,7 +30,8 @@ void write_program(RecoveredObject program, const DisassemblyOptions& options, s
 }
 
 std::shared_ptr<const InputObject> with_plain_sections(const std::shared_ptr<const InputObject>& input) {
-  const auto plain = std::make_shared<const std::vector<std::uint8_t>>(decompress_sections(input->elf, input->decompressed_limit));
+  const auto plain =
+      std::make_shared<const std::vector<std::uint8_t>>(decompress_sections(input->elf, input->decompressed_limit));
   if (plain->empty()) return input;
   InputObject copy = *input;
   copy.owner = plain;
@@ -45,18 +46,20 @@ Style style_of(const DisassemblyOptions& options) { return options.source ? Styl
 void write_disassembly(const std::shared_ptr<const InputObject>& input, const Target& own,
                        const DisassemblyOptions& options, bool colour, TextWriter& writer) {
   const Warn warn = writer.warner(input->name);
-  if (options.alone && (!options.source || options.kernel.empty())) throw Error("only the source of a named kernel can stand alone");
+  if (options.alone && (!options.source || options.kernel.empty()))
+    throw Error("only the source of a named kernel can stand alone");
   const std::vector<std::string> kernels = kernels_named(*input, options.kernel);
   if (!options.kernel.empty() && kernels.empty()) throw_error("{} has no kernel '{}'", input->name, options.kernel);
   if (own.processor != input->target.processor) {
     warn(format("its code is for {}, but is read as {}", processor_name(own), processor_name(input->target)));
   }
   RecoveredObject program = naming_errors(input->name, [&] {
-    return recover_object(options.source ? with_plain_sections(input) : input, style_of(options), writer.pipeline(), warn,
-                          options.alone ? kernels : std::span<const std::string>());
+    return recover_object(options.source ? with_plain_sections(input) : input, style_of(options), writer.pipeline(),
+                          warn, options.alone ? kernels : std::span<const std::string>());
   });
   if (options.source && !options.alone && !kernels.empty() && kernels.size() < program.kernels.size()) {
-    warn(format("a source is a whole code object, so it has all {} kernels; --alone leaves the others out", program.kernels.size()));
+    warn(format("a source is a whole code object, so it has all {} kernels; --alone leaves the others out",
+                program.kernels.size()));
   }
   write_program(std::move(program), options, kernels, colour, writer.pipeline(), warn);
 }

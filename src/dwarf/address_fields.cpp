@@ -39,9 +39,13 @@ struct Unit {
   std::uint64_t addr_base = 0, rnglists_base = 0, loclists_base = 0, line_table = 0;
 };
 
-bool is_address_index(std::uint64_t form) { return form == DW_FORM_addrx || (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4); }
+bool is_address_index(std::uint64_t form) {
+  return form == DW_FORM_addrx || (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
+}
 
-bool is_fixed_constant(std::uint64_t form) { return form == DW_FORM_data1 || (form >= DW_FORM_data2 && form <= DW_FORM_data8); }
+bool is_fixed_constant(std::uint64_t form) {
+  return form == DW_FORM_data1 || (form >= DW_FORM_data2 && form <= DW_FORM_data8);
+}
 
 // The size of a form's number, which for a block is its length. Nothing if it has no number.
 std::optional<unsigned> number_size(std::uint64_t form, const Unit& unit) {
@@ -88,7 +92,8 @@ class FieldFinder {
     return {section, offset, std::uint8_t(in.at - offset), size == leb128, value};
   }
 
-  void add(Kind kind, const Number& at, std::uint64_t to, std::uint64_t from = 0, bool ends = false, DebugSection into = {}) {
+  void add(Kind kind, const Number& at, std::uint64_t to, std::uint64_t from = 0, bool ends = false,
+           DebugSection into = {}) {
     result_.fields.push_back({kind, at.section, at.offset, at.size, at.is_leb128, to, from, ends, into});
   }
 
@@ -206,11 +211,14 @@ class FieldFinder {
     charge();
     const std::uint64_t form = specification.form == DW_FORM_indirect ? read_leb128(in) : specification.form;
     Attribute attribute{{.offset = in.at, .value = specification.constant}, specification.name, form};
-    if (const auto size = number_size(form, unit)) static_cast<Number&>(attribute) = read(DebugSection::info, in, *size);
+    if (const auto size = number_size(form, unit))
+      static_cast<Number&>(attribute) = read(DebugSection::info, in, *size);
     if (form == DW_FORM_string) in.string();
     if (form == DW_FORM_data16) in.take(16);
-    if (form == DW_FORM_block2 || form == DW_FORM_block4 || form == DW_FORM_block || form == DW_FORM_block1 || form == DW_FORM_exprloc)
-      attribute.name == DW_AT_location ? read_expression(DebugSection::info, in, attribute.value) : void(in.take(attribute.value));
+    if (form == DW_FORM_block2 || form == DW_FORM_block4 || form == DW_FORM_block || form == DW_FORM_block1 ||
+        form == DW_FORM_exprloc)
+      attribute.name == DW_AT_location ? read_expression(DebugSection::info, in, attribute.value)
+                                       : void(in.take(attribute.value));
     result_.has_line_strings |= form == DW_FORM_line_strp;
     return attribute;
   }
@@ -226,7 +234,8 @@ class FieldFinder {
       if (attribute.name == DW_AT_addr_base) unit.addr_base = attribute.value;
       if (attribute.name == DW_AT_comp_dir) described.directory = text_of_attribute(attribute);
       if (attribute.name == DW_AT_stmt_list) {
-        add(Kind::offset, attribute, described.line_table = unit.line_table = attribute.value, 0, false, DebugSection::line);
+        add(Kind::offset, attribute, described.line_table = unit.line_table = attribute.value, 0, false,
+            DebugSection::line);
       } else if (attribute.name == DW_AT_rnglists_base) {
         add(Kind::offset, attribute, unit.rnglists_base = attribute.value, 0, false, DebugSection::rnglists);
       } else if (attribute.name == DW_AT_loclists_base) {
@@ -244,15 +253,17 @@ class FieldFinder {
   }
 
   void read_entry(std::span<const Attribute> attributes, const Unit& unit) {
-    constexpr std::uint64_t with_lists[] = {DW_AT_location,     DW_AT_string_length,        DW_AT_return_addr, DW_AT_start_scope,
-                                            DW_AT_frame_base,   DW_AT_data_member_location, DW_AT_static_link, DW_AT_use_location,
-                                            DW_AT_ranges,       DW_AT_LLVM_lane_pc};
+    constexpr std::uint64_t with_lists[] = {DW_AT_location,    DW_AT_string_length, DW_AT_return_addr,
+                                            DW_AT_start_scope, DW_AT_frame_base,    DW_AT_data_member_location,
+                                            DW_AT_static_link, DW_AT_use_location,  DW_AT_ranges,
+                                            DW_AT_LLVM_lane_pc};
     for (const Attribute& attribute : attributes) {
       const std::uint64_t name = attribute.name, form = attribute.form;
       const bool is_offset = form == DW_FORM_sec_offset || form == DW_FORM_rnglistx || form == DW_FORM_loclistx ||
                              (unit.version < 4 && (form == DW_FORM_data4 || form == DW_FORM_data8));
       if (form == DW_FORM_addr) {
-        add(Kind::address, attribute, attribute.value, 0, name == DW_AT_high_pc && attribute.value > low_pc(attributes, unit));
+        add(Kind::address, attribute, attribute.value, 0,
+            name == DW_AT_high_pc && attribute.value > low_pc(attributes, unit));
       } else if ((name == DW_AT_high_pc || name == DW_AT_entry_pc) && !is_address_index(form)) {
         if (!is_fixed_constant(form)) throw_error("a length of code has the form {:#x}", form);
         if (const auto low = low_pc(attributes, unit))
@@ -301,7 +312,8 @@ class FieldFinder {
       UnitCursor in(all);
       in.take(4 + in.offset_size);
       in.take((start - in.at) % (2 * address_size));
-      while (!in.at_end()) read_length(DebugSection::aranges, in, address_size, read_address(DebugSection::aranges, in));
+      while (!in.at_end())
+        read_length(DebugSection::aranges, in, address_size, read_address(DebugSection::aranges, in));
     }
   }
 

@@ -10,7 +10,19 @@
 
 namespace wavesmith::core {
 
-enum class DebugSection : std::uint8_t { info, abbrev, str, line_str, line, addr, aranges, ranges, loc, rnglists, loclists };
+enum class DebugSection : std::uint8_t {
+  info,
+  abbrev,
+  str,
+  line_str,
+  line,
+  addr,
+  aranges,
+  ranges,
+  loc,
+  rnglists,
+  loclists
+};
 
 inline constexpr std::array<std::string_view, 11> debug_section_names = {
     ".debug_info",    ".debug_abbrev", ".debug_str", ".debug_line_str", ".debug_line",    ".debug_addr",

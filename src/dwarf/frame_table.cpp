@@ -33,7 +33,8 @@ void read_rules(ByteCursor& in, std::uint64_t code_factor, FrameEntry& frame) {
     const auto opcode = unsigned(in.fixed(1));
     const bool is_short = opcode >= DW_CFA_advance_loc && opcode < DW_CFA_offset;
     if (is_short || (opcode >= DW_CFA_advance_loc1 && opcode <= DW_CFA_advance_loc4)) {
-      address += code_factor * (is_short ? opcode - DW_CFA_advance_loc : in.fixed(1U << (opcode - DW_CFA_advance_loc1)));
+      address +=
+          code_factor * (is_short ? opcode - DW_CFA_advance_loc : in.fixed(1U << (opcode - DW_CFA_advance_loc1)));
       frame.advances = true;
       continue;
     }

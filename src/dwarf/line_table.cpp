@@ -170,7 +170,8 @@ class LineReader {
     for (const Entry& file : header.files) {
       const bool has_directory = file.directory != 0 && file.directory < header.directories.size();
       const std::string_view source = file.source.substr(0, file.source.find('\0'));
-      if ((source_size_ += source.size()) > 64 * (sections_.lines.size() + sections_.line_strings.size() + sections_.strings.size()))
+      if ((source_size_ += source.size()) >
+          64 * (sections_.lines.size() + sections_.line_strings.size() + sections_.strings.size()))
         throw_error("its files share their texts too often");
       unit.files.push_back({file.path, has_directory ? header.directories[file.directory].path : "", file.md5, source});
     }
@@ -193,7 +194,8 @@ class LineReader {
     LineUnitRow state = initial;
     const auto add_row = [&](std::uint32_t line) {
       if (state.place.section == SectionOffset::nowhere) return;
-      if (units_ == nullptr) return table_.rows.push_back({state.place.section, state.place.offset, file_index(header, state.file), line});
+      if (units_ == nullptr)
+        return table_.rows.push_back({state.place.section, state.place.offset, file_index(header, state.file), line});
       units_->back().rows.push_back(state);
       state.discriminator = 0;
       state.basic_block = state.prologue_end = state.epilogue_begin = false;

@@ -17,7 +17,9 @@ inline constexpr std::uint64_t lowest_buffer_address = 0x100'0000'0000;
 inline constexpr std::uint64_t buffer_address_end = std::uint64_t{1} << 47;
 
 /// A place for each buffer of up to 32 GiB, so far from the next that no 32-bit offset leads there.
-constexpr std::uint64_t buffer_address(std::size_t index) { return lowest_buffer_address + (std::uint64_t{index} << 36); }
+constexpr std::uint64_t buffer_address(std::size_t index) {
+  return lowest_buffer_address + (std::uint64_t{index} << 36);
+}
 
 // Through these a flat address reaches LDS and scratch.
 inline constexpr std::uint64_t shared_aperture = std::uint64_t{1} << 60;

@@ -55,7 +55,8 @@ Operand Decoded::operand(const Slot& of) const {
   if (kind == mask_of(ValueClass::null)) return of.is(SlotFlag::written) ? in(scalar, sink_index) : in(constant, 0);
   if (value.code < first_constant_code) return in(scalar, value.code + (is(Trait::salu) ? offset_of(of) : 0));
   if ((kind & literal_classes) != 0) return in(constant, 0, literal_of(instruction, of));
-  if (kind == mask_of(ValueClass::constant)) return in(constant, 0, supplied_inline(value.code, reading_of(instruction, of)));
+  if (kind == mask_of(ValueClass::constant))
+    return in(constant, 0, supplied_inline(value.code, reading_of(instruction, of)));
   if (of.is(SlotFlag::written)) return in(scalar, sink_index);
   if (value.code == src_scc_code) return in(scalar, scc_index);
   if (value.code == src_vccz_code) return in(scalar, vccz_index);

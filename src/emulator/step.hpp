@@ -47,7 +47,7 @@ struct Operand {
   /// Of a constant, as the hardware supplies it to this slot, before any modifier. A source that is `null` or an
   /// aperture is a constant too.
   std::uint64_t bits = 0;
-  std::uint16_t index = 0;  // in Wave::scalar or Wave::vector. A result that is `null` has `sink_index`
+  std::uint16_t index = 0;   // in Wave::scalar or Wave::vector. A result that is `null` has `sink_index`
   Kind kind = Kind::absent;  // also for `off`
   std::uint8_t dwords = 0;
   Half half = Half::whole;
@@ -66,9 +66,9 @@ struct Decoded {
   Instruction instruction;
   Target target;  // with the kernel's wave size
   std::uint64_t address = 0;
-  std::uint32_t mode = 0;                       // what Wave::mode is whenever the step runs
-  std::uint8_t banks = 0;                       // as Banks has them
-  std::array<std::uint16_t, 4> indices{};       // what M0 adds to src0, src1, src2 and dst
+  std::uint32_t mode = 0;                  // what Wave::mode is whenever the step runs
+  std::uint8_t banks = 0;                  // as Banks has them
+  std::array<std::uint16_t, 4> indices{};  // what M0 adds to src0, src1, src2 and dst
   VectorRoom room;
   std::pmr::memory_resource* arena = nullptr;  // lasts as long as the step, and runs no destructors
 

@@ -66,7 +66,8 @@ CfgBuilder::CfgBuilder(const Program& program, Coverage coverage, unsigned build
     : program_(program), coverage_(coverage), budget_(1 << 20) {
   std::size_t longest = 0;
   for (const CodeSection& section : program.sections) longest = std::max(longest, section.bytes.size());
-  for (const CodeSection& section : program.sections) budget_ += (1 + sharing_allowance / builders) * section.bytes.size() / 4;
+  for (const CodeSection& section : program.sections)
+    budget_ += (1 + sharing_allowance / builders) * section.bytes.size() / 4;
   seen_.resize(longest / 4 + 1);
 }
 
@@ -125,15 +126,19 @@ bool CfgBuilder::has_unknown_target() const {
 void CfgBuilder::trace_gaps() {
   const CodeSection& section = *cfg_.section;
   const std::uint32_t entry = cfg_.function->entry.offset;
-  const auto later = std::ranges::lower_bound(section.boundaries, entry + std::max<std::uint64_t>(cfg_.function->size, 1));
+  const auto later =
+      std::ranges::lower_bound(section.boundaries, entry + std::max<std::uint64_t>(cfg_.function->size, 1));
   const std::size_t end = later == section.boundaries.end() ? section.bytes.size() : *later;
   bool has_data = false;
   Instruction instruction;
-  const auto decodes = [&](std::uint32_t at) { return decode_any(section.bytes.subspan(at), cfg_.target(), instruction); };
+  const auto decodes = [&](std::uint32_t at) {
+    return decode_any(section.bytes.subspan(at), cfg_.target(), instruction);
+  };
   for (std::uint32_t at = entry; at % 4 == 0 && at + 4 <= end && budget_ != 0; --budget_) {
     const std::uint32_t start = at;
     const bool known = decodes(at);
-    if (seen_[at / 4] || load<std::uint32_t>(&section.bytes[at]) == 0 || (known && has_trait(instruction, Trait::padding))) {
+    if (seen_[at / 4] || load<std::uint32_t>(&section.bytes[at]) == 0 ||
+        (known && has_trait(instruction, Trait::padding))) {
       at += seen_[at / 4] && known ? instruction.size : 4;
       continue;
     }
@@ -167,7 +172,8 @@ void CfgBuilder::stop_at_unknown(std::uint32_t offset, std::uint32_t from, bool 
   seen_[offset / 4] = true;
   marked_.push_back(offset / 4);
   const auto next = std::uint32_t(offset + (fits_other ? instruction.size : refused_size(code, cfg_.target())));
-  if (next != offset && next < cfg_.section->bytes.size() && !is_boundary(*cfg_.section, next)) add_start({next, offset});
+  if (next != offset && next < cfg_.section->bytes.size() && !is_boundary(*cfg_.section, next))
+    add_start({next, offset});
 }
 
 bool CfgBuilder::can_enter(std::uint32_t offset, std::uint32_t from) {
@@ -194,7 +200,8 @@ void CfgBuilder::trace(Start start) {
     if (offset >= boundary) return cfg_.dead_ends.push_back({DeadEnd::Why::runs_off, from, offset});
     if (!decode_any(section.bytes.subspan(offset), target, instruction)) {
       const auto is_last = [&](const Step& step) { return step.offset <= from; };
-      const Step* last = offset == start.offset ? nullptr : &*std::find_if(cfg_.steps.rbegin(), cfg_.steps.rend(), is_last);
+      const Step* last =
+          offset == start.offset ? nullptr : &*std::find_if(cfg_.steps.rbegin(), cfg_.steps.rend(), is_last);
       return stop_at_unknown(offset, from, last != nullptr && (last->is(Trait::abort) || last->exit == Exit::call));
     }
     if (has_trait(instruction.form, Trait::end_marker))

@@ -9,8 +9,8 @@
 // first. Then it cuts the steps into blocks, and moves VGPRs to their banks. Whatever it can't follow is a DeadEnd.
 //
 // The checker must see all code that may run, and so asks for more. Decoding then goes on after bytes that are no
-// instruction, and if some jump or call has an unknown target, in the rest of the function too. Such code gets blocks that
-// nothing leads to.
+// instruction, and if some jump or call has an unknown target, in the rest of the function too. Such code gets blocks
+// that nothing leads to.
 #pragma once
 
 #include <queue>
@@ -96,7 +96,9 @@ struct Cfg {
     return step.use_count == 0 ? ~0U : uses[step.first_use].code;
   }
   /// Whether only an unknown jump or an unknown instruction leads there.
-  [[nodiscard]] bool is_stray(std::uint32_t block) const { return block != entry_block && blocks[block].predecessors.empty(); }
+  [[nodiscard]] bool is_stray(std::uint32_t block) const {
+    return block != entry_block && blocks[block].predecessors.empty();
+  }
   /// The step at an offset, or null.
   [[nodiscard]] const Step* step_at(std::uint32_t offset) const;
   [[nodiscard]] Instruction instruction(const Step& step) const;

@@ -46,7 +46,8 @@ class Solver {
         if (equation.is_used) targets_[factor.literal].insert(equation.target);
       }
     }
-    std::ranges::stable_sort(equations, {}, [](const Equation& each) { return std::pair(!each.is_used, each.literals.size()); });
+    std::ranges::stable_sort(equations, {},
+                             [](const Equation& each) { return std::pair(!each.is_used, each.literals.size()); });
     for (const Equation& equation : equations) solve(equation);
     for (const Term& term : terms_) {
       if (term.kind == Kind::magnitude && terms_[term.from].kind == Kind::tested) {
@@ -92,7 +93,8 @@ class Solver {
   // A relocation follows by itself, so the address that it makes is a new origin.
   [[nodiscard]] Equation equation_of(const AddressUse& given, bool is_used) const {
     const AddressUse use = anchored(given);
-    Equation equation{.target = std::uint64_t(terms_[use.address].value) + use.offset, .site = use.site, .is_used = is_used};
+    Equation equation{
+        .target = std::uint64_t(terms_[use.address].value) + use.offset, .site = use.site, .is_used = is_used};
     TermId id = use.address;
     for (; terms_[id].kind == Kind::address && !terms_[terms_[id].added].relocated; id = terms_[id].from)
       collect(terms_[id].added, terms_[id].negated ? -1 : 1, equation.literals);
@@ -134,7 +136,8 @@ class Solver {
     if (const Factor* free = origin ? free_literal(equation, *origin) : nullptr) {
       const Term& literal = terms_[free->literal];
       const Distance::Part part = literal.size == 8 ? Distance::Part::whole : Distance::Part::low;
-      facts_.distances.push_back(distance_of(literal.site, part, {0, part, *origin, equation.target, free->sign < 0}, 1, literal.value));
+      facts_.distances.push_back(
+          distance_of(literal.site, part, {0, part, *origin, equation.target, free->sign < 0}, 1, literal.value));
       solved_[free->literal] = facts_.distances.back();
     } else if (!equation.is_used) {
       return;
@@ -142,13 +145,15 @@ class Solver {
       facts_.lost.push_back({site, equation.target, "uses a distance that also serves another program counter"});
     } else if (origin->address != equation.target) {
       const auto distance = std::int64_t(equation.target - origin->address);
-      facts_.fixed.push_back({site, *origin, equation.target, distance, distance, "relies on this distance, which no literal holds"});
+      facts_.fixed.push_back(
+          {site, *origin, equation.target, distance, distance, "relies on this distance, which no literal holds"});
     }
     for (const Factor& factor : equation.literals) solved_.try_emplace(factor.literal);
   }
 
   // A field that is `sign` times the same difference, and holds `value` now.
-  [[nodiscard]] Distance distance_of(std::uint64_t field, Distance::Part part, Distance like, int sign, std::uint64_t value) const {
+  [[nodiscard]] Distance distance_of(std::uint64_t field, Distance::Part part, Distance like, int sign,
+                                     std::uint64_t value) const {
     like.field = section_.address + field;
     like.part = part;
     like.negated ^= sign < 0;
@@ -195,8 +200,7 @@ class Solver {
     const bool is_literal = high.kind == Kind::literal && !high.relocated && high.size == 4;
     const bool is_sign = half.inline_field != 0 && high.value == (std::int32_t(terms_[step.added].value) < 0 ? -1 : 0);
     const bool is_own = halves->second.size() == 1 && addends_[step.site].size() == 1 && literals.size() == 1 &&
-                        (is_sign || is_literal) && !solved_.contains(half.term) &&
-                        sharers_[half] == 1;
+                        (is_sign || is_literal) && !solved_.contains(half.term) && sharers_[half] == 1;
     if (!is_own) return keep_sign(step.added, step.site, "can add this distance in only one direction");
     const std::uint64_t value = std::uint64_t(high.value) << 32 | std::uint32_t(terms_[step.added].value);
     facts_.distances.push_back(distance_of(is_literal ? high.site : half.inline_field,
@@ -213,7 +217,8 @@ class Solver {
     }
     for (const Factor& factor : literals) {
       const Term& literal = terms_[factor.literal];
-      if (literal.relocated) facts_.distances.push_back({.field = section_.address + literal.site, .origin = trace_.origin_of(step.from)});
+      if (literal.relocated)
+        facts_.distances.push_back({.field = section_.address + literal.site, .origin = trace_.origin_of(step.from)});
     }
   }
 
@@ -222,11 +227,11 @@ class Solver {
   const PcTrace& trace_;
   const std::vector<Term>& terms_;
   PcFacts& facts_;
-  std::map<TermId, std::optional<Distance>> solved_;    // nothing for a literal that must stay a number
-  std::map<TermId, std::set<std::uint64_t>> targets_;   // that each literal helps to reach
-  std::map<std::uint64_t, std::set<TermId>> addends_;   // by the site of an addition
-  std::map<HighHalf, unsigned> sharers_;  // how many additions each serves
-  std::set<TermId> either_way_;                         // the code has a path for each sign of these
+  std::map<TermId, std::optional<Distance>> solved_;   // nothing for a literal that must stay a number
+  std::map<TermId, std::set<std::uint64_t>> targets_;  // that each literal helps to reach
+  std::map<std::uint64_t, std::set<TermId>> addends_;  // by the site of an addition
+  std::map<HighHalf, unsigned> sharers_;               // how many additions each serves
+  std::set<TermId> either_way_;                        // the code has a path for each sign of these
 };
 
 }  // namespace

@@ -88,7 +88,8 @@ class Flow {
     for (Instruction instruction; budget_ > 0 && at < section_.bytes.size();) {
       if (!decode(section_.bytes.subspan(at), code_.target, instruction)) {
         // What it does is unknown, but code goes on after it.
-        instruction = {.size = std::uint8_t(std::max<std::size_t>(refused_size(section_.bytes.subspan(at), code_.target), 4))};
+        instruction = {
+            .size = std::uint8_t(std::max<std::size_t>(refused_size(section_.bytes.subspan(at), code_.target), 4))};
       } else if (has_trait(instruction.form, Trait::end_marker)) {
         return;
       }
@@ -141,7 +142,8 @@ class Flow {
     } else if (id != link_term) {
       // Code that is not known may do anything with the addresses that it is left.
       for (const HeldTerm& held : state) {
-        if (term(held.term).kind == Kind::address && registers_.is_inside_code(held.term)) registers_.use(held.term, 0, at);
+        if (term(held.term).kind == Kind::address && registers_.is_inside_code(held.term))
+          registers_.use(held.term, 0, at);
         if (term(held.term).kind == Kind::pc) handed_on_.emplace(held.term, at);
       }
     }
@@ -202,7 +204,8 @@ std::optional<std::uint64_t> case_address(const AddressMap& map, const FunctionC
   const std::int64_t stored = table.width == 8 ? load<std::int64_t>(bytes) : load<std::int32_t>(bytes);
   const std::uint64_t target = table.origin.address + home->relocated_at(offset).value_or(stored);
   const std::uint64_t place = target - code.section.address;
-  const bool is_case = place % 4 == 0 && ((place >= code.begin && place < code.end) || code.section.starts_function(place));
+  const bool is_case =
+      place % 4 == 0 && ((place >= code.begin && place < code.end) || code.section.starts_function(place));
   return is_case ? std::optional(target) : std::nullopt;
 }
 

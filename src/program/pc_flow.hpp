@@ -10,7 +10,8 @@
 //
 // pc_flow.cpp runs forward along every path, and keeps for each register the set of sums that it may hold. A jump to a
 // known address is one more path, so the graph grows with what is known. Sets only grow, and a sum that passes its own
-// instruction again is cut short, so this ends. Only an address's low word is tracked, since it alone decides the place.
+// instruction again is cut short, so this ends. Only an address's low word is tracked, since it alone decides the
+// place.
 //
 // Each use of an address is an equation, which pc_distances.cpp solves for one of its literals: A is 0x144 - pc. An
 // equation with no literal left is a distance that must not change. A function in which an unknown number is added to

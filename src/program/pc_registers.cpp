@@ -119,7 +119,8 @@ TermId PcRegisters::constant_operand(const Instruction& instruction, std::uint64
   const std::uint64_t field = at + pattern_of(instruction.form).size;
   const auto size = std::uint8_t(literal_size(instruction));
   if (const auto value = code_.section.relocated_at(field))
-    return intern({.kind = Kind::literal, .site = field, .value = std::int64_t(*value), .size = size, .relocated = true});
+    return intern(
+        {.kind = Kind::literal, .site = field, .value = std::int64_t(*value), .size = size, .relocated = true});
   const std::int64_t value = sign_extend(read_literal(instruction), 8 * size);
   // A symbol in a 64-bit operand always gets a literal of 64 bits, so a shorter one can't be symbolic.
   if (size != 4 * dwords) return intern({.kind = Kind::constant, .value = value});
@@ -187,7 +188,8 @@ void PcRegisters::copy(const Instruction& instruction, std::uint64_t at, const R
   for (unsigned dword = 0; dword < result.dwords; ++dword) {
     Terms terms = operand(instruction, at, SlotName::src0, state, dword);
     if (has_trait(instruction.form, Trait::reads_scc))
-      append(terms, has_two ? operand(instruction, at, SlotName::src1, state, dword) : terms_in(state, result.code + dword));
+      append(terms,
+             has_two ? operand(instruction, at, SlotName::src1, state, dword) : terms_in(state, result.code + dword));
     results.emplace_back(result.code + dword, std::move(terms));
   }
 }
@@ -200,7 +202,8 @@ void PcRegisters::note_high_half(const Instruction& instruction, std::uint64_t a
   const bool is_inline = last != nullptr && terms[0] != unknown_term && literal_size(instruction) == 0 &&
                          read_value(instruction, *last, code_.target).code >= first_constant_code;
   if (terms == Terms{unknown_term}) terms = operand(instruction, at, SlotName::src0, state, dword);
-  for (const TermId term : terms) trace.high_halves[site].insert({term, is_inline ? at + last->pieces[0].position / 8 : 0});
+  for (const TermId term : terms)
+    trace.high_halves[site].insert({term, is_inline ? at + last->pieces[0].position / 8 : 0});
 }
 
 void PcRegisters::sum(const Instruction& instruction, std::uint64_t at, const RegisterTerms& state, Results& results) {
@@ -266,7 +269,8 @@ void PcRegisters::load(const Instruction& instruction, std::uint64_t at, TermId 
     if (!scalar || effort_ != Effort::from_entry || !has_trait(instruction.form, Trait::load)) continue;
     const Value result = result_of(instruction, code_.target);
     for (unsigned dword = 0; dword < result.dwords; ++dword) {
-      const Term entry{.kind = Kind::entry, .site = at, .value = std::int64_t(place + 4 * dword), .indexed = !term.is_address()};
+      const Term entry{
+          .kind = Kind::entry, .site = at, .value = std::int64_t(place + 4 * dword), .indexed = !term.is_address()};
       results.emplace_back(result.code + dword, Terms{intern(entry)});
     }
   }
@@ -283,7 +287,8 @@ void PcRegisters::observe(const Instruction& instruction, std::uint64_t at, cons
     for (const auto [code, id] : held_in(state, access.code, access.dwords)) {
       const Term term = trace.terms[id];
       if (compares) {
-        const Term tested{.kind = Kind::tested, .from = id, .value = term.value, .leaves = term.leaves, .relocated = term.relocated};
+        const Term tested{
+            .kind = Kind::tested, .from = id, .value = term.value, .leaves = term.leaves, .relocated = term.relocated};
         results.emplace_back(code, Terms{term.is_number() && term.kind != Kind::tested ? intern(tested) : id});
       }
       if (id == link_term && is_address_operand(instruction, access)) lose(id, at, "loads through a return address");
@@ -320,16 +325,19 @@ std::size_t PcRegisters::execute(const Instruction& instruction, std::uint64_t a
   work_ = 1;
   if (is(Trait::gets_pc)) {
     const auto next = std::int64_t(code_.section.address + at + instruction.size);
-    results.emplace_back(result_of(instruction, code_.target).code, Terms{intern({.kind = Kind::pc, .site = at, .value = next})});
+    results.emplace_back(result_of(instruction, code_.target).code,
+                         Terms{intern({.kind = Kind::pc, .site = at, .value = next})});
   } else if (is(Trait::copies)) {
     copy(instruction, at, state, results);
   } else if (is(Trait::adds) || is(Trait::subtracts)) {
     sum(instruction, at, state, results);
   } else if (is(Trait::magnitude)) {
-    results.emplace_back(result_of(instruction, code_.target).code, magnitudes(operand(instruction, at, SlotName::src0, state), at));
+    results.emplace_back(result_of(instruction, code_.target).code,
+                         magnitudes(operand(instruction, at, SlotName::src0, state), at));
   } else {
     if (is(Trait::adds_carry) || is(Trait::subtracts_borrow)) {
-      for (const HeldTerm& carry : held_in(state, scc_code)) note_high_half(instruction, at, state, trace.terms[carry.term].site, 0);
+      for (const HeldTerm& carry : held_in(state, scc_code))
+        note_high_half(instruction, at, state, trace.terms[carry.term].site, 0);
     }
     observe(instruction, at, accesses, state, results);
   }
@@ -341,7 +349,8 @@ std::size_t PcRegisters::execute(const Instruction& instruction, std::uint64_t a
     auto& [code, terms] = results[i];
     if (i + 1 < results.size() && results[i + 1].first == code) {
       append(results[i + 1].second, terms);
-    } else if (code >= first_constant_code || class_of(code, instruction_set(code_.target)) != mask_of(ValueClass::null)) {
+    } else if (code >= first_constant_code ||
+               class_of(code, instruction_set(code_.target)) != mask_of(ValueClass::null)) {
       assign(state, code, 1, terms);
     }
   }

@@ -39,7 +39,9 @@ class ScalarValues {
   explicit ScalarValues(const Target& target) : target_(target) {}
 
   [[nodiscard]] ScalarValue operand(const PlacedInstruction& instruction, SlotName name) const;
-  [[nodiscard]] ScalarValue held(unsigned code) const { return code < held_.size() && held_[code] ? registers_[code] : ScalarValue{}; }
+  [[nodiscard]] ScalarValue held(unsigned code) const {
+    return code < held_.size() && held_[code] ? registers_[code] : ScalarValue{};
+  }
   /// Where an indirect jump or call goes.
   [[nodiscard]] ScalarValue destination(const PlacedInstruction& jump) const;
   void execute(const PlacedInstruction& instruction, const Accesses& accesses);

@@ -114,8 +114,8 @@ Allocation read_allocation(const KernelSymbol& kernel, const Target& target) {
                        field(system_sgpr_private_segment_wavefront_offset),
       .initial_vgprs = has(target, Feature::packed_work_item_ids) ? 1 : field(system_vgpr_workitem_id) + 1,
       .has_scratch = field(system_sgpr_private_segment_wavefront_offset) + field(enable_private_segment) != 0,
-      .has_stack = kernel.kind != KernelSymbol::Kind::descriptor ||
-                   field(private_segment_fixed_size) != 0 || field(uses_dynamic_stack) != 0,
+      .has_stack = kernel.kind != KernelSymbol::Kind::descriptor || field(private_segment_fixed_size) != 0 ||
+                   field(uses_dynamic_stack) != 0,
   };
   if (field(user_sgpr_kernarg_segment_ptr) != 0) {
     result.kernarg_pointer =

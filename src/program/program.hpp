@@ -39,12 +39,12 @@ struct Allocation {
   bool paired_units = false;      // WGP mode
   bool split_workgroups = false;  // their waves may run on different compute units
   unsigned vgprs = 0;
-  unsigned shared_vgprs = 0;  // they follow the others
-  unsigned accum_offset = 0;  // 0 unless AGPRs share the VGPRs' file
-  unsigned sgprs = 0;         // 0 if every wave gets them all
+  unsigned shared_vgprs = 0;                      // they follow the others
+  unsigned accum_offset = 0;                      // 0 unless AGPRs share the VGPRs' file
+  unsigned sgprs = 0;                             // 0 if every wave gets them all
   unsigned initial_sgprs = 0, initial_vgprs = 0;  // those that have a value at the start
   bool has_scratch = false;
-  bool has_stack = false;  // a private segment of some size, fixed or dynamic
+  bool has_stack = false;                   // a private segment of some size, fixed or dynamic
   std::optional<unsigned> kernarg_pointer;  // its first SGPR
   std::uint64_t lds_size = 0;
   std::uint64_t kernarg_size = 0;

@@ -26,7 +26,9 @@ class SourceMap : public InstructionObserver {
 
   [[nodiscard]] Assembler& assembler() const { return *as_; }
   /// The assembler's section, or 0 if it has no code.
-  [[nodiscard]] SectionId section_of(Site site) const { return site.section < section_ids_.size() ? section_ids_[site.section] : 0; }
+  [[nodiscard]] SectionId section_of(Site site) const {
+    return site.section < section_ids_.size() ? section_ids_[site.section] : 0;
+  }
   /// Of the instruction at a site, or else of the last one before it.
   [[nodiscard]] Position position_of(Site site) const;
   /// Of the instruction that starts so many bytes after a label, if one does. This needs no `attach`.

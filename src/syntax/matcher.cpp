@@ -88,7 +88,11 @@ Misfit place_deferred_inline(ParsedInstruction& parsed, const Slot& slot, const 
   if (slot.kind != SlotKind::value || !slot.takes(ValueClass::constant) || slot.takes(ValueClass::vgpr) ||
       field.length != 8 || field.position % 8 != 0 || source.value.neg || source.value.abs || source.value.sext)
     return Misfit::not_absolute;
-  parsed.fixup = {std::uint32_t(source.constant.bits), OperandFixup::Kind::inline_integer, std::uint8_t(field.position / 8), {}, {source.begin, source.end}};
+  parsed.fixup = {std::uint32_t(source.constant.bits),
+                  OperandFixup::Kind::inline_integer,
+                  std::uint8_t(field.position / 8),
+                  {},
+                  {source.begin, source.end}};
   write_value(parsed.instruction, slot, {zero_code, slot.dwords});
   return Misfit::none;
 }

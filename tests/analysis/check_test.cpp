@@ -218,7 +218,10 @@ TEST(Check, FindsAHazardBehindAnyNumberOfBranches) {
       ".rept 2000\ns_cbranch_vccz 1f\n.endr\nv_mov_b32 v1, 0\n1: v_mov_b32 v0, v1 row_shr:1\ns_endpgm\n", "gfx90a");
   ASSERT_EQ(report.findings.size(), 1U);
   EXPECT_EQ(report.findings[0].rule, "dpp");
-  EXPECT_EQ(check_text("v_cmpx_eq_u32 0, v0\n.rept 2000\ns_nop 0\n.endr\nv_permlane64_b32 v1, v1\ns_endpgm\n", "gfx1100").errors, 1U);
+  EXPECT_EQ(
+      check_text("v_cmpx_eq_u32 0, v0\n.rept 2000\ns_nop 0\n.endr\nv_permlane64_b32 v1, v1\ns_endpgm\n", "gfx1100")
+          .errors,
+      1U);
 }
 
 TEST(Check, CountsWhatItCannotDecode) {
@@ -233,7 +236,8 @@ TEST(Check, PutsAWaitBeforeItsClause) {
     s_clause 1
     global_load_b32 v3, v[0:1], off
     global_load_b32 v4, v2, s[0:1]
-    s_endpgm)", "gfx1100");
+    s_endpgm)",
+                                        "gfx1100");
   ASSERT_EQ(report.findings.size(), 1U);
   EXPECT_EQ(report.findings[0].place.line, 4U);
   EXPECT_EQ(report.findings[0].fix_place.line, 2U);
@@ -333,7 +337,8 @@ TEST(Analyze, CountsLdsInBlocks) {
 
 TEST(Analyze, NamesTheRegistersThatMayBeOverwritten) {
   const auto free_at = [](const std::string& code, unsigned index) {
-    const std::string free = analysis_of("gfx900", code, ".amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8").instructions.at(index).free;
+    const std::string free =
+        analysis_of("gfx900", code, ".amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8").instructions.at(index).free;
     return free.substr(0, free.find(" s"));
   };
   EXPECT_EQ(free_at("v_mov_b32 v4, 0\nv_mov_b32 v6, 1\nv_add_u32 v1, v4, v4", 2), "v[0:3] v[5:7]");

@@ -42,7 +42,9 @@ std::string messages(const std::vector<Diagnostic>& diagnostics) {
   return text;
 }
 
-FixedSource fixed(const std::string& source, const std::string& mcpu) { return fix({"k.s", source}, {.input = {.target = {.mcpu = mcpu}}}); }
+FixedSource fixed(const std::string& source, const std::string& mcpu) {
+  return fix({"k.s", source}, {.input = {.target = {.mcpu = mcpu}}});
+}
 
 Assembly built(const std::string& source, const std::string& mcpu, bool insert_waits) {
   return assemble(source, {.target = {.mcpu = mcpu}, .output = Output::object, .insert_waits = insert_waits});
@@ -123,7 +125,8 @@ TEST(Fix, JoinsWaitsAndStaysOutOfClauses) {
 + s_wait_loadcnt_dscnt 0x200
   v_add_f32 v7, v3, v4
   s_endpgm)");
-  expect_refusal("gfx1100", "s_clause 1\nglobal_load_b32 v2, v0, s[0:1]\nglobal_load_b32 v3, v2, s[0:1]\ns_endpgm", "its clause must end");
+  expect_refusal("gfx1100", "s_clause 1\nglobal_load_b32 v2, v0, s[0:1]\nglobal_load_b32 v3, v2, s[0:1]\ns_endpgm",
+                 "its clause must end");
 }
 
 TEST(Fix, KeepsTheCallingConvention) {
@@ -148,7 +151,8 @@ TEST(Fix, WaitsBeforeAJumpThatCannotBeFollowed) {
 TEST(Fix, EachUseOfAMacroGetsItsOwnWaitOnlyInTheCode) {
   const std::string loads = "ds_read_b32 v2, v0\nds_read_b32 v3, v0\n";
   const std::string source = format(".macro use r\nv_mov_b32 v9, \\r\n.endm\n{}use v2\nuse v3\ns_endpgm\n", loads);
-  const std::string exact = loads + "s_waitcnt lgkmcnt(1)\nv_mov_b32 v9, v2\ns_waitcnt lgkmcnt(0)\nv_mov_b32 v9, v3\ns_endpgm\n";
+  const std::string exact =
+      loads + "s_waitcnt lgkmcnt(1)\nv_mov_b32 v9, v2\ns_waitcnt lgkmcnt(0)\nv_mov_b32 v9, v3\ns_endpgm\n";
   EXPECT_EQ(built(source, "gfx942", true).bytes, built(exact, "gfx942", false).bytes);
   const Assembly text = assemble(source, {.target = {.mcpu = "gfx942"}, .output = Output::text, .insert_waits = true});
   EXPECT_EQ(built({text.bytes.begin(), text.bytes.end()}, "gfx942", false).bytes, built(exact, "gfx942", false).bytes);
@@ -174,17 +178,21 @@ TEST(Fix, ASharedWaitMakesWeakerOnesNeedless) {
 
 TEST(Fix, KeepsTheFileAsItWasSaved) {
   const FixedSource result = fixed("\ufeffds_read_b32 v2, v0 ; caf\xe9\r\nl:\tv_mov_b32 v3, v2\r\ns_endpgm", "gfx942");
-  EXPECT_EQ(result.source, "\ufeffds_read_b32 v2, v0 ; caf\xe9\r\nl:\ts_waitcnt lgkmcnt(0)\r\n  \tv_mov_b32 v3, v2\r\ns_endpgm");
+  EXPECT_EQ(result.source,
+            "\ufeffds_read_b32 v2, v0 ; caf\xe9\r\nl:\ts_waitcnt lgkmcnt(0)\r\n  \tv_mov_b32 v3, v2\r\ns_endpgm");
   ASSERT_EQ(result.insertions.size(), 1U);
   EXPECT_EQ(result.insertions[0].line, 2U);
 }
 
 TEST(Fix, PutsTheWaitOfAnIncludedMacroBeforeItsCall) {
   FixOptions options{.input = {.target = {.mcpu = "gfx942"}}};
-  options.input.read_include = [](std::string_view) { return ".macro use r\nds_read_b32 v5, v0\nv_mov_b32 v9, \\r\n.endm\n"; };
+  options.input.read_include = [](std::string_view) {
+    return ".macro use r\nds_read_b32 v5, v0\nv_mov_b32 v9, \\r\n.endm\n";
+  };
   const std::string diff = ".include \"m.s\"\n  ds_read_b32 v2, v0\n+ s_waitcnt lgkmcnt(0)\n  use v2\n  s_endpgm\n";
   EXPECT_EQ(fix({"k.s", side_of(diff, false)}, options).source, side_of(diff, true));
-  EXPECT_THAT(messages(fix({"k.s", ".include \"m.s\"\nuse v5\ns_endpgm\n"}, options).diagnostics), HasSubstr("m.s:3:1: error: v5 is read"));
+  EXPECT_THAT(messages(fix({"k.s", ".include \"m.s\"\nuse v5\ns_endpgm\n"}, options).diagnostics),
+              HasSubstr("m.s:3:1: error: v5 is read"));
 }
 
 TEST(Fix, LeavesWhatIsAllowed) {
@@ -196,11 +204,16 @@ TEST(Fix, LeavesWhatIsAllowed) {
 
 TEST(Fix, RefusesToBreakADistance) {
   const std::string load = "ds_read_b32 v2, v0\n", use = "v_mov_b32 v3, v2\n";
-  expect_refusal("gfx942", load + "s_cbranch_scc0 1\n" + use + "s_endpgm", "k.s:2:1: error: a wait must go where this counts bytes");
-  expect_refusal("gfx942", load + "s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 12\ns_addc_u32 s1, s1, 0\n" + use + "s_endpgm", "k.s:3:");
-  expect_refusal("gfx942", load + "s_getpc_b64 s[0:1]\n" + use + "s_add_u32 s0, s0, t@rel32@lo+8\ns_endpgm", "whose bytes its addend counts");
-  expect_refusal("gfx942", load + "s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, s4\n" + use + "s_endpgm", "by an offset from the program counter");
-  expect_refusal("gfx942", "a:\n" + load + use + ".if . - a > 12\ns_nop 0\n.endif\ns_endpgm", "depends on the size of earlier code");
+  expect_refusal("gfx942", load + "s_cbranch_scc0 1\n" + use + "s_endpgm",
+                 "k.s:2:1: error: a wait must go where this counts bytes");
+  expect_refusal("gfx942", load + "s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 12\ns_addc_u32 s1, s1, 0\n" + use + "s_endpgm",
+                 "k.s:3:");
+  expect_refusal("gfx942", load + "s_getpc_b64 s[0:1]\n" + use + "s_add_u32 s0, s0, t@rel32@lo+8\ns_endpgm",
+                 "whose bytes its addend counts");
+  expect_refusal("gfx942", load + "s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, s4\n" + use + "s_endpgm",
+                 "by an offset from the program counter");
+  expect_refusal("gfx942", "a:\n" + load + use + ".if . - a > 12\ns_nop 0\n.endif\ns_endpgm",
+                 "depends on the size of earlier code");
 }
 
 TEST(Fix, FollowsDistancesThatStayRight) {
@@ -221,20 +234,24 @@ TEST(Fix, FollowsDistancesThatStayRight) {
 }
 
 TEST(Fix, RefusesALineThatWouldMeanSomethingElse) {
-  const FixedSource result = fixed(".macro s_waitcnt a\n.endm\nds_read_b32 v2, v0\nv_mov_b32 v3, v2\ns_endpgm\n", "gfx942");
+  const FixedSource result =
+      fixed(".macro s_waitcnt a\n.endm\nds_read_b32 v2, v0\nv_mov_b32 v3, v2\ns_endpgm\n", "gfx942");
   EXPECT_THAT(messages(result.diagnostics), HasSubstr("would have other code here"));
 }
 
 std::string random_program(std::mt19937& chance) {
-  constexpr std::array shapes{"flat_load_dword v{0}, v[0:1]", "ds_read_b32 v{0}, v{1}", "ds_write_b32 v{0}, v{1}", "s_load_dword s{0}, s[0:1], 0",
-                              "v_add_f32 v{0}, s{1}, v{1}", "v_rcp_f32 v{0}, v{1}", "v_readfirstlane_b32 s{0}, v{1}", "s_add_u32 s{0}, s{1}, 1",
+  constexpr std::array shapes{"flat_load_dword v{0}, v[0:1]",   "ds_read_b32 v{0}, v{1}",
+                              "ds_write_b32 v{0}, v{1}",        "s_load_dword s{0}, s[0:1], 0",
+                              "v_add_f32 v{0}, s{1}, v{1}",     "v_rcp_f32 v{0}, v{1}",
+                              "v_readfirstlane_b32 s{0}, v{1}", "s_add_u32 s{0}, s{1}, 1",
                               "v_mov_b32 v{0}, v{1} row_shr:1", "buffer_load_dword v{0}, off, s[8:11], s{1}"};
   std::string text;
   for (unsigned line = 0; line < 32; ++line) {
     if (line % 8 == 0) text += format(".L{}:\n", line / 8);
     if (chance() % 10 == 0) text += format("s_cbranch_vccz .L{}\n", chance() % 4);
     std::string shape = shapes[chance() % shapes.size()];
-    for (std::size_t at = 0; (at = shape.find('{')) != std::string::npos;) shape.replace(at, 3, std::to_string(2 + chance() % 5));
+    for (std::size_t at = 0; (at = shape.find('{')) != std::string::npos;)
+      shape.replace(at, 3, std::to_string(2 + chance() % 5));
     text += shape + '\n';
   }
   return text + "s_endpgm\n";
@@ -248,7 +265,9 @@ TEST(Fix, MendsRandomProgramsOnEachGeneration) {
       const FixedSource result = fixed(source, mcpu);
       ASSERT_EQ(messages(result.diagnostics), "") << mcpu << '\n' << source;
       EXPECT_FALSE(result.insertions.empty());
-      EXPECT_EQ(check({"k.s", result.source}, {.input = {.target = {.mcpu = mcpu}}, .pedantic = true}).findings.size(), 0U) << result.source;
+      EXPECT_EQ(check({"k.s", result.source}, {.input = {.target = {.mcpu = mcpu}}, .pedantic = true}).findings.size(),
+                0U)
+          << result.source;
     }
   }
 }
@@ -278,7 +297,8 @@ TEST_F(FixCommand, WritesNothingAfterAnError) {
 TEST(FixInC, GivesTheSourceOrTheCode) {
   wavesmith_target target;
   ASSERT_TRUE(wavesmith_target_parse(&target, "gfx942", nullptr));
-  wavesmith_assemble_options input = {.size = sizeof input, .target = &target, .output = WAVESMITH_OUTPUT_RAW, .insert_waits = true};
+  wavesmith_assemble_options input = {
+      .size = sizeof input, .target = &target, .output = WAVESMITH_OUTPUT_RAW, .insert_waits = true};
   const wavesmith_fix_options options = {.size = sizeof options, .input = &input};
   const std::string source = "ds_read_b32 v2, v0\nv_mov_b32 v3, v2\ns_endpgm\n";
   wavesmith_fixed_source* result = wavesmith_fix(source.data(), source.size(), &options, nullptr);

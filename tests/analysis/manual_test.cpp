@@ -121,7 +121,9 @@ TEST_F(CheckCommand, ChecksEveryFileThatCanBeRead) {
 }
 
 TEST_F(CheckCommand, GivesTheSameOnAnyNumberOfThreads) {
-  write("k.s", format(".macro f\n.type f\\@, @function\nf\\@:\n{}s_endpgm\n.fill 8000, 4, 0\n.endm\n.rept 12\nf\n.endr\n", early_read));
+  write("k.s",
+        format(".macro f\n.type f\\@, @function\nf\\@:\n{}s_endpgm\n.fill 8000, 4, 0\n.endm\n.rept 12\nf\n.endr\n",
+               early_read));
   const std::string one = run("wavesmith check --mcpu gfx942 --json -j 1 k.s").out;
   EXPECT_THAT(one, HasSubstr(R"("errors":12,)"));
   EXPECT_EQ(run("wavesmith check --mcpu gfx942 --json -j 5 k.s").out, one);
@@ -135,7 +137,8 @@ TEST_F(CheckCommand, NamesTheSourceLineOfABinary) {
 TEST_F(CheckCommand, TheToolsThatMeasureItStillRun) {
   const test::Outcome outcome =
       run("$PROJECT/tools/check/compile_kernels.py matrix . gfx1200 && "
-          "$PROJECT/tools/check/delete_waits.py --program wavesmith --rounds 2 --only s_wait_loadcnt --need 100 matrix-gfx1200.s");
+          "$PROJECT/tools/check/delete_waits.py --program wavesmith --rounds 2 --only s_wait_loadcnt --need 100 "
+          "matrix-gfx1200.s");
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("(100.0%)"));
 }

@@ -35,7 +35,9 @@ std::vector<std::uint8_t> built(const std::string& source, const char* mcpu, Out
   return std::move(result.bytes);
 }
 
-std::string plain(const std::string& source, const char* mcpu) { return std::string(text_of(built(source, mcpu, Output::text))); }
+std::string plain(const std::string& source, const char* mcpu) {
+  return std::string(text_of(built(source, mcpu, Output::text)));
+}
 
 struct Declared {
   KernelSettings settings;
@@ -48,27 +50,34 @@ Declared declared_in(Bytes image, std::size_t index = 0) {
           read_metadata_notes(file, true).at(index)};
 }
 
-Declared declared(const std::string& source, const char* mcpu, std::size_t index = 0) { return declared_in(built(source, mcpu), index); }
+Declared declared(const std::string& source, const char* mcpu, std::size_t index = 0) {
+  return declared_in(built(source, mcpu), index);
+}
 
-const std::string everything =
-    block("first, workgroup=[8, 4, 2], lds=512, scratch=16|.arg n, u8|.arg y, ptr|.arg inf, f32[3], align=16|.arg tile, local|"
-          ".arg groups, hidden_block_count_y|.input s[4:5], dispatch_ptr|.input s2, workgroup_id_z|.input s3, workgroup_id_y|"
-          ".input v1, workitem_id_z|.input v2, workitem_id_y",
-          "v_mov_b32 v9, first.groups") +
-    block("second");
+const std::string everything = block(
+                                   "first, workgroup=[8, 4, 2], lds=512, scratch=16|.arg n, u8|.arg y, ptr|.arg inf, "
+                                   "f32[3], align=16|.arg tile, local|"
+                                   ".arg groups, hidden_block_count_y|.input s[4:5], dispatch_ptr|.input s2, "
+                                   "workgroup_id_z|.input s3, workgroup_id_y|"
+                                   ".input v1, workitem_id_z|.input v2, workitem_id_y",
+                                   "v_mov_b32 v9, first.groups") +
+                               block("second");
 
 TEST(KernelBlock, IsCleanAndEqualsItsPlainSource) {
   const test::Scratch folder;
-  for (const char* mcpu : {"gfx600", "gfx700", "gfx802", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1100", "gfx1200", "gfx1250"}) {
+  for (const char* mcpu : {"gfx600", "gfx700", "gfx802", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1100",
+                           "gfx1200", "gfx1250"}) {
     const std::vector<std::uint8_t> image = built(everything, mcpu);
-    EXPECT_THAT(check({"k.s", everything}, {.input = {.target = {.mcpu = mcpu}}, .pedantic = true}).findings, IsEmpty()) << mcpu;
+    EXPECT_THAT(check({"k.s", everything}, {.input = {.target = {.mcpu = mcpu}}, .pedantic = true}).findings, IsEmpty())
+        << mcpu;
     const std::string text = plain(everything, mcpu);
     EXPECT_TRUE(built(text, "") == image) << mcpu;
     folder.write("plain.s", text);
     folder.write("ours", text_of(image));
-    const test::Outcome outcome = folder.run(
-        format("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu={} -filetype=obj plain.s -o o && ld.lld-22 -shared o -o theirs && "
-               "wavesmith diff ours theirs", mcpu));
+    const test::Outcome outcome = folder.run(format(
+        "llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu={} -filetype=obj plain.s -o o && ld.lld-22 -shared o -o theirs && "
+        "wavesmith diff ours theirs",
+        mcpu));
     EXPECT_THAT(outcome, FieldsAre(0, "", "")) << mcpu;
   }
 }
@@ -79,8 +88,9 @@ TEST(KernelBlock, DeclaresWhatClangDoes) {
     kernel void k(char a, global int* b, short c, float4 d, local float4* e, double f) {
       *b = __builtin_amdgcn_workgroup_id_x() + __builtin_amdgcn_workgroup_size_y() + a + c + d.x + e->x + f;
     })");
-  const std::string source = block("k|.arg a, i8|.arg b, ptr|.arg c, i16|.arg d, f32[4], align=16|.arg e, local|.arg f, f64|"
-                                   ".arg size, hidden_group_size_y|.arg offset, hidden_global_offset_z|.arg dims, hidden_grid_dims");
+  const std::string source = block(
+      "k|.arg a, i8|.arg b, ptr|.arg c, i16|.arg d, f32[4], align=16|.arg e, local|.arg f, f64|"
+      ".arg size, hidden_group_size_y|.arg offset, hidden_global_offset_z|.arg dims, hidden_grid_dims");
   ASSERT_EQ(folder.status_of("clang-22 -target amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -O2 k.cl -o k"), 0);
   const Declared theirs = declared_in(bytes_of(folder.read("k"))), ours = declared(source, "gfx1100");
   ASSERT_EQ(ours.metadata.arguments.size(), 9U);
@@ -101,7 +111,8 @@ TEST(KernelBlock, CountsTheRegistersOfItsOwnCode) {
                              block("b", "v_mov_b32 v2, 0|s_endpgm|.long -1") + block("c", "s_call_b64 s[30:31], f");
   const Declared a = declared(source, "gfx942");
   EXPECT_EQ(a.settings[accum_offset], 44);
-  EXPECT_THAT((std::array{a.metadata.vgpr_count, a.metadata.agpr_count, a.metadata.sgpr_count}), ElementsAre(51, 7, 57));
+  EXPECT_THAT((std::array{a.metadata.vgpr_count, a.metadata.agpr_count, a.metadata.sgpr_count}),
+              ElementsAre(51, 7, 57));
   EXPECT_EQ(declared(source, "gfx908").metadata.vgpr_count, 41U);
   EXPECT_EQ(declared(source, "gfx942", 1).metadata.vgpr_count, 3U);
   EXPECT_EQ(declared(source, "gfx942", 2).metadata.vgpr_count, 100U);
@@ -110,8 +121,10 @@ TEST(KernelBlock, CountsTheRegistersOfItsOwnCode) {
 }
 
 TEST(KernelBlock, TakesOverrides) {
-  const Declared k = declared(block("k", "v_mov_b32 v1, 0|.amdhsa_next_free_vgpr most|.amdhsa_ieee_mode 0") + "most = 70\n", "gfx90a");
-  EXPECT_THAT((std::array{k.settings[next_free_vgpr], k.settings[accum_offset], k.settings[ieee_mode]}), ElementsAre(72, 72, 0));
+  const Declared k =
+      declared(block("k", "v_mov_b32 v1, 0|.amdhsa_next_free_vgpr most|.amdhsa_ieee_mode 0") + "most = 70\n", "gfx90a");
+  EXPECT_THAT((std::array{k.settings[next_free_vgpr], k.settings[accum_offset], k.settings[ieee_mode]}),
+              ElementsAre(72, 72, 0));
   EXPECT_EQ(k.metadata.vgpr_count, 70U);
   const std::string text = plain(block("k|.amdhsa_user_sgpr_kernarg_preload_length 2|.arg p, ptr"), "gfx942");
   EXPECT_THAT(text, testing::ContainsRegex("s_load_dword s3, s\\[0:1\\], 0x4\n.*\n.*s_branch.*\n.*p2align\t8"));
@@ -127,8 +140,9 @@ TEST(KernelBlock, ReadsEachKernelForItsOwnWaveSize) {
 }
 
 TEST(KernelBlock, WorksWithMacros) {
-  const std::string maker = lines(".macro s_mov_b32 a, b|.error|.endm|.macro make name, count|.kernel \\name|.irp n, a, b|.arg \\n, u16|.endr|"
-                                  ".if \\count|.input s9, workgroup_id_x|.endif|.rept 2|s_nop \\name\\().b|.endr|s_endpgm|.end_kernel|.endm");
+  const std::string maker = lines(
+      ".macro s_mov_b32 a, b|.error|.endm|.macro make name, count|.kernel \\name|.irp n, a, b|.arg \\n, u16|.endr|"
+      ".if \\count|.input s9, workgroup_id_x|.endif|.rept 2|s_nop \\name\\().b|.endr|s_endpgm|.end_kernel|.endm");
   EXPECT_THAT(plain(maker + "make k, 1\n", "gfx1200"), HasSubstr("\ts_mov_b32 s9, ttmp9\n\ts_nop 2\n\ts_nop 2\n"));
   const std::string own = lines(".macro .kernel name|\\name: s_nop 1|.endm|.macro .arg|.endm|.macro .end_kernel|.endm");
   EXPECT_THAT(plain(own + block("k|.arg"), "gfx900"), Not(HasSubstr("amdhsa_kernel")));
@@ -162,7 +176,9 @@ TEST(KernelBlock, EachFaultHasOneErrorAtItsLine) {
       {block("k|.amdhsa_system_sgpr_workgroup_id_y later") + "later = 1\n", 2, "must be known here"},
       {block("k|.amdhsa_next_free_vgpr 4", "v_mov_b32 v9, 0"), 3, "v9 is used"},
       {block("k", "s_nop 0|.data"), 5, "must end in the section"},
-      {block("k") + lines(".rodata|.amdhsa_kernel k|.amdhsa_next_free_vgpr 1|.amdhsa_next_free_sgpr 1|.end_amdhsa_kernel"), 1, "also has a descriptor"},
+      {block("k") +
+           lines(".rodata|.amdhsa_kernel k|.amdhsa_next_free_vgpr 1|.amdhsa_next_free_sgpr 1|.end_amdhsa_kernel"),
+       1, "also has a descriptor"},
   };
   for (const auto& [source, line, message] : faults) {
     const Assembly result = assemble(source, {.target = {.mcpu = "gfx900"}});
@@ -175,7 +191,8 @@ TEST(KernelBlock, EachFaultHasOneErrorAtItsLine) {
 TEST(KernelBlock, IsRefusedByTheStandIns) {
   const test::Scratch folder;
   folder.write("k.s", block("k|.arg a, u8"));
-  EXPECT_THAT(folder.run("wavesmith mc -triple=amdgcn-amd-amdhsa -mcpu=gfx900 k.s").err, HasSubstr("llvm-mc has no .kernel"));
+  EXPECT_THAT(folder.run("wavesmith mc -triple=amdgcn-amd-amdhsa -mcpu=gfx900 k.s").err,
+              HasSubstr("llvm-mc has no .kernel"));
 }
 
 }  // namespace

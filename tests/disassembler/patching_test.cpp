@@ -51,7 +51,9 @@ class Interpreter {
   }
   std::uint32_t fetch() { return read((pc_ += 4) - 4); }
   [[nodiscard]] std::uint64_t pair(unsigned code) const { return std::uint64_t{s_[code + 1]} << 32 | s_[code]; }
-  std::uint32_t source(unsigned code) { return code < 128 ? s_[code] : code == 255 ? fetch() : code <= 192 ? code - 128 : 192 - code; }
+  std::uint32_t source(unsigned code) {
+    return code < 128 ? s_[code] : code == 255 ? fetch() : code <= 192 ? code - 128 : 192 - code;
+  }
 
   void set(unsigned code, std::uint64_t value, unsigned dwords = 1) {
     for (unsigned i = 0; i < dwords; ++i) s_[code + i] = value >> 32 * i;
@@ -96,7 +98,9 @@ class Interpreter {
   Trace trace_;
 };
 
-std::vector<Trace> traces_of(const ByteList& object) { return {Interpreter(object, 0).run(), Interpreter(object, 1).run()}; }
+std::vector<Trace> traces_of(const ByteList& object) {
+  return {Interpreter(object, 0).run(), Interpreter(object, 1).run()};
+}
 
 struct Idiom {
   const char* name;
@@ -117,17 +121,21 @@ void PrintTo(const Idiom& idiom, std::ostream* out) { *out << idiom.name; }
 constexpr Idiom idioms[] = {
     {"TwoCalls", true,
      PC "s_add_u32 s6, s4, 2f-1b|s_addc_u32 s7, s5, 0|s_swappc_b64 s[30:31], s[6:7]|@1|s_add_u32 s6, s4, 3f-1b|"
-        "s_addc_u32 s7, s5, 0|s_swappc_b64 s[30:31], s[6:7]|s_endpgm|2:|@2|s_setpc_b64 s[30:31]|3:|@3|s_setpc_b64 s[30:31]"},
+        "s_addc_u32 s7, s5, 0|s_swappc_b64 s[30:31], s[6:7]|s_endpgm|2:|@2|s_setpc_b64 s[30:31]|3:|@3|s_setpc_b64 "
+        "s[30:31]"},
     {"Steps", true,
      PC "s_add_u32 s4, s4, 2f-1b|" CARRY "s_swappc_b64 s[30:31], s[4:5]|s_add_u32 s4, s4, 3f-2f|" CARRY JUMP
         "2:|@2|s_setpc_b64 s[30:31]|3:|@3|s_endpgm"},
     {"StepsThroughNowhere", true,
-     PC "s_add_u32 s4, s4, 0x100000|" CARRY "s_sub_u32 s4, s4, 0x100004-(3f-1b)|s_subb_u32 s5, s5, 0|s_add_u32 s4, s4, 4|" CARRY JUMP CASES},
+     PC "s_add_u32 s4, s4, 0x100000|" CARRY
+        "s_sub_u32 s4, s4, 0x100004-(3f-1b)|s_subb_u32 s5, s5, 0|s_add_u32 s4, s4, 4|" CARRY JUMP CASES},
     {"ChosenByABranch", true,
-     "s_mov_b32 s6, 2f-1f|s_cmp_eq_u32 s2, 0|s_cbranch_scc1 4f|s_mov_b32 s6, 3f-1f|4:|" PC "s_add_u32 s4, s4, s6|" CARRY JUMP CASES},
+     "s_mov_b32 s6, 2f-1f|s_cmp_eq_u32 s2, 0|s_cbranch_scc1 4f|s_mov_b32 s6, 3f-1f|4:|" PC
+     "s_add_u32 s4, s4, s6|" CARRY JUMP CASES},
     {"ChosenBySelect", true,
      PC "s_mov_b32 s6, 2f-1b|s_cmp_eq_u32 s2, 0|s_cselect_b32 s6, s6, 3f-1b|s_add_u32 s4, s4, s6|" CARRY JUMP CASES},
-    {"CopiedAndKept", true, "s_getpc_b64 s[20:21]|1:|.rept 30|@1|.endr|s_mov_b64 s[4:5], s[20:21]|s_add_u32 s4, s4, 3f-1b|" CARRY JUMP CASES},
+    {"CopiedAndKept", true,
+     "s_getpc_b64 s[20:21]|1:|.rept 30|@1|.endr|s_mov_b64 s[4:5], s[20:21]|s_add_u32 s4, s4, 3f-1b|" CARRY JUMP CASES},
     {"EitherWay", true,
      "s_branch 4f|" CASES "4:|" PC "s_add_i32 s6, 3b-1b-4, 4|s_cmp_ge_i32 s6, 0|s_cbranch_scc1 5f|s_abs_i32 s6, s6|"
      "s_sub_u32 s4, s4, s6|s_subb_u32 s5, s5, 0|" JUMP "5:|s_add_u32 s4, s4, s6|" CARRY JUMP},
@@ -136,13 +144,16 @@ constexpr Idiom idioms[] = {
         "2:|.long 0xbf820003, 0xbf89fff8|3:|@3|s_endpgm"},
     {"TableFromItself", true, TABLE BY_QUAD JUMP CASES, "t:|.quad 2b-t, 3b-t"},
     {"TableFromThePc", true,
-     "s_getpc_b64 s[10:11]|1:|" TABLE "s_lshl_b32 s2, s2, 2|s_load_dword s6, s[4:5], s2|s_add_u32 s4, s10, s6|s_addc_u32 s5, s11, 0|" JUMP CASES,
+     "s_getpc_b64 s[10:11]|1:|" TABLE
+     "s_lshl_b32 s2, s2, 2|s_load_dword s6, s[4:5], s2|s_add_u32 s4, s10, s6|s_addc_u32 s5, s11, 0|" JUMP CASES,
      "t:|.long 2b-1b, 3b-1b"},
-    {"TableInTheCode", true, PC "s_add_u32 s4, s4, 4f-1b|" CARRY BY_QUAD JUMP "4:|.quad 2f-4b, 3f-4b|2:|@2|3:|@3|s_endpgm"},
+    {"TableInTheCode", true,
+     PC "s_add_u32 s4, s4, 4f-1b|" CARRY BY_QUAD JUMP "4:|.quad 2f-4b, 3f-4b|2:|@2|3:|@3|s_endpgm"},
     {"TableWithoutAnEnd", false, TABLE BY_QUAD JUMP CASES, "t:|.quad 2b-t, 3b-t, 7"},
     {"InlineDistance", false, PC "s_add_u32 s4, s4, 28|" CARRY JUMP "@1|3:|@3|s_endpgm"},
     {"LoadsOffset", false, PC "s_load_dword s9, s[4:5], 28|@1|s_endpgm|.long 0x12345678, 0xbf82fffd"},
-    {"ComputedJump", false, PC "s_lshl_b32 s2, s2, 4|s_add_u32 s2, s2, 20|s_add_u32 s4, s4, s2|" CARRY JUMP "@1|@2|s_endpgm"},
+    {"ComputedJump", false,
+     PC "s_lshl_b32 s2, s2, 4|s_add_u32 s2, s2, 20|s_add_u32 s4, s4, s2|" CARRY JUMP "@1|@2|s_endpgm"},
 };
 
 std::string expanded(std::string_view text) {
@@ -150,7 +161,8 @@ std::string expanded(std::string_view text) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '@' && text[i + 1] <= '9') {
       const int number = text[++i] - '0';
-      lines += format("v_mov_b32 v1, v2\n.loc 1 {}\ns_mov_b32 s9, {:#x}\nv_mov_b32 v1, v2", 10 + number, marked + number);
+      lines +=
+          format("v_mov_b32 v1, v2\n.loc 1 {}\ns_mov_b32 s9, {:#x}\nv_mov_b32 v1, v2", 10 + number, marked + number);
     } else {
       lines += text[i] == '|' ? '\n' : text[i];
     }
@@ -171,7 +183,8 @@ std::string edited(const std::string& source, std::mt19937& random) {
   bool after_code = false;
   for (std::string line; std::getline(lines, line);) {
     const bool is_code = line.starts_with("  s_") || line.starts_with("  v_");
-    if ((std::exchange(after_code, is_code && line != "  s_endpgm" && !line.starts_with("  s_setpc")) || is_code) && random() % rarity == 0)
+    if ((std::exchange(after_code, is_code && line != "  s_endpgm" && !line.starts_with("  s_setpc")) || is_code) &&
+        random() % rarity == 0)
       result += format(".fill {}, 4, 0xbf800000\n", random() % 2 == 0 ? 1 : random() % 100);
     if (!line.starts_with("  v_mov_b32") || random() % rarity != 0) result += line + '\n';
   }
@@ -206,7 +219,9 @@ TEST_P(Idioms, EachEditIsRightOrRefused) {
 
 INSTANTIATE_TEST_SUITE_P(, Idioms, testing::ValuesIn(idioms), testing::PrintToStringParamName());
 
-std::string source_for(const char* code, const char* data = "") { return source_of(build(program_of({"", true, code, data}))).text; }
+std::string source_for(const char* code, const char* data = "") {
+  return source_of(build(program_of({"", true, code, data}))).text;
+}
 
 std::string refusal(const std::string& source, Output output = Output::code_object) {
   const Assembly result = assemble(source, {.output = output});
@@ -215,7 +230,8 @@ std::string refusal(const std::string& source, Output output = Output::code_obje
 
 // Moves the jump's target to the front of the kernel.
 std::string turned_back(const std::string& source) {
-  return replaced(replaced(source, "tail:\n", ""), "\nk:\n", "\nk:\ns_branch 9f\ntail: s_mov_b32 s9, 77\ns_endpgm\n9:\n");
+  return replaced(replaced(source, "tail:\n", ""), "\nk:\n",
+                  "\nk:\ns_branch 9f\ntail: s_mov_b32 s9, 77\ns_endpgm\n9:\n");
 }
 
 TEST(LongJump, MayChangeItsDirection) {
@@ -223,16 +239,19 @@ TEST(LongJump, MayChangeItsDirection) {
                            PC "s_sub_u32 s4, s4, 1b-tail|s_subb_u32 s5, s5, -1|" JUMP "tail:"}) {
     EXPECT_EQ(traces_of(build(turned_back(source_for(code))))[0].back(), 77U) << code;
   }
-  EXPECT_THAT(refusal(turned_back(source_for(PC "s_mov_b32 s7, 0|s_add_u32 s4, s4, tail-1b|s_addc_u32 s5, s5, s7|" JUMP "tail:"))),
+  EXPECT_THAT(refusal(turned_back(
+                  source_for(PC "s_mov_b32 s7, 0|s_add_u32 s4, s4, tail-1b|s_addc_u32 s5, s5, s7|" JUMP "tail:"))),
               HasSubstr("in only one direction"));
 }
 
 TEST(Pins, SayWhyAndCanBeReleased) {
   const std::string source = replaced(source_for("s_branch 100"), "  s_endpgm", "  s_nop 0\n  s_endpgm");
-  EXPECT_THAT(refusal(source), testing::AllOf(HasSubstr("pinned at 8 bytes, but is now 12"), HasSubstr("at k+0x10 branches out of its section"),
-                                              HasSubstr(".wavesmith_unpin pin0")));
+  EXPECT_THAT(refusal(source),
+              testing::AllOf(HasSubstr("pinned at 8 bytes, but is now 12"),
+                             HasSubstr("at k+0x10 branches out of its section"), HasSubstr(".wavesmith_unpin pin0")));
   EXPECT_EQ(refusal(source + ".wavesmith_unpin pin0\n"), "");
-  EXPECT_THAT(refusal(source + ".wavesmith_unpin pin0\n.wavesmith_unpin pin7\n"), HasSubstr("no pin has the name 'pin7'"));
+  EXPECT_THAT(refusal(source + ".wavesmith_unpin pin0\n.wavesmith_unpin pin7\n"),
+              HasSubstr("no pin has the name 'pin7'"));
 }
 
 TEST(Pins, HoldBetweenSections) {
@@ -254,7 +273,9 @@ TEST(Pins, HoldWhatAnUnknownDistanceMayReach) {
   for (const auto& [code, place] : others) {
     const std::string source = source_for((code + function).c_str(), "t: .long 7");
     EXPECT_EQ(refusal(source), "") << code;
-    EXPECT_THAT(refusal(replaced(source, place, format("\n.fill 64, 4, 0xbf800000\n{}", place))), HasSubstr("is pinned")) << code;
+    EXPECT_THAT(refusal(replaced(source, place, format("\n.fill 64, 4, 0xbf800000\n{}", place))),
+                HasSubstr("is pinned"))
+        << code;
   }
 }
 
@@ -267,7 +288,8 @@ TEST(Pins, LeaveOtherKernelsFree) {
 
 TEST(PcLabel, IsRefusedIfTwoInstructionsCouldBeMeant) {
   const std::string source = source_for(PC "s_add_u32 s4, s4, 3f-1b|" CARRY JUMP CASES);
-  EXPECT_THAT(refusal(replaced(source, ".Lpc0:", "s_getpc_b64 s[0:1]\ns_nop 0\n.Lpc0:")), HasSubstr("several come before it"));
+  EXPECT_THAT(refusal(replaced(source, ".Lpc0:", "s_getpc_b64 s[0:1]\ns_nop 0\n.Lpc0:")),
+              HasSubstr("several come before it"));
 }
 
 TEST(BuildId, ChangesWithTheContentsAlone) {
@@ -292,13 +314,17 @@ TEST(BuildId, ChangesWithTheContentsAlone) {
 
 TEST(PalMetadata, KeepsItsOrderAndCanBeEdited) {
   const std::string yaml = "amdpal.version: [2, 6]\namdpal.pipelines: [{.type: Cs, .spill_threshold: 23}]\n";
-  const ByteList object = build("// wavesmith source format 2\n.amdgcn_target \"amdgcn-amd-amdpal--gfx1030\"\ns_endpgm\n"
-                                ".amdgpu_pal_metadata\n" + yaml + ".end_amdgpu_pal_metadata\n", Output::object);
+  const ByteList object = build(
+      "// wavesmith source format 2\n.amdgcn_target \"amdgcn-amd-amdpal--gfx1030\"\ns_endpgm\n"
+      ".amdgpu_pal_metadata\n" +
+          yaml + ".end_amdgpu_pal_metadata\n",
+      Output::object);
   const std::string source = source_of(object).text;
   EXPECT_LT(source.find("amdpal.version"), source.find("amdpal.pipelines"));
   EXPECT_THAT(source, Not(HasSubstr(".registers")));
   EXPECT_EQ(build(source, Output::object), object);
-  EXPECT_THAT(source_of(build(replaced(source, "0x17", "40"), Output::object)).text, HasSubstr(".spill_threshold: 0x28"));
+  EXPECT_THAT(source_of(build(replaced(source, "0x17", "40"), Output::object)).text,
+              HasSubstr(".spill_threshold: 0x28"));
   EXPECT_THAT(refusal(replaced(source, ".spill_threshold", ".type"), Output::object), HasSubstr("stands twice"));
 }
 
@@ -326,9 +352,11 @@ TEST_F(Compiled, DebugInformationFollowsAnEdit) {
       awk 'NR == FNR { at[n++] = substr($1, 3); next } { for (f = 1; f <= 2; ++f) { c = 0; for (i = 0; i < n; ++i) c += toupper(substr($f, 7)) "" > at[i] ""; print c } }' at -
     llvm-dwarfdump-22 --debug-info $1 | grep decl_file)sh");
   for (const char* flags : {"-gdwarf-5", "-gdwarf-4", "-gdwarf-5 -gz=zlib -gdwarf-aranges"}) {
-    const Outcome built = run(format(
-        "{} {} a.cl b.cl -o old && wavesmith dis --source old -o old.s && "
-        "sed -E '/^  s_(getpc|nop|code_end)/!s/^  [svg][a-z]*_.*/&\\n.fill 15, 4, 0xbf8f0000/' old.s >new.s && wavesmith as new.s -o new", clang, flags));
+    const Outcome built =
+        run(format("{} {} a.cl b.cl -o old && wavesmith dis --source old -o old.s && "
+                   "sed -E '/^  s_(getpc|nop|code_end)/!s/^  [svg][a-z]*_.*/&\\n.fill 15, 4, 0xbf8f0000/' old.s >new.s "
+                   "&& wavesmith as new.s -o new",
+                   clang, flags));
     ASSERT_EQ(built.err, "") << flags;
     const std::string before = run("sh describe old").out;
     EXPECT_THAT(before, testing::AllOf(HasSubstr("sum\n"), HasSubstr("b.cl:3"))) << flags;
@@ -338,18 +366,22 @@ TEST_F(Compiled, DebugInformationFollowsAnEdit) {
 
 TEST_F(Compiled, OneKernelStandsAlone) {
   for (const char* flag : {"", "-c"}) {
-    const Outcome outcome = run(format("{} {} a.cl -o all && wavesmith dis --source --kernel wanted --alone all -o one.s && "
-                                       "wavesmith as one.s -o one && wavesmith check one && llvm-nm-22 one", clang, flag));
+    const Outcome outcome =
+        run(format("{} {} a.cl -o all && wavesmith dis --source --kernel wanted --alone all -o one.s && "
+                   "wavesmith as one.s -o one && wavesmith check one && llvm-nm-22 one",
+                   clang, flag));
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr(" wanted.kd\n"), HasSubstr(" prime\n"), HasSubstr(" primes\n")));
-    EXPECT_THAT(read("one.s"), testing::AllOf(Not(HasSubstr("other")), Not(HasSubstr("squares")), HasSubstr("amdhsa.kernels")));
+    EXPECT_THAT(read("one.s"),
+                testing::AllOf(Not(HasSubstr("other")), Not(HasSubstr("squares")), HasSubstr("amdhsa.kernels")));
   }
   EXPECT_EQ(run("wavesmith dis --source --alone all").status, 2);
 }
 
 TEST(Frames, RulesStayWithTheirInstructions) {
   const auto program = [](std::string_view more) {
-    return target("gfx900") + kernel("k", format(".cfi_startproc\ns_nop 1\n{}s_nop 2\n.cfi_offset s40, 8\ns_nop 3\n.cfi_endproc", more));
+    return target("gfx900") +
+           kernel("k", format(".cfi_startproc\ns_nop 1\n{}s_nop 2\n.cfi_offset s40, 8\ns_nop 3\n.cfi_endproc", more));
   };
   const auto frames = [](const std::string& source) {
     const ByteList object = build(source);

@@ -267,9 +267,10 @@ TEST(Source, KeepsOlderCodeObjectsAndOtherSystems) {
 }
 
 TEST(Source, GivesAFunctionTheFirstKernelsWaveSize) {
-  const std::string source = source_of(build(
-      target("gfx1100") + kernel("wide", "", ".amdhsa_wavefront_size32 0") + kernel("narrow", "", ".amdhsa_wavefront_size32 1") +
-      ".text\n.type f,@function\nf: .long 0x7c940702\n")).text;
+  const std::string source = source_of(build(target("gfx1100") + kernel("wide", "", ".amdhsa_wavefront_size32 0") +
+                                             kernel("narrow", "", ".amdhsa_wavefront_size32 1") +
+                                             ".text\n.type f,@function\nf: .long 0x7c940702\n"))
+                                 .text;
   EXPECT_THAT(source, HasSubstr("vcc, v2, v3"));
 }
 

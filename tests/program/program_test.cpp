@@ -37,7 +37,8 @@ PcFacts facts_of(const Built& built) {
   const Bytes code = built.cfg.section->bytes;
   const AddressMap map{{{.size = code.size(), .bytes = code, .is_code = true}}, {0}};
   const std::uint64_t reader = 0;
-  return follow_program_counter(map, {map.sections[0], 0, code.size(), built.cfg.target(), {&reader, 1}}, Effort::as_needed);
+  return follow_program_counter(map, {map.sections[0], 0, code.size(), built.cfg.target(), {&reader, 1}},
+                                Effort::as_needed);
 }
 
 auto is_distance(std::uint64_t field, Distance::Part part, std::uint64_t target, std::int64_t addend) {
@@ -81,7 +82,8 @@ TEST(Program, ALongJumpGivesItsTargetAndItsLiteral) {
     s_endpgm)");
   EXPECT_THAT(built.cfg.dead_ends, IsEmpty());
   EXPECT_EQ(built.cfg.steps.back().offset, 0x84U);
-  EXPECT_THAT(facts_of(built).distances, ElementsAre(is_distance(8, Distance::Part::low, 0x84, -4), is_distance(17, Distance::Part::inline_high, 0x84, 0)));
+  EXPECT_THAT(facts_of(built).distances, ElementsAre(is_distance(8, Distance::Part::low, 0x84, -4),
+                                                     is_distance(17, Distance::Part::inline_high, 0x84, 0)));
 }
 
 TEST(Program, BothHalvesOfADistanceMayWaitInRegisters) {
@@ -93,7 +95,8 @@ TEST(Program, BothHalvesOfADistanceMayWaitInRegisters) {
     s_addc_u32 s1, s1, s3
     .org 0x104
     s_endpgm)");
-  EXPECT_THAT(facts_of(built).distances, ElementsAre(is_distance(8, Distance::Part::low, 0x104, 0), is_distance(16, Distance::Part::high, 0x104, 0)));
+  EXPECT_THAT(facts_of(built).distances, ElementsAre(is_distance(8, Distance::Part::low, 0x104, 0),
+                                                     is_distance(16, Distance::Part::high, 0x104, 0)));
 }
 
 TEST(Program, AnOverwrittenDistanceIsForgotten) {

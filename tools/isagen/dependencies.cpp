@@ -77,9 +77,10 @@ struct Generator {
     const Options shared =
         options(statement, 2, {"replay", "alu", "expert", "against", "rule", "warning", "pedantic", "settles"}, {});
     const std::string counter = "Counter::" + counters.emplace_back(statement.words[1]);
-    counter_rows.rows.push_back(braces(
-        literal(counters.back()), literal(shared.get("rule", shared.has("replay") ? "replay" : "missing-wait")),
-        shared.has("replay"), shared.has("alu"), shared.has("expert"), condition(statement, shared.get("against", ""))));
+    counter_rows.rows.push_back(braces(literal(counters.back()),
+                                       literal(shared.get("rule", shared.has("replay") ? "replay" : "missing-wait")),
+                                       shared.has("replay"), shared.has("alu"), shared.has("expert"),
+                                       condition(statement, shared.get("against", ""))));
     for (const Line& line : statement.body) {
       const Words& words = line.words;
       if (word_index(line, Words{"wait", "count"}, words[0], "line of a counter") == 0) {
@@ -128,11 +129,11 @@ struct Generator {
     // Each new condition takes the next number, so the order must not be left to the compiler.
     const std::string first = condition(line, words[0]);
     const std::string via = condition(line, given.get("via", ""));
-    hazard_rows.rows.push_back(braces(
-        initialiser(given.processors), literal(rule), first, condition(line, words[2]), roles(line, words[1]),
-        roles(line, words[3]), "RegisterFile" + braces(file), "Relation::" + relation, given.grade(), given.has("wave64"),
-        given.has("from_caller"), given.has("via"), given.has("rewrites"), via, number(line, given.get("within", "0")),
-        says, fix, each.size(), "{{" + distances + "}}"));
+    hazard_rows.rows.push_back(
+        braces(initialiser(given.processors), literal(rule), first, condition(line, words[2]), roles(line, words[1]),
+               roles(line, words[3]), "RegisterFile" + braces(file), "Relation::" + relation, given.grade(),
+               given.has("wave64"), given.has("from_caller"), given.has("via"), given.has("rewrites"), via,
+               number(line, given.get("within", "0")), says, fix, each.size(), "{{" + distances + "}}"));
   }
 
   void add_hazard(const Statement& statement) {

@@ -25,7 +25,8 @@ bool has_known_target(const Step& step) {
 
 // Firmware that loads the arguments starts such a kernel further on.
 bool skips_preload_header(const KernelSymbol& kernel, const Target& target) {
-  return kernel.kind == KernelSymbol::Kind::descriptor && has(target, Feature::kernarg_preload) && has(target, Feature::wave64) &&
+  return kernel.kind == KernelSymbol::Kind::descriptor && has(target, Feature::kernarg_preload) &&
+         has(target, Feature::wave64) &&
          descriptor_field(target, kernel.descriptor, KernelField::user_sgpr_kernarg_preload_length) != 0;
 }
 
@@ -35,7 +36,8 @@ bool is_address(const ScalarValue& value) { return value.known && value.from_pc;
 
 void Distances::note(const Inserter& source, Site site, Kind kind, std::uint32_t value) {
   const std::optional<std::uint32_t> number = source.number_at(site);
-  const std::int64_t since = std::int64_t{site.offset} - std::int64_t(number ? source.written()[*number].place.offset : 0);
+  const std::int64_t since =
+      std::int64_t{site.offset} - std::int64_t(number ? source.written()[*number].place.offset : 0);
   references_[{number.value_or(~0U), std::max<std::int64_t>(since, 0), kind}] = {site, source.section_of(site), value};
 }
 
@@ -56,7 +58,9 @@ const Fixup* Distances::fixup_in(Assembler& as, SectionId section, const Step& s
     }
   }
   const auto found = literals_.lower_bound({section, step.offset});
-  return found != literals_.end() && found->first < std::pair(section, std::uint64_t{step.offset} + step.size) ? found->second : nullptr;
+  return found != literals_.end() && found->first < std::pair(section, std::uint64_t{step.offset} + step.size)
+             ? found->second
+             : nullptr;
 }
 
 void Distances::follow_sums(const Inserter& source, const Cfg& cfg) {
@@ -70,16 +74,19 @@ void Distances::follow_sums(const Inserter& source, const Cfg& cfg) {
     if (!values) continue;
     const Site site{entry.section, step.offset};
     const std::span<const Use> uses = cfg.uses_of(step);
-    const auto reads = std::ranges::find_if(uses, [&](const Use& use) { return use.is(Role::read) && is_address(values->held(use.code)); });
+    const auto reads = std::ranges::find_if(
+        uses, [&](const Use& use) { return use.is(Role::read) && is_address(values->held(use.code)); });
     if (reads != uses.end()) base = values->held(reads->code).low;
     if (step.is(Trait::gets_pc)) base = step.offset + step.size;
 
     const auto next = std::ranges::lower_bound(cfg.section->relocated, step.offset, {}, &RelocatedField::offset);
-    const RelocatedField* field = next != cfg.section->relocated.end() && next->offset < step.offset + step.size ? &*next : nullptr;
+    const RelocatedField* field =
+        next != cfg.section->relocated.end() && next->offset < step.offset + step.size ? &*next : nullptr;
     const Fixup* fixup = field != nullptr ? fixup_in(as, section, step) : nullptr;
     if (const auto value = fixup != nullptr ? evaluate(as, fixup->node) : std::nullopt) {
       const std::int64_t origin = value->minus != 0 ? as.symbols[value->minus].value : field->offset;
-      if (value->minus != 0 || is_pc_relative(as, fixup->node)) note(source, site, Kind::addend, std::uint32_t(value->constant - origin + base));
+      if (value->minus != 0 || is_pc_relative(as, fixup->node))
+        note(source, site, Kind::addend, std::uint32_t(value->constant - origin + base));
     }
 
     const Instruction instruction = cfg.instruction(step);
@@ -119,20 +126,24 @@ void Distances::finish(const Inserter& source, const Program& program) {
 // Padding may come between anchors that were at one place, and then to follow any of them is right.
 bool Distances::has_followed(const Distances& original, const Reference& old, std::uint32_t address) const {
   const auto place = [](const Anchor& each) { return std::pair(each.section, each.offset); };
-  const auto after = std::ranges::upper_bound(original.anchors_, std::pair(old.section, std::uint64_t{old.value}), {}, place);
-  if (std::int32_t(old.value) < 0 || after == original.anchors_.begin() || after[-1].section != old.section) return address == old.value;
-  return std::ranges::any_of(std::ranges::equal_range(original.anchors_, place(after[-1]), {}, place), [&](const Anchor& anchor) {
-    const auto label = labels_.find(anchor.label);
-    if (!anchor.label.empty() && label == labels_.end()) return false;
-    return address - (anchor.label.empty() ? starts_[anchor.number] : label->second) == old.value - anchor.offset;
-  });
+  const auto after =
+      std::ranges::upper_bound(original.anchors_, std::pair(old.section, std::uint64_t{old.value}), {}, place);
+  if (std::int32_t(old.value) < 0 || after == original.anchors_.begin() || after[-1].section != old.section)
+    return address == old.value;
+  return std::ranges::any_of(
+      std::ranges::equal_range(original.anchors_, place(after[-1]), {}, place), [&](const Anchor& anchor) {
+        const auto label = labels_.find(anchor.label);
+        if (!anchor.label.empty() && label == labels_.end()) return false;
+        return address - (anchor.label.empty() ? starts_[anchor.number] : label->second) == old.value - anchor.offset;
+      });
 }
 
 std::vector<Problem> Distances::broken_since(const Distances& original) const {
   constexpr std::array<std::string_view, 5> messages{
       "a wait must go where this counts bytes to its target; name the target with a label",
       "a wait must go where this counts bytes from the program counter; write the distance as a difference of labels",
-      "a wait must go between this and the read of the program counter, whose bytes its addend counts; write that wait yourself and correct the addend, or subtract a label that follows the read",
+      "a wait must go between this and the read of the program counter, whose bytes its addend counts; write that wait "
+      "yourself and correct the addend, or subtract a label that follows the read",
       "a wait must go into code that this may reach by an offset from the program counter; write the waits yourself",
       "a wait must go into the 256 bytes that a kernel with preloaded arguments skips; end them with .p2align 8"};
   std::vector<Problem> problems;
@@ -140,7 +151,9 @@ std::vector<Problem> Distances::broken_since(const Distances& original) const {
     const auto old = original.references_.find(key);
     if (old == original.references_.end()) continue;
     const Kind kind = std::get<Kind>(key);
-    if (kind == Kind::addend || kind == Kind::offset ? now.value == old->second.value : has_followed(original, old->second, now.value)) continue;
+    if (kind == Kind::addend || kind == Kind::offset ? now.value == old->second.value
+                                                     : has_followed(original, old->second, now.value))
+      continue;
     problems.push_back({.site = now.site, .message = std::string(messages[std::size_t(kind)])});
   }
   return problems;

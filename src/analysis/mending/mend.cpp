@@ -9,9 +9,9 @@
 //     square v2                                     vmcnt(1) before it
 //     square v3                                     vmcnt(0) before it
 //
-// A *spot* is a place where something can be inserted. For `as` each instruction has its own. For `fix` a spot is a place
-// in the main file, which all uses of a macro share, and an instruction from another file may have none. The remedy
-// then moves up its block to the nearest spot.
+// A *spot* is a place where something can be inserted. For `as` each instruction has its own. For `fix` a spot is a
+// place in the main file, which all uses of a macro share, and an instruction from another file may have none. The
+// remedy then moves up its block to the nearest spot.
 //
 // One remedy can make another needless: a wait for a load proves that its address was read, and any instruction is a
 // wait state. So a round takes only the remedies of the earliest `Stage` that has any.
@@ -40,7 +40,9 @@ Stage stage_of(const Remedy& remedy) {
   for (unsigned i = 0; i < counter_count; ++i) {
     if (remedy.counts[i] != no_wait && !counter_rows[i].alu && !counter_rows[i].replay) return Stage::memory;
   }
-  return remedy.wait_states != 0 ? Stage::wait_states : remedy.vector_slots != 0 ? Stage::vector_slots : Stage::other_waits;
+  return remedy.wait_states != 0    ? Stage::wait_states
+         : remedy.vector_slots != 0 ? Stage::vector_slots
+                                    : Stage::other_waits;
 }
 
 // After the run, when the limit on errors can no longer end it.
@@ -145,7 +147,8 @@ class Mender {
     const std::span<const Written> written = source_.written();
     const auto [ours, theirs] = std::ranges::mismatch(written, forms_, {}, &Written::form);
     if (ours == written.end() && theirs == forms_.end()) return true;
-    refuse(as, ours != written.end() ? ours->position : Position{}, "the code from here on depends on the size of earlier code, which waits would change");
+    refuse(as, ours != written.end() ? ours->position : Position{},
+           "the code from here on depends on the size of earlier code, which waits would change");
     return false;
   }
 
@@ -214,7 +217,8 @@ class Mender {
       remedy.vector_slots = patch.remedy.vector_slots + want.remedy.vector_slots;
       if (remedy == patch.remedy) continue;
       patch = {remedy, rules_->text_of(remedy)};
-      for (const auto line : std::views::split(patch.text, '\n')) patch.code.push_back(encoded({line.begin(), line.end()}, target));
+      for (const auto line : std::views::split(patch.text, '\n'))
+        patch.code.push_back(encoded({line.begin(), line.end()}, target));
       taken = stage;
       if (careful && spots_[spot].uses > 1 && (want.differ || want.uses < spots_[spot].uses)) break;
     }
@@ -233,7 +237,7 @@ class Mender {
   Inserter source_;
   std::optional<RuleTable> rules_;
   Distances original_;
-  std::vector<std::uint16_t> forms_;     // of each instruction
+  std::vector<std::uint16_t> forms_;    // of each instruction
   std::vector<std::uint32_t> spot_of_;  // likewise
   std::vector<Spot> spots_;             // in the order of their first instructions
   std::map<std::uint32_t, Patch> patches_;
@@ -270,22 +274,29 @@ void compare_code(const Unit& planned, const Inserter& source, const Unit& actua
   }
   for (const Written& each : source.written()) {
     const auto bytes = [&](const Assembler& from) {
-      const bool exists = each.start.section < from.sections.size() && each.place.offset + 4 <= from.sections[each.start.section].bytes.size();
-      return exists ? Bytes(from.sections[each.start.section].bytes.data() + each.start.offset, each.place.offset + 4 - each.start.offset) : Bytes();
+      const bool exists = each.start.section < from.sections.size() &&
+                          each.place.offset + 4 <= from.sections[each.start.section].bytes.size();
+      return exists ? Bytes(from.sections[each.start.section].bytes.data() + each.start.offset,
+                            each.place.offset + 4 - each.start.offset)
+                    : Bytes();
     };
     if (!std::ranges::equal(bytes(as), bytes(*actual.as)))
-      return refuse(as, each.position, "with its waits as lines the source would have other code here; 'as --insert-waits' can insert them");
+      return refuse(
+          as, each.position,
+          "with its waits as lines the source would have other code here; 'as --insert-waits' can insert them");
   }
 }
 
 }  // namespace
 
-Unit assemble_with_waits(const AssemblyInput& input, std::string_view text, const AssembleOptions& options, TextBuffer* listing) {
+Unit assemble_with_waits(const AssemblyInput& input, std::string_view text, const AssembleOptions& options,
+                         TextBuffer* listing) {
   Mender mender(input, text, {options}, Mender::Spots::instructions);
   CheckReport report;
   Unit unit = mender.run(report);
   // Without `check`, only what leaves the waits in doubt is of interest.
-  if (!options.check) std::erase_if(report.findings, [](const Finding& finding) { return !concerns_waits(finding.rule); });
+  if (!options.check)
+    std::erase_if(report.findings, [](const Finding& finding) { return !concerns_waits(finding.rule); });
   add_findings(*unit.as, std::move(report));
   if (listing == nullptr || unit.as->error_count != 0) return unit;
   Unit listed = mender.assemble(listing);
@@ -296,7 +307,8 @@ Unit assemble_with_waits(const AssemblyInput& input, std::string_view text, cons
 FixedSource fix_source(const AssemblyInput& input, const FixOptions& options) {
   require_rules(options.allowed_rules);
   const InputFile file = open_source(input);
-  Mender mender(input, file.text(), {.input = options.input, .allowed_rules = options.allowed_rules}, Mender::Spots::lines);
+  Mender mender(input, file.text(), {.input = options.input, .allowed_rules = options.allowed_rules},
+                Mender::Spots::lines);
   CheckReport report;
   const Unit unit = mender.run(report);
   Assembler& as = *unit.as;

@@ -48,14 +48,16 @@ bool is_possible(const Fact& fresh, std::span<const Fact> known) {
 }
 
 const Fact* link_of(unsigned code, std::span<const Fact> facts) {
-  const auto found = std::ranges::find_if(facts, [&](const Fact& fact) { return fact.code == code && fact.bit == Fact::link; });
+  const auto found =
+      std::ranges::find_if(facts, [&](const Fact& fact) { return fact.code == code && fact.bit == Fact::link; });
   return found == facts.end() ? nullptr : &*found;
 }
 
 // What a fact says of a register that is so much greater. Order does not survive wrapping around.
 std::optional<Fact> shifted(Fact fact, std::uint8_t code, std::uint32_t offset) {
   const bool is_ordered = fact.outcomes != equal && fact.outcomes != (less | greater);
-  if (fact.dwords != 1 || fact.bit != 0 || fact.other != Fact::no_register || (is_ordered && offset != 0)) return std::nullopt;
+  if (fact.dwords != 1 || fact.bit != 0 || fact.other != Fact::no_register || (is_ordered && offset != 0))
+    return std::nullopt;
   fact.code = code;
   fact.constant += offset;
   return fact;
@@ -86,7 +88,8 @@ Operand operand_of(const Cfg& cfg, const Step& step, const Instruction& instruct
   const unsigned code = read_value(instruction, slot, cfg.target()).code;
   if (code < first_constant_code) return {.code = std::uint8_t(code)};
   const ScalarValue value = ScalarValues(cfg.target()).operand({instruction, step.offset}, slot.name);
-  const bool relocated = std::ranges::binary_search(cfg.section->relocated, step.offset + 4, {}, &RelocatedField::offset);
+  const bool relocated =
+      std::ranges::binary_search(cfg.section->relocated, step.offset + 4, {}, &RelocatedField::offset);
   return value.known && !relocated ? Operand{.constant = value.low} : Operand{};
 }
 
@@ -94,16 +97,20 @@ std::optional<Fact> comparison_of(const Cfg& cfg, const Step& step) {
   if (!step.is(Trait::compare) || outcomes_of(step) == 0) return std::nullopt;
   const Instruction instruction = cfg.instruction(step);
   Operand left = operand_of(cfg, step, instruction, 0), right = operand_of(cfg, step, instruction, 1);
-  Fact fact{.dwords = slot_of(pattern_of(step.form), 0).dwords, .outcomes = outcomes_of(step), .is_signed = step.is(Trait::signed_order)};
+  Fact fact{.dwords = slot_of(pattern_of(step.form), 0).dwords,
+            .outcomes = outcomes_of(step),
+            .is_signed = step.is(Trait::signed_order)};
   if (step.is(Trait::tests_bit)) {
     if (!left.code || !right.constant) return std::nullopt;
     fact.bit = std::uint8_t(*right.constant % (32 * fact.dwords) + 1);
     right.constant = 0;
   } else if (!left.code || (right.code && *right.code < *left.code)) {
     std::swap(left, right);
-    fact.outcomes = std::uint8_t((fact.outcomes & equal) | (fact.outcomes & less) << 2 | (fact.outcomes & greater) >> 2);
+    fact.outcomes =
+        std::uint8_t((fact.outcomes & equal) | (fact.outcomes & less) << 2 | (fact.outcomes & greater) >> 2);
   }
-  if (!left.code || (!right.code && (!right.constant || (fact.dwords != 1 && *right.constant != 0)))) return std::nullopt;
+  if (!left.code || (!right.code && (!right.constant || (fact.dwords != 1 && *right.constant != 0))))
+    return std::nullopt;
   fact.code = *left.code;
   fact.other = right.code.value_or(Fact::no_register);
   fact.constant = right.constant.value_or(1);  // a register stands for a number that has one on either side
@@ -111,9 +118,12 @@ std::optional<Fact> comparison_of(const Cfg& cfg, const Step& step) {
 }
 
 // The value that a copy, a sum or a difference gives its register, if that is a constant or a link.
-std::optional<Fact> value_from(const Cfg& cfg, const Step& step, std::span<const Fact> values, const std::bitset<first_vgpr_code>& written) {
+std::optional<Fact> value_from(const Cfg& cfg, const Step& step, std::span<const Fact> values,
+                               const std::bitset<first_vgpr_code>& written) {
   const bool copies = step.is(Trait::copies);
-  if (!step.is(Trait::salu) || step.is(Trait::reads_scc) || !(copies || step.is(Trait::adds) || step.is(Trait::subtracts))) return std::nullopt;
+  if (!step.is(Trait::salu) || step.is(Trait::reads_scc) ||
+      !(copies || step.is(Trait::adds) || step.is(Trait::subtracts)))
+    return std::nullopt;
   const Use& result = cfg.uses_of(step)[0];
   if (!result.is(Role::written) || result.dwords != 1 || result.code >= first_constant_code) return std::nullopt;
   const Instruction instruction = cfg.instruction(step);
@@ -186,14 +196,17 @@ BranchFacts::Summary BranchFacts::summarize(const Block& block) const {
     Scalars written;
     if (step.exit == Exit::call || (step.is(Trait::salu) && step.is(Trait::relative_result))) written.set();
     for (const Use& use : cfg_.uses_of(step)) {
-      for (unsigned code = use.code; use.is(Role::written) && code < std::min<unsigned>(use.end(), first_vgpr_code); ++code) written[code] = true;
+      for (unsigned code = use.code; use.is(Role::written) && code < std::min<unsigned>(use.end(), first_vgpr_code);
+           ++code)
+        written[code] = true;
     }
     if (written.none()) continue;
     summary.written |= written;
     std::erase_if(summary.values, [&](const Fact& each) { return written[each.code]; });
     if (value) summary.values.push_back(*value);
     if (compared && mentions(*compared, written)) compared.reset();
-    if (tests && written[tracked_scc_code]) compared = step.is(Trait::writes_scc) ? comparison_of(cfg_, step) : std::nullopt;
+    if (tests && written[tracked_scc_code])
+      compared = step.is(Trait::writes_scc) ? comparison_of(cfg_, step) : std::nullopt;
   }
   if (compared && last.is(Trait::reads_scc)) {
     if (last.is(Trait::if_equal)) compared->outcomes ^= any_outcome;
@@ -231,13 +244,15 @@ std::vector<Fact> BranchFacts::after(const Summary& block, const std::vector<Fac
     }
     const Fact* link = link_of(value.other, before);
     if (link != nullptr && !block.written[link->other]) {
-      known.push_back({.code = value.code, .other = link->other, .bit = Fact::link, .constant = link->constant + value.constant});
+      known.push_back(
+          {.code = value.code, .other = link->other, .bit = Fact::link, .constant = link->constant + value.constant});
     } else if (!block.written[value.other]) {
       known.push_back(value);
       continue;
     }
     for (const Fact& fact : before) {
-      if (const auto same = fact.code == value.other ? shifted(fact, value.code, value.constant) : std::nullopt) known.push_back(*same);
+      if (const auto same = fact.code == value.other ? shifted(fact, value.code, value.constant) : std::nullopt)
+        known.push_back(*same);
     }
   }
   return known;

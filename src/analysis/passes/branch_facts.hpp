@@ -8,8 +8,8 @@
 //     s_cbranch_scc1 .Lmany       s8 > 1 contradicts that, so no wave takes both branches
 //
 // A fact compares a register with a constant or with another register. It ends when either is written, or when no
-// later branch can test it. A copy, plus or minus a constant, is *linked* to its original, which takes what is learnt of it.
-// Sets of facts are interned, so that an analysis can keep one number for each.
+// later branch can test it. A copy, plus or minus a constant, is *linked* to its original, which takes what is learnt
+// of it. Sets of facts are interned, so that an analysis can keep one number for each.
 #pragma once
 
 #include <bitset>
@@ -56,8 +56,8 @@ class BranchFacts {
 
   struct Summary {
     Scalars written, tested_later;
-    std::vector<Fact> values;  // that it leaves in registers: constants, and links to values at its start
-    std::vector<Fact> if_taken;   // its last instruction, a branch
+    std::vector<Fact> values;    // that it leaves in registers: constants, and links to values at its start
+    std::vector<Fact> if_taken;  // its last instruction, a branch
   };
 
   [[nodiscard]] Summary summarize(const Block& block) const;

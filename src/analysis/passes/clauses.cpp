@@ -33,9 +33,11 @@ unsigned clause_length(const Step& start) { return start.word % longest_clause +
 // 0 for what can be in no clause.
 unsigned clause_type(const Step& step) {
   using enum Trait;
-  if (step.is(parameter_load) || step.is(Quality::gds) || !(step.is(valu) || step.is(memory)) || step.is(exports)) return 0;
+  if (step.is(parameter_load) || step.is(Quality::gds) || !(step.is(valu) || step.is(memory)) || step.is(exports))
+    return 0;
   unsigned type = 1;
-  for (const Trait trait : {smem, valu, flat, clause_lds, clause_stores, clause_atomics, clause_images, clause_samples, clause_rays})
+  for (const Trait trait :
+       {smem, valu, flat, clause_lds, clause_stores, clause_atomics, clause_images, clause_samples, clause_rays})
     type = 2 * type + (step.is(trait) ? 1 : 0);
   return type;
 }
@@ -62,8 +64,9 @@ void check_hard_clauses(const Cfg& cfg, Reporter& reporter) {
       const bool is_filler = step.is(Trait::clause_filler);
       if (is_filler ? i != start + 1 : clause_type(step) != 0 && clause_type(step) == clause_type(first)) continue;
       reporter.between(steps[start], step, {}, "clause",
-                       is_filler                ? format("a clause must not start with {}", step.mnemonic())
-                       : clause_type(step) == 0 ? format("{} must not be in a clause", step.mnemonic())
+                       is_filler ? format("a clause must not start with {}", step.mnemonic())
+                       : clause_type(step) == 0
+                           ? format("{} must not be in a clause", step.mnemonic())
                            : format("{} must not be in one clause with {}", step.mnemonic(), first.mnemonic()));
       break;
     }
@@ -94,7 +97,8 @@ void check_replayed_clauses(const Cfg& cfg, Reporter& reporter) {
     }
     if (first == start && first != last && steps[last].is(Trait::store)) {
       reporter.between(steps[first], steps[last], {.warning = true, .pedantic = true}, "replay",
-                       "this store joins a clause of loads, which an XNACK replay may repeat after it", {.wait_states = 1});
+                       "this store joins a clause of loads, which an XNACK replay may repeat after it",
+                       {.wait_states = 1});
       if (reporter.is_mending()) first = last;
     }
   }

@@ -154,9 +154,10 @@ void check_scratch(const Cfg& cfg, const Allocation& allocation, Reporter& repor
   if (allocation.has_scratch && allocation.has_stack) return;
   const auto first = std::ranges::find_if(cfg.steps, [](const Step& step) { return step.is(Trait::scratch); });
   if (first == cfg.steps.end()) return;
-  reporter.at(first->offset, Severity::error, "scratch",
-              format("this uses scratch memory, but the descriptor {}",
-                     allocation.has_stack ? "does not enable the private segment" : "has a private segment of 0 bytes"));
+  reporter.at(
+      first->offset, Severity::error, "scratch",
+      format("this uses scratch memory, but the descriptor {}",
+             allocation.has_stack ? "does not enable the private segment" : "has a private segment of 0 bytes"));
 }
 
 class MetadataCheck {

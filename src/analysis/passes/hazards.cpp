@@ -75,18 +75,20 @@ struct Window {
   std::uint16_t rule = 0;  // in RuleTable::hazards
   std::uint16_t code = 0;
   std::uint8_t dwords = 0, halves = both_halves;
-  std::uint8_t passes = 0;     // the first's index
-  bool armed = false;          // the rule's `via` has been passed, or it has none
+  std::uint8_t passes = 0;      // the first's index
+  bool armed = false;           // the rule's `via` has been passed, or it has none
   std::uint32_t registers = 1;  // those that nothing has written again
-  std::uint16_t form = 0;      // the first's, if the rule compares opcodes
-  std::uint16_t partner = 0;   // for `paired`: a VGPR that was written after the `via`
+  std::uint16_t form = 0;       // the first's, if the rule compares opcodes
+  std::uint16_t partner = 0;    // for `paired`: a VGPR that was written after the `via`
 
   std::array<std::uint8_t, 2> covered{};
-  std::uint8_t stalled = 0;              // further wait states that MFMAs have spent waiting for one another
+  std::uint8_t stalled = 0;             // further wait states that MFMAs have spent waiting for one another
   std::uint8_t pipeline = 0, busy = 0;  // for how many more the last MFMA holds its pipeline
   std::uint32_t cause = caller;
 
-  [[nodiscard]] auto key() const { return std::tie(rule, code, registers, dwords, halves, passes, armed, form, partner); }
+  [[nodiscard]] auto key() const {
+    return std::tie(rule, code, registers, dwords, halves, passes, armed, form, partner);
+  }
   [[nodiscard]] std::uint32_t shared_with(const Use& use) const {
     if (use.code >= code + dwords || (use.halves & halves) == 0) return 0;
     return bits_in(code, dwords, use.code, use.end()) & registers;
@@ -132,7 +134,10 @@ struct Shortfall {
 class Hazards {
  public:
   Hazards(const Cfg& cfg, RuleTable& rules)
-      : cfg_(cfg), rules_(rules), rows_(rules.hazards()), nop_mask_((1U << value_of(cfg.target(), Property::nop_bits)) - 1) {
+      : cfg_(cfg),
+        rules_(rules),
+        rows_(rules.hazards()),
+        nop_mask_((1U << value_of(cfg.target(), Property::nop_bits)) - 1) {
     // Most rules have no second in most functions.
     std::uint32_t qualities = 0;
     for (const Step& step : cfg.steps) {
@@ -152,7 +157,8 @@ class Hazards {
     mending_ = reporter.is_mending();
     std::vector<std::vector<Window>> inputs(cfg_.blocks.size());
     for (std::size_t i = 0; i < rows_.size() && cfg_.function->origin == Function::Origin::function; ++i) {
-      if (possible_[i] && rows_[i]->from_caller) inputs[cfg_.entry_block].push_back({.rule = std::uint16_t(i), .armed = true});
+      if (possible_[i] && rows_[i]->from_caller)
+        inputs[cfg_.entry_block].push_back({.rule = std::uint16_t(i), .armed = true});
     }
     std::vector<bool> troubled(cfg_.blocks.size());
     Worklist work(cfg_.blocks.size(), false);
@@ -232,7 +238,9 @@ class Hazards {
     if (row.relation == Relation::same_opcode || row.relation == Relation::other_opcode) window.form = step_->form;
     hold_pipeline(window);
     // One that counts wait states closes soon, and is not worth a search for its like.
-    const auto add = [&] { row.distances[0].in_wait_states ? open_.push_back(window) : void(add_window(open_, window)); };
+    const auto add = [&] {
+      row.distances[0].in_wait_states ? open_.push_back(window) : void(add_window(open_, window));
+    };
     if (row.first_roles == 0) return add();
     const auto [first, end] = codes_of(row.file, cfg_.target());
     for (const Use& use : uses_) {
@@ -309,7 +317,8 @@ class Hazards {
     const auto note = [&](std::uint32_t registers, bool overwrites) {
       const unsigned needed = row.distances[0].by_passes[window.passes];
       const Grade grade{row.grade.warning, row.grade.pedantic || window.covered[0] + window.stalled >= needed};
-      shortfalls_.push_back({&row, grade, window.cause, unsigned(window.code + std::countr_zero(registers)), overwrites, needed, window.covered[0]});
+      shortfalls_.push_back({&row, grade, window.cause, unsigned(window.code + std::countr_zero(registers)), overwrites,
+                             needed, window.covered[0]});
       return true;
     };
     if (row.second_roles == 0) return note(window.registers, false);
@@ -330,11 +339,13 @@ class Hazards {
   [[nodiscard]] Remedy remedy_for(const Shortfall& found) const {
     const HazardRow& row = *found.row;
     const auto missing = std::uint16_t(found.missing());
-    if (row.fix == 0) return row.distances[0].in_wait_states ? Remedy{.wait_states = missing} : Remedy{.vector_slots = missing};
+    if (row.fix == 0)
+      return row.distances[0].in_wait_states ? Remedy{.wait_states = missing} : Remedy{.vector_slots = missing};
     const std::string_view text = hazard_texts[row.fix].text;
     // With banks, one name is not one register as a source and as a result.
     if (step_->banks != 0 && text.find('$') != std::string_view::npos) return {};
-    const auto source = std::ranges::find_if(uses_, [](const Use& use) { return use.is(Role::src0) && use.code >= first_vgpr_code; });
+    const auto source =
+        std::ranges::find_if(uses_, [](const Use& use) { return use.is(Role::src0) && use.code >= first_vgpr_code; });
     return {.lines = {filled(text, source == uses_.end() ? first_vgpr_code : source->code)}};
   }
 
@@ -346,7 +357,9 @@ class Hazards {
     const auto own = std::tuple(step_, uses_, pipeline_);
     for (const auto line : std::views::split(text, '\n')) {
       const Instruction code = assemble_line({line.begin(), line.end()}, cfg_.target());
-      const Step inserted{.word = load<std::uint32_t>(code.bytes.data()), .qualities = qualities_of(code, accesses_of(code, cfg_.target()), cfg_.target()), .form = code.form};
+      const Step inserted{.word = load<std::uint32_t>(code.bytes.data()),
+                          .qualities = qualities_of(code, accesses_of(code, cfg_.target()), cfg_.target()),
+                          .form = code.form};
       std::tie(step_, uses_, pipeline_) = std::tuple(&inserted, std::span<const Use>(), 0);
       auto end = open_.begin();
       for (Window& window : open_) {
@@ -386,8 +399,8 @@ class Hazards {
             return earlier.is_like(*found) && (found->row->fix != 0 || earlier.missing() >= found->missing());
           }))
         continue;
-      Problem& problem = reporter.between(found->cause == caller ? *step_ : cfg_.steps[found->cause], *step_, found->grade,
-                                          found->row->rule, explain(*found), remedy_for(*found));
+      Problem& problem = reporter.between(found->cause == caller ? *step_ : cfg_.steps[found->cause], *step_,
+                                          found->grade, found->row->rule, explain(*found), remedy_for(*found));
       if (found->cause == caller) problem.cause.reset();
     }
   }

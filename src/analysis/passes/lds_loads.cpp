@@ -25,7 +25,9 @@ struct State {
   const Step* barrier = nullptr;
   bool is_read = false;  // after that barrier
 
-  [[nodiscard]] auto suspicion() const { return std::tuple(load != nullptr, is_first, is_read, barrier != nullptr, ~younger); }
+  [[nodiscard]] auto suspicion() const {
+    return std::tuple(load != nullptr, is_first, is_read, barrier != nullptr, ~younger);
+  }
 
   bool absorb(const State& other) {
     const bool was_empty = is_empty;
@@ -36,7 +38,9 @@ struct State {
   }
 };
 
-bool fills_lds(const Step& step) { return step.is(Trait::lds_transfer) && step.is(Trait::load) && !step.is(Trait::store); }
+bool fills_lds(const Step& step) {
+  return step.is(Trait::lds_transfer) && step.is(Trait::load) && !step.is(Trait::store);
+}
 
 class LdsLoads {
  public:
@@ -100,8 +104,9 @@ class LdsLoads {
       Counts counts = no_waits;
       counts[unsigned(state.row->counter)] = 0;
       reporter_->between(*state.load, step, {.warning = true}, "lds-load",
-                         step.is(Trait::barrier) ? "LDS is read after this barrier, but nothing has waited for the load into it"
-                                                 : "LDS is read, but nothing has waited for the load into it",
+                         step.is(Trait::barrier)
+                             ? "LDS is read after this barrier, but nothing has waited for the load into it"
+                             : "LDS is read, but nothing has waited for the load into it",
                          {counts});
     }
     state = {};

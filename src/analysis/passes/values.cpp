@@ -31,7 +31,8 @@ const Use* carry_of(const Cfg& cfg, const Step& step, Role role) {
 }
 
 bool touches(const Cfg& cfg, const Step& step, Role role, const Use& registers) {
-  return std::ranges::any_of(cfg.uses_of(step), [&](const Use& use) { return use.is(role) && use.overlaps(registers); });
+  return std::ranges::any_of(cfg.uses_of(step),
+                             [&](const Use& use) { return use.is(role) && use.overlaps(registers); });
 }
 
 // Whether two instructions work on the halves of the same pairs.
@@ -66,7 +67,8 @@ void check_carries(const Cfg& cfg, Reporter& reporter) {
       }
       for (const Use& use : uses) {
         if (use.code < first_vgpr_code) (use.is(Role::written) ? writers : readers)[use.code] = &step;
-        if (use.is(Role::written)) sums[use.code] = step.is(Trait::carries_out) && &use == uses.data() ? &step : nullptr;
+        if (use.is(Role::written))
+          sums[use.code] = step.is(Trait::carries_out) && &use == uses.data() ? &step : nullptr;
       }
     }
   }
@@ -83,8 +85,9 @@ void check_wide_shifts(const Cfg& cfg, Reporter& reporter) {
       if (!use.is(Role::src0) || number >= registers_per_file || (number + 1) % block != 0) continue;
       if (!vgprs) vgprs = allocation ? allocation->vgprs : extents_of(cfg).vgprs.used;
       if (number + 1 < std::min(*vgprs, registers_per_file)) continue;
-      reporter.at(step.offset, Severity::warning, "wide-shift",
-                  format("a 64-bit shift misreads its amount from v{} if that is the wave's last VGPR; use another", number));
+      reporter.at(
+          step.offset, Severity::warning, "wide-shift",
+          format("a 64-bit shift misreads its amount from v{} if that is the wave's last VGPR; use another", number));
     }
   }
 }

@@ -55,7 +55,9 @@ struct Busy {
   [[nodiscard]] std::uint64_t order() const { return key() << 8 | younger; }
   [[nodiscard]] bool is_result() const { return (counted().busy & mask_of(Role::written)) != 0; }
   [[nodiscard]] bool overlaps(const Use& use) const { return code < use.end() && use.code < code + dwords; }
-  bool operator==(const Busy& other) const { return order() == other.order() && age == other.age && facts == other.facts; }
+  bool operator==(const Busy& other) const {
+    return order() == other.order() && age == other.age && facts == other.facts;
+  }
 };
 
 struct State {
@@ -77,7 +79,12 @@ class Waits {
  public:
   /// `facts` may be null.
   Waits(const Cfg& cfg, RuleTable& rules, BranchFacts* facts, bool mending)
-      : cfg_(cfg), rules_(rules), facts_(facts), mending_(mending), inputs_(cfg.blocks.size()), troubled_(cfg.blocks.size()) {
+      : cfg_(cfg),
+        rules_(rules),
+        facts_(facts),
+        mending_(mending),
+        inputs_(cfg.blocks.size()),
+        troubled_(cfg.blocks.size()) {
     for (const Block& block : cfg_.blocks) {
       if (cfg_.steps[block.end - 1].exit == Exit::local_call && calls_.size() < most_marked_calls)
         calls_.push_back(block.end - 1);
@@ -318,7 +325,9 @@ class Waits {
   }
 
   [[nodiscard]] bool touches_busy(const Step& step) const {
-    if (step.exit == Exit::leave || may_reach_strays(step) || (step.is(Trait::barrier) && entries_[lds_contents_code] != 0)) return true;
+    if (step.exit == Exit::leave || may_reach_strays(step) ||
+        (step.is(Trait::barrier) && entries_[lds_contents_code] != 0))
+      return true;
     for (const Use& use : cfg_.uses_of(step)) {
       for (unsigned code = use.code; code < use.end(); ++code) {
         if (entries_[code] != 0) return true;
@@ -343,7 +352,8 @@ class Waits {
     grade.warning |= row.grade.warning;
     grade.pedantic |= row.grade.pedantic || (row.settles != 0 && busy.age + clock_ >= row.settles);
     const Need fresh{rule, grade, busy, code, overwrites};
-    auto need = std::ranges::find_if(needs_, [&](const Need& each) { return each.rule == rule && each.grade.pedantic == grade.pedantic; });
+    auto need = std::ranges::find_if(
+        needs_, [&](const Need& each) { return each.rule == rule && each.grade.pedantic == grade.pedantic; });
     if (need == needs_.end()) need = needs_.insert(need, fresh);
     Counts counts = need->counts;
     std::uint8_t& count = counts[unsigned(row.counter)];
@@ -360,7 +370,8 @@ class Waits {
     const CounterRow& counter = counter_of(busy.counted());
     if (step.exit == Exit::leave && !counter.alu && (busy.code == stored_code || busy.is_result()))
       note("calling-convention", busy, {.warning = busy.code == stored_code || !keeps_convention_}, busy.code);
-    if (may_reach_strays(step) && !counter.alu && busy.is_result()) note("unfollowed", busy, {.warning = true, .pedantic = true}, busy.code);
+    if (may_reach_strays(step) && !counter.alu && busy.is_result())
+      note("unfollowed", busy, {.warning = true, .pedantic = true}, busy.code);
     if (counter.alu && !step.meets(counter.against)) return;
     for (const Use& use : cfg_.uses_of(step)) {
       if (!busy.overlaps(use) || (use.halves & busy.halves) == 0) continue;
@@ -378,7 +389,8 @@ class Waits {
     for (const Busy& busy : busy_) find_needs(step, busy);
     for (const Need& need : needs_) {
       if (reporter != nullptr) {
-        reporter->between(cfg_.steps[need.example.cause], step, need.grade, need.rule, explain(need, step), {need.counts});
+        reporter->between(cfg_.steps[need.example.cause], step, need.grade, need.rule, explain(need, step),
+                          {need.counts});
       }
       if (mending_) taken_[&step].unite({need.counts});
       forget(need);
@@ -408,10 +420,12 @@ class Waits {
     const std::string_view action = need.overwrites ? "overwritten" : "read";
     if (step.exit == Exit::leave && need.rule == "calling-convention")
       return format("this returns while a load into {} may be outstanding", name);
-    if (need.rule == "unfollowed") return format("this goes to an unknown address while a load into {} may be outstanding", name);
+    if (need.rule == "unfollowed")
+      return format("this goes to an unknown address while a load into {} may be outstanding", name);
     if (need.rule == "replay") return format("{} is overwritten while an XNACK replay may still need it", name);
     if (!busy.is_result()) return format("{} is overwritten while it may not have been read yet", name);
-    if (counter_of(busy.counted()).alu) return format("{} is {} while the VALU may not have finished with it", name, action);
+    if (counter_of(busy.counted()).alu)
+      return format("{} is {} while the VALU may not have finished with it", name, action);
     return format("{} is {} while a load into it may be outstanding{}", name, action,
                   busy.counted().grade.warning ? ", if its address lies in LDS" : "");
   }

@@ -141,8 +141,11 @@ wavesmith_disassembly* wavesmith_disassemble(const wavesmith_object* object, con
                  [&] { return new OwnedDisassembly(inside(object), {.kernel = or_empty(kernel), .source = source}); });
 }
 
-wavesmith_disassembly* wavesmith_disassemble_alone(const wavesmith_object* object, const char* kernel, wavesmith_error** error) {
-  return guarded(error, [&] { return new OwnedDisassembly(inside(object), {.kernel = or_empty(kernel), .source = true, .alone = true}); });
+wavesmith_disassembly* wavesmith_disassemble_alone(const wavesmith_object* object, const char* kernel,
+                                                   wavesmith_error** error) {
+  return guarded(error, [&] {
+    return new OwnedDisassembly(inside(object), {.kernel = or_empty(kernel), .source = true, .alone = true});
+  });
 }
 
 void wavesmith_disassembly_free(wavesmith_disassembly* disassembly) {

@@ -71,7 +71,13 @@ struct OwnedSource : wavesmith_fixed_source {
 
   explicit OwnedSource(FixedSource fixed) : result(std::move(fixed)) {
     for (const Insertion& each : result.insertions) list.items.push_back({each.line, each.text.c_str()});
-    static_cast<wavesmith_fixed_source&>(*this) = {result.ok, result.source.c_str(), result.source.size(), list.items.size(), list.publish(), result.diagnostics.size(), messages.publish(result.diagnostics)};
+    static_cast<wavesmith_fixed_source&>(*this) = {result.ok,
+                                                   result.source.c_str(),
+                                                   result.source.size(),
+                                                   list.items.size(),
+                                                   list.publish(),
+                                                   result.diagnostics.size(),
+                                                   messages.publish(result.diagnostics)};
   }
 };
 
@@ -80,7 +86,8 @@ void require_size(std::size_t size, std::size_t right) {
 }
 
 AssemblyInput input_from(const void* bytes, std::size_t size, const wavesmith_assemble_options* options) {
-  return {options != nullptr && options->name != nullptr ? options->name : "<input>", std::string_view(static_cast<const char*>(bytes), size)};
+  return {options != nullptr && options->name != nullptr ? options->name : "<input>",
+          std::string_view(static_cast<const char*>(bytes), size)};
 }
 
 CheckOptions check_options_from(const wavesmith_check_options& given) {
@@ -151,11 +158,13 @@ wavesmith_check_report* wavesmith_check(const void* input, size_t size, const wa
 
 void wavesmith_check_report_free(wavesmith_check_report* report) { delete static_cast<OwnedReport*>(report); }
 
-wavesmith_fixed_source* wavesmith_fix(const char* source, size_t size, const wavesmith_fix_options* options, wavesmith_error** error) {
+wavesmith_fixed_source* wavesmith_fix(const char* source, size_t size, const wavesmith_fix_options* options,
+                                      wavesmith_error** error) {
   return guarded(error, [&]() -> wavesmith_fixed_source* {
     if (options != nullptr) require_size(options->size, sizeof *options);
     const wavesmith_fix_options given = options != nullptr ? *options : wavesmith_fix_options{};
-    const FixOptions chosen{given.input != nullptr ? options_from(*given.input) : AssembleOptions(), {given.allowed_rules, given.allowed_rules + given.allowed_rule_count}};
+    const FixOptions chosen{given.input != nullptr ? options_from(*given.input) : AssembleOptions(),
+                            {given.allowed_rules, given.allowed_rules + given.allowed_rule_count}};
     return new OwnedSource(fix(input_from(source, size, given.input), chosen));
   });
 }

@@ -17,7 +17,8 @@ CheckReport finished(CheckReport report, const CheckOptions& options) {
     const CheckReport old = find_all(*options.baseline, options);
     for (const Diagnostic& each : old.diagnostics) {
       if (each.severity == Severity::error)
-        core::throw_error("the baseline does not assemble: {}:{}: {}", each.location.file, each.location.line, each.message);
+        core::throw_error("the baseline does not assemble: {}:{}: {}", each.location.file, each.location.line,
+                          each.message);
     }
     core::subtract_baseline(report, old);
     report.files.insert(report.files.end(), old.files.begin(), old.files.end());
@@ -35,7 +36,8 @@ CheckReport check(const AssemblyInput& input, const CheckOptions& options) {
 
 CheckReport check(const CodeObject& object, const CheckOptions& options) {
   CheckReport report;
-  core::checker(options, report)(1, [&](std::size_t, const core::ProgramVisitor& visit) { visit_object(object, options, visit); });
+  core::checker(options, report)(
+      1, [&](std::size_t, const core::ProgramVisitor& visit) { visit_object(object, options, visit); });
   return finished(std::move(report), options);
 }
 

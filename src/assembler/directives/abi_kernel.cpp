@@ -240,7 +240,8 @@ void amdhsa_kernel(Assembler& as) {
   require_hsa(as, true, ".end_amdhsa_kernel");
   const std::string_view name = read_name(as);
   expect_end(as);
-  KernelDraft kernel{.name = std::string(name), .settings = default_settings(as.target), .position = position_of(as, name)};
+  KernelDraft kernel{
+      .name = std::string(name), .settings = default_settings(as.target), .position = position_of(as, name)};
   std::array<std::string_view, kernel_field_count> lines;
   const bool clean = read_block(as, ".end_amdhsa_kernel", [&](std::string_view directive) {
     if (const auto field = read_field(as, directive, kernel)) lines[unsigned(*field)] = directive;

@@ -100,7 +100,7 @@ std::vector<std::uint8_t> read_metadata(Assembler& as, MetadataKind kind, std::s
     const bool is_plain =
         std::ranges::none_of(std::string_view(";/#\t"), [&](char byte) { return is_one_of(byte, block); });
     return metadata_from_yaml(is_plain ? block : plain_yaml(block), kind, limits_of(as),
- has(as, Quirk::metadata_as_written) ? MetadataStyle::as_written : MetadataStyle::llvm);
+                              has(as, Quirk::metadata_as_written) ? MetadataStyle::as_written : MetadataStyle::llvm);
   } catch (const MetadataError& error) {
     fail(as, place_in(block, error, name), error.what());
   }

@@ -37,7 +37,8 @@ void register_directives(Assembler& as) {
       as.directive_names.entry(directive.name, name_of(as)) = std::uint32_t(as.directives.size());
     }
   };
-  for (const Directives family : {conditional_directives(), macro_directives(), control_directives(), kernel_block_directives()})
+  for (const Directives family :
+       {conditional_directives(), macro_directives(), control_directives(), kernel_block_directives()})
     add(family, {.moves_on = true});
   for (const Directives family : {data_directives(), section_directives(), symbol_directives(), target_directives()})
     add(family, {});

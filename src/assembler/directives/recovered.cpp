@@ -30,11 +30,16 @@ struct Pins final : Extension {
   // Empty if the pin holds.
   std::string complaint(const Pin& pin, std::optional<std::int64_t> distance) {
     if ((distance && *distance >= pin.least && *distance <= pin.most) || !broken.insert(pin.name).second) return {};
-    const std::string wanted = pin.least == pin.most ? format("at {}", pin.least) : format("from {} to {}", pin.least, pin.most);
-    const std::string now = distance ? format("is now {}", *distance) : "only a link that starts with this source can check that";
+    const std::string wanted =
+        pin.least == pin.most ? format("at {}", pin.least) : format("from {} to {}", pin.least, pin.most);
+    const std::string now =
+        distance ? format("is now {}", *distance) : "only a link that starts with this source can check that";
     const std::string& why = reasons[pin.name];
-    return format("this distance is pinned {} bytes, but {}{}{}; keep the distance, or correct what depends on it and release it with "
-                  "'.wavesmith_unpin {}'", wanted, now, why.empty() ? "" : ": ", why, pin.name);
+    return format(
+        "this distance is pinned {} bytes, but {}{}{}; keep the distance, or correct what depends on it and release it "
+        "with "
+        "'.wavesmith_unpin {}'",
+        wanted, now, why.empty() ? "" : ": ", why, pin.name);
   }
 
   void after_layout(Assembler& as) override {
@@ -48,7 +53,8 @@ struct Pins final : Extension {
       if (value && is_label(value->plus) && is_label(value->minus) && !as.options.raw) {
         between_sections.emplace_back(pin, *value);
       } else if (const auto distance = required_value(as, pin.distance, pin.position)) {
-        if (std::string text = complaint(pin, distance); !text.empty()) report(as, Severity::error, pin.position, std::move(text));
+        if (std::string text = complaint(pin, distance); !text.empty())
+          report(as, Severity::error, pin.position, std::move(text));
       }
     }
   }
@@ -106,8 +112,10 @@ void bind_pc_label(Assembler& as, std::string_view name) {
   std::optional<std::uint64_t> found;
   for (std::uint64_t end = code.size(); end >= (last.section == as.section ? last.offset : 0) + 4; end -= 4) {
     if (ends_with_pc_reader(code.first(end), as.target) && std::exchange(found, end)) {
-      fail(as, name, format("{} stands for what one instruction reads from the program counter, and several come before it; "
-                            "put it right after the one that is meant", name));
+      fail(as, name,
+           format("{} stands for what one instruction reads from the program counter, and several come before it; "
+                  "put it right after the one that is meant",
+                  name));
     }
   }
   if (!found) return;

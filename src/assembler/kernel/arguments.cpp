@@ -121,7 +121,8 @@ void place_explicit(Assembler& as, std::string_view type, ArgumentSegment& segme
     alignment = read_alignment(as, alignment);
   }
   argument.offset = align_up(segment.size, alignment);
-  if (!fits_unsigned(std::int64_t(argument.offset + argument.size), 31)) fail(as, type, "the arguments take 2 GiB or more");
+  if (!fits_unsigned(std::int64_t(argument.offset + argument.size), 31))
+    fail(as, type, "the arguments take 2 GiB or more");
   segment.size = argument.offset + argument.size;
   segment.alignment = std::max(segment.alignment, alignment);
 }
@@ -131,7 +132,8 @@ void place_explicit(Assembler& as, std::string_view type, ArgumentSegment& segme
 void read_kernel_argument(Assembler& as, KernelBlock& block) {
   const std::string_view name = read_plain_name(as, "an argument");
   const std::string_view symbol = keep(as, format("{}.{}", block.descriptor.name, name));
-  if (name == "kd") fail(as, name, format("'{}' is the kernel's descriptor, so no argument can have that name", symbol));
+  if (name == "kd")
+    fail(as, name, format("'{}' is the kernel's descriptor, so no argument can have that name", symbol));
   if (!is_undefined(as.symbols[find_symbol(as, symbol)])) fail(as, name, format("'{}' is already defined", symbol));
   expect(as, ',');
   const std::string_view type_name = read_name(as);

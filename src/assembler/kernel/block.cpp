@@ -93,7 +93,8 @@ void read_options(Assembler& as, KernelBlock& block) {
     } else if (name == "wave") {
       const Number lanes = read_number(as);
       check_wave_size(as, lanes.value, lanes.where);
-      if (has_field(as.target, wavefront_size32)) block.descriptor.settings.set(wavefront_size32, int(lanes.value == 32));
+      if (has_field(as.target, wavefront_size32))
+        block.descriptor.settings.set(wavefront_size32, int(lanes.value == 32));
     } else {
       read_field_value(as, name == "lds" ? group_segment_fixed_size : private_segment_fixed_size, block.descriptor);
     }
@@ -123,7 +124,8 @@ void start_block(Assembler& as) {
   read_options(as, block);
   if (block.largest_workgroup == 0) block.largest_workgroup = usual_work_items;
   const bool in_code = (as.sections[as.section].flags & SHF_EXECINSTR) != 0;
-  enter_written_text(as, format("{1}.globl {0}\n.type {0},@function\n.p2align 8\n{0}:\n", name, in_code ? "" : ".text\n"),
+  enter_written_text(as,
+                     format("{1}.globl {0}\n.type {0},@function\n.p2align 8\n{0}:\n", name, in_code ? "" : ".text\n"),
                      block.descriptor.position);
 }
 
@@ -143,7 +145,8 @@ void end_block(Assembler& as) {
   expect_end(as);
   if (as.section != block.section) {
     fail(as, as.directive,
-         format("the kernel '{}' must end in the section that it started in, '{}'", name, as.sections[block.section].name));
+         format("the kernel '{}' must end in the section that it started in, '{}'", name,
+                as.sections[block.section].name));
   }
   end_stretch(as, label_here(as));
   block.end = mark_code(as);
@@ -207,7 +210,8 @@ std::string_view read_plain_name(Assembler& as, std::string_view what) {
   const std::string_view name = read_name(as);
   const auto is_plain = [](char letter) { return continues_identifier(letter) && letter != '?'; };
   if (name.empty() || name[0] == '.' || is_digit(name[0]) || !std::ranges::all_of(name, is_plain))
-    fail(as, name, format("the name of {} starts with a letter or '_', and goes on with those, digits, '.' and '$'", what));
+    fail(as, name,
+         format("the name of {} starts with a letter or '_', and goes on with those, digits, '.' and '$'", what));
   return name;
 }
 

@@ -59,7 +59,8 @@ class RegisterCounter {
       for (std::size_t i = 0; i < section.stretches.size(); ++i) {
         if (!owned.contains({id, i})) outside_ = highest_of(outside_, section.stretches[i].registers);
       }
-      if (as.sets_vgpr_banks) highest_bank_ = std::max(highest_bank_, survey(contents_of(section), as.target).highest_bank);
+      if (as.sets_vgpr_banks)
+        highest_bank_ = std::max(highest_bank_, survey(contents_of(section), as.target).highest_bank);
     }
   }
 
@@ -74,7 +75,8 @@ class RegisterCounter {
     if (leaves) ends = highest_of(ends, outside_);
     const unsigned bank = leaves ? highest_bank_ : std::min(own.highest_bank, highest_bank_);
     if (bank != 0)
-      ends.vgprs = std::uint16_t(std::min<int>(ends.vgprs + bank * registers_per_file, value_of(target, Property::wave_vgprs)));
+      ends.vgprs =
+          std::uint16_t(std::min<int>(ends.vgprs + bank * registers_per_file, value_of(target, Property::wave_vgprs)));
     return ends;
   }
 
@@ -112,7 +114,8 @@ void derive_settings(const Target& target, RegisterEnds ends, KernelBlock& block
     if (has_field(target, field) && !settings.is_given(field)) settings.set(field, value);
   };
   const bool all_are_vgprs = ends.agprs == 0 && settings.is_given(next_free_vgpr);
-  const std::int64_t vgprs = all_are_vgprs ? std::clamp<std::int64_t>(settings[next_free_vgpr], 1, registers_per_file) : ends.vgprs;
+  const std::int64_t vgprs =
+      all_are_vgprs ? std::clamp<std::int64_t>(settings[next_free_vgpr], 1, registers_per_file) : ends.vgprs;
   const bool has_offset = settings.is_given(accum_offset);
   derive(accum_offset, std::int64_t(align_up(vgprs, accum_offset_unit)));
   const std::int64_t agprs_end = (ends.agprs != 0 || has_offset ? settings[accum_offset] : 0) + ends.agprs;
@@ -125,7 +128,8 @@ void derive_settings(const Target& target, RegisterEnds ends, KernelBlock& block
 
 std::string metadata_of(const Target& target, RegisterEnds ends, KernelBlock& block) {
   const KernelSettings& settings = block.descriptor.settings;
-  const std::array special{settings[reserve_vcc], has_field(target, reserve_flat_scratch) ? settings[reserve_flat_scratch] : 0,
+  const std::array special{settings[reserve_vcc],
+                           has_field(target, reserve_flat_scratch) ? settings[reserve_flat_scratch] : 0,
                            settings[reserve_xnack_mask]};
   std::string yaml = format(
       "- .name: !str {0}\n  .symbol: !str {0}.kd\n  .kernarg_segment_size: {1}\n  .kernarg_segment_align: {2}\n"
@@ -145,7 +149,8 @@ std::string metadata_of(const Target& target, RegisterEnds ends, KernelBlock& bl
   yaml += "  .args: [";
   std::ranges::stable_sort(block.segment.arguments, {}, &BlockArgument::offset);
   for (const BlockArgument& each : block.segment.arguments)
-    yaml += format("\n    {{.name: !str {}, .offset: {}, .size: {}, {}}},", each.name, each.offset, each.size, each.keys);
+    yaml +=
+        format("\n    {{.name: !str {}, .offset: {}, .size: {}, {}}},", each.name, each.offset, each.size, each.keys);
   return yaml + "]\n";
 }
 
@@ -158,7 +163,8 @@ void pad_code(Assembler& as, SectionId section) {
   const bool has_parts = after != as.subsections.begin() && std::prev(after)->first.first == section;
   switch_section(as, has_parts ? std::prev(after)->second : section);
   list_section(as);
-  list(as, "\t.p2align\t2, 0\n\t.p2alignl\t{}, {:#x}\n\t.fill\t{}, 4, {:#x}", std::countr_zero(line), filler, words, filler);
+  list(as, "\t.p2align\t2, 0\n\t.p2alignl\t{}, {:#x}\n\t.fill\t{}, 4, {:#x}", std::countr_zero(line), filler, words,
+       filler);
   emit_alignment(as, 4);
   emit_fragment(as, {.unit = 4, .amount = constant(std::int64_t(line)), .pattern = filler});
   emit_fill(as, words, filler, 4);
@@ -211,7 +217,8 @@ void declare_kernels(Assembler& as, std::span<KernelBlock> blocks) {
     derive_settings(target, ends, block);
     auto problem = check_settings(target, descriptor.settings);
     if (const std::int64_t size = descriptor.settings[kernarg_size]; std::uint64_t(size) < block.segment.size)
-      problem = {kernarg_size, format("the arguments take {} bytes, but .amdhsa_kernarg_size is {}", block.segment.size, size)};
+      problem = {kernarg_size,
+                 format("the arguments take {} bytes, but .amdhsa_kernarg_size is {}", block.segment.size, size)};
     if (block.segment.hidden_start && block.segment.is_v4 != (target.code_object_version < 5))
       problem = {kernarg_size, ".amdhsa_code_object_version must come before a kernel that has hidden arguments"};
     if (problem) {
@@ -221,7 +228,8 @@ void declare_kernels(Assembler& as, std::span<KernelBlock> blocks) {
     yaml += metadata_of(target, ends, block);
     write_descriptor(as, descriptor.name, descriptor);
   }
-  if (as.error_count == 0) write_metadata(as, metadata_from_yaml(yaml, MetadataKind::hsa), blocks[0].descriptor.position);
+  if (as.error_count == 0)
+    write_metadata(as, metadata_from_yaml(yaml, MetadataKind::hsa), blocks[0].descriptor.position);
 }
 
 }  // namespace wavesmith::core

@@ -146,8 +146,9 @@ class Planner {
     for (const BlockInput& input : block_.inputs) enable(input);
     arrival_ = layout_of(target_, settings_, false);
     pad_user_sgprs();
-    block_.initial = {std::uint16_t(arrival_.sgprs),
-                      std::uint16_t(has(target_, Feature::packed_work_item_ids) ? 1 : settings_[system_vgpr_workitem_id] + 1)};
+    block_.initial = {
+        std::uint16_t(arrival_.sgprs),
+        std::uint16_t(has(target_, Feature::packed_work_item_ids) ? 1 : settings_[system_vgpr_workitem_id] + 1)};
     if (as_.error_count != 0) return {};
     load_preloaded_arguments();
     if (sets_up_flat_scratch) set_up_flat_scratch();
@@ -167,7 +168,8 @@ class Planner {
   void enable(const BlockInput& input) {
     const InputKind& kind = kinds[input.kind];
     const std::int64_t needed = is_work_item_id(kind) ? kind.axis : 1;
-    if (kind.field == user_sgpr_private_segment_buffer && settings_[system_sgpr_private_segment_wavefront_offset] == 0) {
+    if (kind.field == user_sgpr_private_segment_buffer &&
+        settings_[system_sgpr_private_segment_wavefront_offset] == 0) {
       report(as_, Severity::error, input.position, "this kernel has no scratch memory; give it scratch=BYTES");
     } else if (!settings_.is_given(kind.field)) {
       settings_.values[unsigned(kind.field)] = std::max(settings_[kind.field], needed);
@@ -178,8 +180,10 @@ class Planner {
 
   // Returns whether the prologue is to set up FLAT_SCRATCH.
   bool enable_scratch() {
-    const std::uint64_t sizes = KernelSettings::bit(private_segment_fixed_size) | KernelSettings::bit(uses_dynamic_stack);
-    if (settings_[private_segment_fixed_size] == 0 && settings_[uses_dynamic_stack] == 0 && (settings_.unknown & sizes) == 0)
+    const std::uint64_t sizes =
+        KernelSettings::bit(private_segment_fixed_size) | KernelSettings::bit(uses_dynamic_stack);
+    if (settings_[private_segment_fixed_size] == 0 && settings_[uses_dynamic_stack] == 0 &&
+        (settings_.unknown & sizes) == 0)
       return false;
     enable(enable_private_segment);
     enable(system_sgpr_private_segment_wavefront_offset);
@@ -200,10 +204,11 @@ class Planner {
     if (count == 0 || !has(target_, Feature::wave64) || settings_[user_sgpr_kernarg_segment_ptr] == 0) return;
     const unsigned pointer = arrival_.first.at(user_sgpr_kernarg_segment_ptr);
     for (std::int64_t i = 0; i < count; ++i) {
-      text_ += format("s_load_dword s{}, s[{}:{}], {}\n", arrival_.first.at(user_sgpr_kernarg_preload_length) + i, pointer,
-                      pointer + 1, 4 * (settings_[user_sgpr_kernarg_preload_offset] + i));
+      text_ += format("s_load_dword s{}, s[{}:{}], {}\n", arrival_.first.at(user_sgpr_kernarg_preload_length) + i,
+                      pointer, pointer + 1, 4 * (settings_[user_sgpr_kernarg_preload_offset] + i));
     }
-    text_ += format("s_waitcnt lgkmcnt(0)\ns_branch .L{0}.preloaded\n.p2align 8\n.L{0}.preloaded:\n", block_.descriptor.name);
+    text_ += format("s_waitcnt lgkmcnt(0)\ns_branch .L{0}.preloaded\n.p2align 8\n.L{0}.preloaded:\n",
+                    block_.descriptor.name);
   }
 
   [[nodiscard]] unsigned wave_offset() const { return arrival_.first.at(system_sgpr_private_segment_wavefront_offset); }
@@ -215,17 +220,21 @@ class Planner {
   void set_up_flat_scratch() {
     const unsigned low = arrival_.first.at(user_sgpr_flat_scratch_init), high = low + 1;
     if (!has(target_, Feature::flat_scratch_pointer)) {
-      text_ += format("s_mov_b32 flat_scratch_lo, s{1}\ns_add_u32 s{0}, s{0}, s{2}\ns_lshr_b32 flat_scratch_hi, s{0}, 8\n",
-                      low, high, wave_offset());
+      text_ +=
+          format("s_mov_b32 flat_scratch_lo, s{1}\ns_add_u32 s{0}, s{0}, s{2}\ns_lshr_b32 flat_scratch_hi, s{0}, 8\n",
+                 low, high, wave_offset());
     } else if (has(target_, Feature::allocated_sgprs)) {
-      text_ += format("s_add_u32 flat_scratch_lo, s{}, s{}\ns_addc_u32 flat_scratch_hi, s{}, 0\n", low, wave_offset(), high);
+      text_ +=
+          format("s_add_u32 flat_scratch_lo, s{}, s{}\ns_addc_u32 flat_scratch_hi, s{}, 0\n", low, wave_offset(), high);
     } else {
       add_wave_offset(low);
-      text_ += format("s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), s{}\ns_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), s{}\n", low, high);
+      text_ += format("s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), s{}\ns_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), s{}\n", low,
+                      high);
     }
   }
 
-  // What a setting asks for goes where it would arrive if the block had added nothing, unless an `.input` is in the way.
+  // What a setting asks for goes where it would arrive if the block had added nothing, unless an `.input` is in the
+  // way.
   void move_scalars(const KernelSettings& asked) {
     Moves moves;
     Layout usual = layout_of(target_, asked, true);
@@ -235,7 +244,8 @@ class Planner {
       usual.first.erase(kind.field);
       if (is_work_item_id(kind)) continue;
       if (is_in_trap_register(kind, target_)) {
-        constexpr const char* reads[] = {"s_mov_b32 s{}, ttmp9\n", "s_and_b32 s{}, ttmp7, 0xffff\n", "s_lshr_b32 s{}, ttmp7, 16\n"};
+        constexpr const char* reads[] = {"s_mov_b32 s{}, ttmp9\n", "s_and_b32 s{}, ttmp7, 0xffff\n",
+                                         "s_lshr_b32 s{}, ttmp7, 16\n"};
         copies += fmt::format(fmt::runtime(reads[kind.axis]), input.code);
         continue;
       }
@@ -285,7 +295,9 @@ void read_kernel_input(Assembler& as, KernelBlock& block) {
   if (!has_field(as.target, kind.field))
     fail(as, name, format("{} has no {}; its scratch_ instructions need none", processor_name(as.target), name));
   if (value.dwords != kind.dwords || is_vector(value.code) != is_work_item_id(kind))
-    fail(as, where, format("{} needs {} {}GPR{}", name, kind.dwords, is_work_item_id(kind) ? 'V' : 'S', kind.dwords > 1 ? "s" : ""));
+    fail(as, where,
+         format("{} needs {} {}GPR{}", name, kind.dwords, is_work_item_id(kind) ? 'V' : 'S',
+                kind.dwords > 1 ? "s" : ""));
   if (value.code < 2) fail(as, where, "s[0:1] points to the arguments");
   if (value.code == first_vgpr_code && kind.axis != 0) fail(as, where, "v0 holds workitem_id_x");
   for (const BlockInput& other : block.inputs) {

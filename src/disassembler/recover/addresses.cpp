@@ -35,7 +35,8 @@ void add_relocated_values(AddressMap& map, const RecoveredObject& object) {
     if (!holds_relocations(table) || table.info >= map.sections.size() || !object.sections[table.info].kept) continue;
     MappedSection& section = map.sections[table.info];
     for (const Relocation& each : object.input->elf.relocations(table)) {
-      if (each.type != RelocationType::none) section.relocated.push_back({each.offset, relocated_value(map, object, section, each)});
+      if (each.type != RelocationType::none)
+        section.relocated.push_back({each.offset, relocated_value(map, object, section, each)});
     }
     std::ranges::stable_sort(section.relocated, {}, &RelocatedValue::offset);
   }
@@ -61,7 +62,8 @@ class Follower {
     for (const RecoveredSection& section : object_.sections) functions_.push_back(split_functions(object_, section));
     for (SectionIndex i = 0; i < object_.sections.size(); ++i) {
       const Findings& findings = result_.findings[i];
-      for (const std::uint64_t reader : findings.readers) want(i, reader, quick ? Effort::first_sums : Effort::as_needed);
+      for (const std::uint64_t reader : findings.readers)
+        want(i, reader, quick ? Effort::first_sums : Effort::as_needed);
       for (const Branch& branch : findings.far_branches) {
         if (!quick && branch.to > map_.sections[i].size) want(i, branch.from, Effort::from_entry);
       }
@@ -79,7 +81,8 @@ class Follower {
  private:
   [[nodiscard]] std::span<const Span> function_at(SectionIndex section, std::uint64_t offset) const {
     const auto& all = functions_[section];
-    const auto found = std::ranges::partition_point(all, [&](std::span<const Span> spans) { return spans.back().end <= offset; });
+    const auto found =
+        std::ranges::partition_point(all, [&](std::span<const Span> spans) { return spans.back().end <= offset; });
     return found == all.end() ? std::span<const Span>() : *found;
   }
 
@@ -93,8 +96,12 @@ class Follower {
       const auto first = std::ranges::find(spans, Span::Kind::code, &Span::kind);
       if (first == spans.end()) return nullptr;
       const std::vector<std::uint64_t>& readers = result_.findings[index].readers;
-      FunctionCode code{section, first->begin, spans.back().end, object_.target,
-                        {std::ranges::lower_bound(readers, first->begin), std::ranges::lower_bound(readers, spans.back().end)}};
+      FunctionCode code{
+          section,
+          first->begin,
+          spans.back().end,
+          object_.target,
+          {std::ranges::lower_bound(readers, first->begin), std::ranges::lower_bound(readers, spans.back().end)}};
       code.target.wave32 = first->wave32;
       found = routines_.emplace(section.address + spans[0].begin, Routine{spans, code, effort}).first;
     } else if (effort <= found->second.effort || !found->second.facts.reached.empty()) {
@@ -125,7 +132,8 @@ class Follower {
   // The function in whose code an address lies, followed from its entry.
   Routine* owner_of(std::uint64_t address) {
     const MappedSection* home = map_.find(address);
-    const Span* span = home != nullptr && home->is_code ? span_at(object_.sections[home->index], address - home->address) : nullptr;
+    const Span* span =
+        home != nullptr && home->is_code ? span_at(object_.sections[home->index], address - home->address) : nullptr;
     if (span == nullptr || span->kind != Span::Kind::code) return nullptr;
     return want(home->index, address - home->address, Effort::from_entry);
   }
@@ -147,7 +155,8 @@ class Follower {
     const MappedSection& home = *map_.find(near);
     const auto [anchor, is_first] = code_anchors_.try_emplace(home.index, near);
     pin_between(site, {near}, anchor->second, why);
-    for (const std::span<const Span> spans : is_first ? std::span(functions_[home.index]) : std::span<std::span<const Span>>()) {
+    for (const std::span<const Span> spans :
+         is_first ? std::span(functions_[home.index]) : std::span<std::span<const Span>>()) {
       if (starts_function(object_, spans[0]) && object_.symbols[spans[0].owner].kernel != no_kernel) continue;
       for (const Span& span : spans) {
         if (span.kind != Span::Kind::padding) pin_between(site, {near}, home.address + span.begin, why);
@@ -183,7 +192,8 @@ class Follower {
 
   void settle() {
     std::vector<CodeRead> reads;
-    for (const auto& [start, routine] : routines_) reads.insert(reads.end(), routine.facts.reads.begin(), routine.facts.reads.end());
+    for (const auto& [start, routine] : routines_)
+      reads.insert(reads.end(), routine.facts.reads.begin(), routine.facts.reads.end());
     for (const CodeRead& read : reads) owner_of(read.address);
     run_wanted();
     std::ranges::sort(reads, {}, &CodeRead::address);
@@ -237,7 +247,8 @@ class Follower {
       }
     }
     for (const Branch& branch : result_.findings[routine.code.section.index].far_branches) {
-      if (branch.to > offset && (branch.from < routine.code.begin || branch.from >= routine.code.end)) end = std::min(end, branch.to);
+      if (branch.to > offset && (branch.from < routine.code.begin || branch.from >= routine.code.end))
+        end = std::min(end, branch.to);
     }
     return end;
   }
@@ -286,19 +297,22 @@ class Follower {
       if (!target) break;
       result_.entries.push_back({{entry, Distance::Part::whole, table.origin, *target}, table.width});
       if (table.is_unsigned && table.width == 4 && base->is_code && *target >= table.origin.address) {
-        pins_.pin_distance({table.site, table.origin, *target, 0, std::numeric_limits<std::int32_t>::max(), "takes its table's entries to have no sign"});
+        pins_.pin_distance({table.site, table.origin, *target, 0, std::numeric_limits<std::int32_t>::max(),
+                            "takes its table's entries to have no sign"});
       }
     }
     const auto is_filler = [&] {
       const Bytes rest = home->bytes.subspan(entry - home->address, end - entry);
       for (std::size_t at = 0; at < rest.size(); at += home->is_code ? 4 : 1) {
-        if (home->is_code ? at + 4 > rest.size() || !is_padding(load<std::uint32_t>(&rest[at]), object_.target) : rest[at] != 0)
+        if (home->is_code ? at + 4 > rest.size() || !is_padding(load<std::uint32_t>(&rest[at]), object_.target)
+                          : rest[at] != 0)
           return false;
       }
       return true;
     };
-    const bool may_go_on = table.indexed && !sized && !tables_.contains(entry) && entry == end &&
-                           case_address(map_, routine.code, table, entry).value_or(table.origin.address) != table.origin.address;
+    const bool may_go_on =
+        table.indexed && !sized && !tables_.contains(entry) && entry == end &&
+        case_address(map_, routine.code, table, entry).value_or(table.origin.address) != table.origin.address;
     if (entry != table.address && !may_go_on && is_filler()) return;
     constexpr std::string_view why = "jumps through a table whose end is not known";
     if (entry == table.address || may_go_on) pin_lost({table.site, table.origin.address, why});
@@ -314,7 +328,9 @@ class Follower {
         while (span.kind == Span::Kind::code && span.begin < span.end) {
           const std::uint64_t pool = pool_end(mapped.address + span.begin);
           const auto next = pools_.upper_bound(mapped.address + span.begin);
-          const std::uint64_t stop = pool != 0 ? pool - mapped.address : next != pools_.end() ? next->first - mapped.address : span.end;
+          const std::uint64_t stop = pool != 0              ? pool - mapped.address
+                                     : next != pools_.end() ? next->first - mapped.address
+                                                            : span.end;
           Span& part = spans.emplace_back(span);
           part.end = span.begin = std::min(stop, span.end);
           if (pool != 0) part.kind = Span::Kind::data;

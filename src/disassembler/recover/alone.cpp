@@ -64,7 +64,8 @@ class Collector {
   void sweep() {
     for (SymbolIndex i = 0; i < object_.symbols.size(); ++i) {
       RecoveredSymbol& symbol = object_.symbols[i];
-      if (!(is_real_section(symbol.section) ? is_kept({symbol.section, symbol.value}) : named_[i])) symbol.spelling.clear();
+      if (!(is_real_section(symbol.section) ? is_kept({symbol.section, symbol.value}) : named_[i]))
+        symbol.spelling.clear();
     }
     for (RecoveredKernel& kernel : object_.kernels) kernel.kept = is_kept({kernel.section, kernel.entry_offset});
     for (SectionIndex i = 0; i < atoms_.size(); ++i) sweep_section(i);
@@ -75,7 +76,8 @@ class Collector {
   Atom* atom_at(SectionPlace place) {
     if (place.section >= atoms_.size() || atoms_[place.section].empty()) return nullptr;
     std::vector<Atom>& atoms = atoms_[place.section];
-    return &*std::partition_point(atoms.begin(), atoms.end() - 1, [&](const Atom& each) { return each.end() <= place.offset; });
+    return &*std::partition_point(atoms.begin(), atoms.end() - 1,
+                                  [&](const Atom& each) { return each.end() <= place.offset; });
   }
 
   bool is_kept(SectionPlace place) {
@@ -132,7 +134,9 @@ class Collector {
       const RecoveredSymbol& symbol = object_.symbols[each.symbol];
       named_[each.symbol] = true;
       keep({symbol.section, symbol.value});
-      if (object_.linked) keep_target({symbol.section, symbol.value + std::max<std::int64_t>(each.addend, 0) * (symbol.kernel == no_kernel)});
+      if (object_.linked)
+        keep_target(
+            {symbol.section, symbol.value + std::max<std::int64_t>(each.addend, 0) * (symbol.kernel == no_kernel)});
     }
   }
 
@@ -140,7 +144,8 @@ class Collector {
     const RecoveredSection& section = object_.sections[index];
     visit_references(index, atom);
     const std::vector<Branch>& branches = findings_[index].far_branches;
-    for (auto each = std::ranges::lower_bound(branches, atom.begin(), {}, &Branch::from); each != branches.end() && each->from < atom.end(); ++each) {
+    for (auto each = std::ranges::lower_bound(branches, atom.begin(), {}, &Branch::from);
+         each != branches.end() && each->from < atom.end(); ++each) {
       if (each->to <= section.header.size) keep({index, each->to});
     }
     if (runs_on(section, atom)) keep({index, atom.end()});
@@ -153,7 +158,8 @@ class Collector {
         const Pin& pin = object_.pins[mark.index];
         if (pin.from.section != pin.to.section)
           throw_error("this kernel can't stand alone, since its sections would move, and {}", pin.why);
-        keep_between(pin.to.section, std::min(pin.from.offset, pin.to.offset), std::max(pin.from.offset, pin.to.offset));
+        keep_between(pin.to.section, std::min(pin.from.offset, pin.to.offset),
+                     std::max(pin.from.offset, pin.to.offset));
       }
     }
   }
@@ -161,14 +167,16 @@ class Collector {
   void sweep_section(SectionIndex index) {
     RecoveredSection& section = object_.sections[index];
     std::erase_if(section.references, [&](const Reference& each) { return !is_kept({index, each.offset}); });
-    std::erase_if(section.marks, [&](const Mark& mark) { return !is_kept({index, mark.offset - (mark.ends() ? 1 : 0)}); });
+    std::erase_if(section.marks,
+                  [&](const Mark& mark) { return !is_kept({index, mark.offset - (mark.ends() ? 1 : 0)}); });
     std::vector<Span> spans;
     for (const Atom& atom : atoms_[index]) {
       const bool is_last = &atom == &atoms_[index].back();
       const auto is_filler = [](const Span& span) { return span.kind == Span::Kind::padding; };
       const auto padding = std::find_if_not(atom.spans.rbegin(), atom.spans.rend(), is_filler).base();
       if (atom.kept) {
-        const int power = std::countr_zero(atom.begin() | std::max<std::uint64_t>(section.header.alignment, 1) | kernel_alignment);
+        const int power =
+            std::countr_zero(atom.begin() | std::max<std::uint64_t>(section.header.alignment, 1) | kernel_alignment);
         if (!spans.empty() && spans.back().end != atom.begin() && power != 0)
           section.marks.push_back({atom.begin(), Mark::Kind::alignment, std::uint32_t(power)});
         spans.insert(spans.end(), atom.spans.begin(), atom.spans.end());
@@ -194,7 +202,8 @@ std::string metadata_of_kept(const RecoveredObject& object, Bytes note) {
     if (kernel.kept) symbols.insert(format("{}.kd", kernel.name));
   }
   MetadataTree tree = parse_msgpack(note, object.input->metadata_limits);
-  const std::size_t list = tree.find(tree.root, "amdhsa.kernels") - tree.data.data();  // the assembler has checked the keys
+  const std::size_t list =
+      tree.find(tree.root, "amdhsa.kernels") - tree.data.data();  // the assembler has checked the keys
   std::vector<Datum> kept;
   for (const Datum& kernel : tree.children(tree.data[list])) {
     if (symbols.contains(std::string(tree.text(*tree.find(kernel, ".symbol"))))) kept.push_back(kernel);
@@ -206,7 +215,8 @@ std::string metadata_of_kept(const RecoveredObject& object, Bytes note) {
 
 }  // namespace
 
-void keep_only(RecoveredObject& object, std::span<const std::string> kernels, std::span<const Findings> findings, std::span<const ElfNote> notes) {
+void keep_only(RecoveredObject& object, std::span<const std::string> kernels, std::span<const Findings> findings,
+               std::span<const ElfNote> notes) {
   Collector collector(object, findings);
   collector.mark(kernels);
   collector.sweep();

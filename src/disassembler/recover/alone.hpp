@@ -6,6 +6,7 @@
 namespace wavesmith::core {
 
 /// Drops whatever these kernels can't reach. Needs the references, with their labels.
-void keep_only(RecoveredObject& object, std::span<const std::string> kernels, std::span<const Findings> findings, std::span<const ElfNote> notes);
+void keep_only(RecoveredObject& object, std::span<const std::string> kernels, std::span<const Findings> findings,
+               std::span<const ElfNote> notes);
 
 }  // namespace wavesmith::core

@@ -82,7 +82,8 @@ class DebugKeeper {
         throw_error("{} is compressed", printable(std::string(section.header.name)));
     }
     DwarfSections sections;
-    for (std::size_t i = 0; i < sections.size(); ++i) sections[i] = dwarf_section(indices_[i] = index_of(debug_section_names[i]));
+    for (std::size_t i = 0; i < sections.size(); ++i)
+      sections[i] = dwarf_section(indices_[i] = index_of(debug_section_names[i]));
     return sections;
   }
 
@@ -101,7 +102,8 @@ class DebugKeeper {
       section.header.size = 0;
       section.header.data = {};
       for (const DebugField& field : fields.fields) {
-        if (with_units && field.kind == DebugField::Kind::file && file_number(field) >> (field.is_leb128 ? 7 : 8) * std::min<unsigned>(field.size, 4) != 0)
+        if (with_units && field.kind == DebugField::Kind::file &&
+            file_number(field) >> (field.is_leb128 ? 7 : 8) * std::min<unsigned>(field.size, 4) != 0)
           throw_error("its tables have too many files to become one");
       }
       return true;
@@ -125,7 +127,8 @@ class DebugKeeper {
   std::string label(SectionPlace place, bool ends = false) {
     const std::vector<Mark>& marks = object_.sections[place.section].marks;
     const Mark* there = first_from(marks, place.offset);
-    ends = ends && there != marks.data() + marks.size() && there->offset == place.offset && there->kind == Mark::Kind::symbol_end;
+    ends = ends && there != marks.data() + marks.size() && there->offset == place.offset &&
+           there->kind == Mark::Kind::symbol_end;
     const Mark mark{place.offset, ends ? Mark::Kind::debug_end : Mark::Kind::debug_label, place.section};
     if (labels_.emplace(place.section, place.offset, ends).second) marks_.emplace_back(place.section, mark);
     std::array<char, 64> text{};
@@ -153,12 +156,15 @@ class DebugKeeper {
     if (field.kind == Kind::file || !is_real_section(into)) return {};
     if (field.into == DebugSection::line) return label({into, 0});
     if (std::max(field.to, field.from) > object_.sections[into].header.size) return {};
-    return field.kind == Kind::offset ? label({into, field.to}) : format("{}-{}", label({into, field.to}), label({into, field.from}));
+    return field.kind == Kind::offset ? label({into, field.to})
+                                      : format("{}-{}", label({into, field.to}), label({into, field.from}));
   }
 
   void add_reference(SectionIndex section, std::uint64_t offset, unsigned size, std::string text) {
-    object_.sections[section].references.push_back(
-        {.offset = offset, .form = Reference::Form::text, .width = std::uint8_t(size), .text = std::uint32_t(object_.texts.size())});
+    object_.sections[section].references.push_back({.offset = offset,
+                                                    .form = Reference::Form::text,
+                                                    .width = std::uint8_t(size),
+                                                    .text = std::uint32_t(object_.texts.size())});
     object_.texts.push_back(std::move(text));
   }
 
@@ -174,7 +180,11 @@ class DebugKeeper {
       }
       return add_reference(section, field.offset, field.size, std::move(text));
     }
-    const std::string_view directive = field.is_leb128 ? ".uleb128" : field.size == 8 ? ".quad" : field.size == 4 ? ".long" : field.size == 2 ? ".short" : ".byte";
+    const std::string_view directive = field.is_leb128   ? ".uleb128"
+                                       : field.size == 8 ? ".quad"
+                                       : field.size == 4 ? ".long"
+                                       : field.size == 2 ? ".short"
+                                                         : ".byte";
     if (const std::string value = expression(field); !value.empty())
       add_reference(section, field.offset, field.size, format("  {} {}\n", directive, value));
   }
@@ -187,7 +197,8 @@ class DebugKeeper {
       return read_frame_table(dwarf_section(index), is_eh ? std::optional(map_.sections[index].address) : std::nullopt);
     } catch (const Error& error) {
       const bool stays = is_eh && !object_.alone;
-      warn_(format("{} is {}, because {}", name, stays ? "kept as data, whose rules will not follow an edit" : "left out", error.what()));
+      warn_(format("{} is {}, because {}", name,
+                   stays ? "kept as data, whose rules will not follow an edit" : "left out", error.what()));
       if (!stays) drop(object_.sections[index]);
       return std::nullopt;
     }
@@ -200,13 +211,17 @@ class DebugKeeper {
     const auto debug = read_frames(".debug_frame");
     if (eh && !object_.alone && std::ranges::none_of(*eh, &FrameEntry::advances)) {
       for (const FrameEntry& frame : *eh) {
-        const std::string size = expression({.kind = DebugField::Kind::distance, .to = frame.end, .from = frame.begin, .ends = frame.end > frame.begin});
+        const std::string size = expression({.kind = DebugField::Kind::distance,
+                                             .to = frame.end,
+                                             .from = frame.begin,
+                                             .ends = frame.end > frame.begin});
         if (!size.empty()) add_reference(eh_index, frame.size_field, 4, format("  .long {}\n", size));
       }
       eh.reset();
     }
     if (!eh && !debug) return;
-    object_.preamble += format(".cfi_sections {}{}{}\n", eh ? ".eh_frame" : "", eh && debug ? ", " : "", debug ? ".debug_frame" : "");
+    object_.preamble +=
+        format(".cfi_sections {}{}{}\n", eh ? ".eh_frame" : "", eh && debug ? ", " : "", debug ? ".debug_frame" : "");
     if (eh) drop(object_.sections[eh_index]);
     if (debug) drop(object_.sections[debug_index]);
     std::vector<FrameEntry> frames = eh ? *eh : *debug;
@@ -219,14 +234,18 @@ class DebugKeeper {
 
   bool add_frame(const FrameEntry& frame) {
     const auto begin = place_of(frame.begin), end = place_of(frame.end, true);
-    if (frame.end <= frame.begin || !begin || !end || begin->section != end->section || !object_.sections[begin->section].is_code())
+    if (frame.end <= frame.begin || !begin || !end || begin->section != end->section ||
+        !object_.sections[begin->section].is_code())
       return false;
     add_text(*begin, Mark::Kind::frame_start,
-             frame.return_column == usual_return_column ? ".cfi_startproc\n" : format(".cfi_startproc\n.cfi_return_column {}\n", frame.return_column));
+             frame.return_column == usual_return_column
+                 ? ".cfi_startproc\n"
+                 : format(".cfi_startproc\n.cfi_return_column {}\n", frame.return_column));
     for (const FrameRule& rule : frame.rules) {
       if (rule.address < frame.begin || rule.address >= frame.end) continue;
       add_text({begin->section, begin->offset + (rule.address - frame.begin)},
-               rule.address == frame.begin ? Mark::Kind::frame_start : Mark::Kind::directive, escape_directive(rule.bytes));
+               rule.address == frame.begin ? Mark::Kind::frame_start : Mark::Kind::directive,
+               escape_directive(rule.bytes));
     }
     add_text(*end, Mark::Kind::frame_end, ".cfi_endproc\n");
     return true;
@@ -249,7 +268,9 @@ bool is_debug(const ElfSection& header) {
 }
 
 void keep_debug_info(RecoveredObject& object, const Warn& warn) {
-  const auto describes_code = [](const RecoveredSection& each) { return is_debug(each.header) || each.header.name == ".eh_frame"; };
+  const auto describes_code = [](const RecoveredSection& each) {
+    return is_debug(each.header) || each.header.name == ".eh_frame";
+  };
   if (std::ranges::any_of(object.sections, describes_code)) DebugKeeper(object, warn).keep();
 }
 

@@ -39,8 +39,11 @@ std::string place_text(const RecoveredObject& object, SectionPlace place, bool i
 
 std::string base_text(const RecoveredObject& object, const RecoveredSection& section, const Reference& reference,
                       unsigned lead) {
-  const SectionIndex home = reference.base_section == undefined_section ? SectionIndex(&section - object.sections.data()) : reference.base_section;
-  if (object.style == Style::source || !reference.base_is_pc) return place_text(object, {home, reference.base}, reference.base_is_pc);
+  const SectionIndex home = reference.base_section == undefined_section
+                                ? SectionIndex(&section - object.sections.data())
+                                : reference.base_section;
+  if (object.style == Style::source || !reference.base_is_pc)
+    return place_text(object, {home, reference.base}, reference.base_is_pc);
   return reference.width != 0 ? "pc" : format("(.{:+})", std::int64_t(reference.base - reference.offset + lead));
 }
 
@@ -124,15 +127,17 @@ std::string reference_text(const RecoveredObject& object, const RecoveredSection
   if (specifier == nullptr) return {};
   if (reference.base == no_offset) return target + specifier + plus(addend);
   // Compilers write the distance from the program counter to the field as a number. An edit would change it.
-  if (object.style != Style::source && reference.base_is_pc) return target + specifier + plus(addend + reference.offset - reference.base);
+  if (object.style != Style::source && reference.base_is_pc)
+    return target + specifier + plus(addend + reference.offset - reference.base);
   return format("{}{}{}+(.{}-{})", target, specifier, plus(addend), plus(lead),
                 base_text(object, section, reference, lead));
 }
 
 std::string pin_text(const RecoveredObject& object, const Pin& pin, std::uint64_t lead) {
   const std::string to = is_real_section(pin.to.section) ? place_text(object, pin.to) : '.' + plus(lead);
-  return format("  .wavesmith_pin pin{}, {}-{}, {}{}{}\n", pin.group, to, place_text(object, pin.from, pin.from_pc), pin.least,
-                pin.most != pin.least ? format(", {}", pin.most) : "", pin.why.empty() ? "" : format(", \"{}\"", pin.why));
+  return format("  .wavesmith_pin pin{}, {}-{}, {}{}{}\n", pin.group, to, place_text(object, pin.from, pin.from_pc),
+                pin.least, pin.most != pin.least ? format(", {}", pin.most) : "",
+                pin.why.empty() ? "" : format(", \"{}\"", pin.why));
 }
 
 std::string symbol_attributes(const RecoveredSymbol& symbol, bool with_visibility) {

@@ -17,7 +17,8 @@ std::string quoted_text(std::string_view text) {
 }
 
 std::string file_operands(std::string_view directory, const LineUnitFile& file, bool with_md5) {
-  std::string text = directory.empty() ? quoted_text(file.name) : format("{} {}", quoted_text(directory), quoted_text(file.name));
+  std::string text =
+      directory.empty() ? quoted_text(file.name) : format("{} {}", quoted_text(directory), quoted_text(file.name));
   if (with_md5) {
     text += " md5 0x";
     for (const std::uint8_t byte : file.md5) text += format("{:02x}", byte);
@@ -26,10 +27,12 @@ std::string file_operands(std::string_view directory, const LineUnitFile& file, 
 }
 
 // The first table keeps its numbers.
-void write_files(LineDirectives& result, std::span<const LineUnit> tables, std::span<const CompileUnit> units, bool standalone) {
+void write_files(LineDirectives& result, std::span<const LineUnit> tables, std::span<const CompileUnit> units,
+                 bool standalone) {
   std::map<std::uint64_t, std::string_view> directories;
   for (const CompileUnit& unit : units) directories[unit.line_table] = unit.directory;
-  const bool with_root = standalone || std::ranges::any_of(tables, [](const LineUnit& each) { return each.version >= 5; });
+  const bool with_root =
+      standalone || std::ranges::any_of(tables, [](const LineUnit& each) { return each.version >= 5; });
   const bool with_md5 = std::ranges::all_of(tables, [](const LineUnit& each) {
     return std::ranges::all_of(each.files, [](const LineUnitFile& file) { return file.md5.size() == 16; });
   });
@@ -80,7 +83,8 @@ LineDirectives write_line_directives(const RecoveredObject& object, std::span<co
   std::vector<LineUnitRow> rows;
   for (const LineUnit& table : tables) {
     for (LineUnitRow row : table.rows) {
-      const RecoveredSection* section = row.place.section < object.sections.size() ? &object.sections[row.place.section] : nullptr;
+      const RecoveredSection* section =
+          row.place.section < object.sections.size() ? &object.sections[row.place.section] : nullptr;
       if (section == nullptr || !section->kept || !section->is_code() || row.place.offset >= section->header.size ||
           row.file >= table.files.size() || (row.file == 0 && table.version < 5))
         continue;
@@ -88,7 +92,8 @@ LineDirectives write_line_directives(const RecoveredObject& object, std::span<co
       rows.push_back(row);
     }
   }
-  std::ranges::stable_sort(rows, {}, [](const LineUnitRow& row) { return std::tuple(row.place.section, row.place.offset, !row.ends); });
+  std::ranges::stable_sort(
+      rows, {}, [](const LineUnitRow& row) { return std::tuple(row.place.section, row.place.offset, !row.ends); });
   bool is_statement = true;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     LineUnitRow row = rows[i];
@@ -99,10 +104,16 @@ LineDirectives write_line_directives(const RecoveredObject& object, std::span<co
       const Span* last = section.spans.data() + section.spans.size();
       while (span != last && span->kind != Span::Kind::code) ++span;
       if (span == last) continue;
-      row = {.place = {row.place.section, std::max(span->begin, row.place.offset)}, .file = row.file, .line = 0, .is_statement = is_statement};
-      if (i + 1 < rows.size() && rows[i + 1].place.section == row.place.section && rows[i + 1].place.offset <= row.place.offset) continue;
+      row = {.place = {row.place.section, std::max(span->begin, row.place.offset)},
+             .file = row.file,
+             .line = 0,
+             .is_statement = is_statement};
+      if (i + 1 < rows.size() && rows[i + 1].place.section == row.place.section &&
+          rows[i + 1].place.offset <= row.place.offset)
+        continue;
     }
-    result.rows.emplace_back(SectionPlace{row.place.section, row.place.offset}, loc_directive(row, standalone || row.is_statement != is_statement));
+    result.rows.emplace_back(SectionPlace{row.place.section, row.place.offset},
+                             loc_directive(row, standalone || row.is_statement != is_statement));
     is_statement = row.is_statement;
   }
   return result;

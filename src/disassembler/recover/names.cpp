@@ -22,7 +22,8 @@ bool is_predefined(std::string_view name) {
 
 bool is_reserved(std::string_view name) {
   const bool numbered = name.size() > 2 && name.starts_with(".L") && is_digit(name[2]);
-  return name == "." || numbered || is_predefined(name) || starts_with_any(name, {".Lpc", ".Ldata", ".Ldebug", ".Lwavesmith"});
+  return name == "." || numbered || is_predefined(name) ||
+         starts_with_any(name, {".Lpc", ".Ldata", ".Ldebug", ".Lwavesmith"});
 }
 
 bool looks_like_an_operand(std::string_view name) {

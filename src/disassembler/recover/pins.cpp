@@ -52,7 +52,8 @@ void PinMaker::pin_function(const RecoveredSection& section, std::span<const Spa
     for (const std::uint64_t offset : instruction_starts(section, span, object_.target)) {
       if (!first) first = offset;
       const auto distance = std::int64_t(offset - *first);
-      object_.pins.push_back({group, {index, offset}, {index, *first}, false, {}, distance, distance, std::exchange(said, {})});
+      object_.pins.push_back(
+          {group, {index, offset}, {index, *first}, false, {}, distance, distance, std::exchange(said, {})});
     }
   }
 }

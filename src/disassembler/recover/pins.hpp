@@ -9,7 +9,9 @@
 
 namespace wavesmith::core {
 
-inline std::uint32_t next_pin_group(const RecoveredObject& object) { return object.pins.empty() ? 0 : object.pins.back().group + 1; }
+inline std::uint32_t next_pin_group(const RecoveredObject& object) {
+  return object.pins.empty() ? 0 : object.pins.back().group + 1;
+}
 
 /// Adds to RecoveredObject::pins. Each `why` is said of the instruction at `site`.
 class PinMaker {
@@ -18,7 +20,8 @@ class PinMaker {
 
   void pin_distance(const FixedDistance& fixed);
   /// Keeps each instruction of a function where it is within that function.
-  void pin_function(const RecoveredSection& section, std::span<const Span> spans, std::uint64_t site, std::string_view why);
+  void pin_function(const RecoveredSection& section, std::span<const Span> spans, std::uint64_t site,
+                    std::string_view why);
 
  private:
   [[nodiscard]] std::string reason(std::uint64_t site, std::string_view why) const;

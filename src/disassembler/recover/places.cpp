@@ -10,7 +10,9 @@
 namespace wavesmith::core {
 
 void sort_marks(RecoveredSection& section) {
-  std::ranges::stable_sort(section.marks, [](const Mark& a, const Mark& b) { return std::tie(a.offset, a.kind) < std::tie(b.offset, b.kind); });
+  std::ranges::stable_sort(section.marks, [](const Mark& a, const Mark& b) {
+    return std::tie(a.offset, a.kind) < std::tie(b.offset, b.kind);
+  });
 }
 
 const Span* span_at(const RecoveredSection& section, std::uint64_t offset) {

@@ -118,7 +118,8 @@ void mark_kernels(RecoveredObject& object) {
     if (object.sections[i].is_code()) waves[{i, 0}] = object.target.wave32;
   }
   for (const RecoveredSymbol& symbol : object.symbols) {
-    if (mixed && symbol.type == STT_FUNC && waves.contains({symbol.section, 0}) && symbol.value < object.sections[symbol.section].header.size)
+    if (mixed && symbol.type == STT_FUNC && waves.contains({symbol.section, 0}) &&
+        symbol.value < object.sections[symbol.section].header.size)
       waves[{symbol.section, symbol.value}] = object.target.wave32;
   }
   constexpr std::uint32_t power = std::countr_zero(kernel_alignment);
@@ -134,7 +135,8 @@ void mark_kernels(RecoveredObject& object) {
       section.marks.push_back({start + kernel_alignment, Mark::Kind::alignment, power});
     }
   }
-  for (const auto& [place, wave32] : waves) object.sections[place.first].marks.push_back({place.second, wave_mark(wave32)});
+  for (const auto& [place, wave32] : waves)
+    object.sections[place.first].marks.push_back({place.second, wave_mark(wave32)});
 }
 
 void mark_symbols(RecoveredObject& object, const Warn& warn) {
@@ -383,7 +385,8 @@ RecoveredObject recover_object(std::shared_ptr<const InputObject> input, Style s
   if (style == Style::source) settle_kinds(object, notes, warn);
   if (object.alone) keep_only(object, alone, findings, notes);
   if (std::ranges::any_of(notes, is_build_id)) {
-    object.preamble += format("// Other contents get another build ID.\n.set {}, {:#x}\n", digest_symbol, contents_digest(file));
+    object.preamble +=
+        format("// Other contents get another build ID.\n.set {}, {:#x}\n", digest_symbol, contents_digest(file));
   }
   return object;
 }

@@ -73,12 +73,24 @@ struct Span {
 struct Mark {
   /// At one offset they come in this order.
   enum class Kind : std::uint8_t {
-    symbol_end, debug_end, frame_end, alignment, wave32, wave64, debug_label, frame_start, symbol, label, pc_label, directive, pin,
+    symbol_end,
+    debug_end,
+    frame_end,
+    alignment,
+    wave32,
+    wave64,
+    debug_label,
+    frame_start,
+    symbol,
+    label,
+    pc_label,
+    directive,
+    pin,
   };
 
   std::uint64_t offset = 0;
   Kind kind = Kind::label;
-  std::uint32_t index = 0;     // of a symbol, a text, a pin or a debug label's section; a label's number; a power of two
+  std::uint32_t index = 0;  // of a symbol, a text, a pin or a debug label's section; a label's number; a power of two
   std::uint32_t function = 0;  // labels in code are numbered afresh in each
 
   /// Whether it belongs to the bytes before it.
@@ -117,12 +129,14 @@ struct Reference {
   std::uint8_t width = 0;  // of a text, or of a difference in data
   std::uint32_t text = 0;  // in RecoveredObject::texts
 
-  [[nodiscard]] unsigned size() const { return form == Form::directive || is_inline ? 0 : width != 0 ? width : relocation_size(type); }
+  [[nodiscard]] unsigned size() const {
+    return form == Form::directive || is_inline ? 0 : width != 0 ? width : relocation_size(type);
+  }
 };
 
 struct RecoveredSection {
   ElfSection header;
-  bool kept = false;    // a source has it; the assembler or the linker makes the others again
+  bool kept = false;  // a source has it; the assembler or the linker makes the others again
   std::vector<Span> spans;
   std::vector<Mark> marks;
   std::vector<Reference> references;

@@ -194,14 +194,16 @@ class Finder {
     for (const Distance& distance : followed.distances) {
       const auto now = std::int64_t(distance.target - distance.origin.address);
       if (!take_distance(followed.map, distance))
-        pins.pin_distance({distance.field, distance.origin, distance.target, now, now, "makes an address that a source can't name"});
+        pins.pin_distance(
+            {distance.field, distance.origin, distance.target, now, now, "makes an address that a source can't name"});
     }
     for (const TableEntry& entry : followed.entries) take_entry(followed.map, entry);
   }
 
   static Reference* relocation_at(RecoveredSection& section, std::uint64_t offset) {
     const std::size_t index = first_from(section.references, offset) - section.references.data();
-    return index < section.references.size() && section.references[index].offset == offset ? &section.references[index] : nullptr;
+    return index < section.references.size() && section.references[index].offset == offset ? &section.references[index]
+                                                                                           : nullptr;
   }
 
   static SectionPlace place_in(const AddressMap& map, std::uint64_t address) {
@@ -224,7 +226,9 @@ class Finder {
       return true;
     }
     Reference reference{.offset = field,
-                        .type = distance.part == whole ? Type::rel64 : distance.part == low ? Type::rel32_lo : Type::rel32_hi,
+                        .type = distance.part == whole ? Type::rel64
+                                : distance.part == low ? Type::rel32_lo
+                                                       : Type::rel32_hi,
                         .form = distance.negated ? Form::negated : Form::difference,
                         .place = place_in(map, distance.target),
                         .addend = distance.addend,
@@ -305,8 +309,15 @@ class Finder {
     const SectionPlace start{symbol.section, symbol.value};
     std::string place = describe_place(object_, section, reference.offset);
     std::erase(place, '"');
-    object_.pins.push_back({next_pin_group(object_), start, start, false, {symbol.section, target}, reference.addend, reference.addend,
-                            format("the relocation that was at {} counts from a function that can be overridden", place)});
+    object_.pins.push_back(
+        {next_pin_group(object_),
+         start,
+         start,
+         false,
+         {symbol.section, target},
+         reference.addend,
+         reference.addend,
+         format("the relocation that was at {} counts from a function that can be overridden", place)});
   }
 
   // A relocation's addend is a distance within a section, which an edit would change.
@@ -355,7 +366,8 @@ class Finder {
   }
 
   void label(SectionPlace place, bool is_pc = false) {
-    if (is_real_section(place.section)) (is_pc ? labels_[place.section].bases : labels_[place.section].places).push_back(place.offset);
+    if (is_real_section(place.section))
+      (is_pc ? labels_[place.section].bases : labels_[place.section].places).push_back(place.offset);
   }
 
   void mark_pins() {
@@ -369,7 +381,8 @@ class Finder {
 
   void name_target(const RecoveredSection& section, Reference& reference) {
     if (reference.base != no_offset)
-      label({reference.base_section == undefined_section ? index_of(section) : reference.base_section, reference.base}, reference.base_is_pc);
+      label({reference.base_section == undefined_section ? index_of(section) : reference.base_section, reference.base},
+            reference.base_is_pc);
     if (reference.symbol != no_symbol) make_place(section, reference);
     if (reference.symbol != no_symbol || !is_real_section(reference.place.section) || name_by_symbol(reference)) return;
     labels_[reference.place.section].places.push_back(reference.place.offset);

@@ -63,11 +63,12 @@ std::vector<Findings> scan_code(const RecoveredObject& object, Pipeline& pipelin
       std::size_t count = 1;
       while (count < rest.size() && rest[count].begin < rest[0].begin + 4 * job_size) ++count;
       Findings& findings = parts->emplace_back(&section - object.sections.data(), Findings{}).second;
-      pipeline.add_task([parts, &section, spans = rest.first(count), &findings, target = object.target](Caches& caches) {
-        for (const Span& span : spans) {
-          if (span.kind == Span::Kind::code) scan_span(section, span, target, caches.sizes, findings);
-        }
-      });
+      pipeline.add_task(
+          [parts, &section, spans = rest.first(count), &findings, target = object.target](Caches& caches) {
+            for (const Span& span : spans) {
+              if (span.kind == Span::Kind::code) scan_span(section, span, target, caches.sizes, findings);
+            }
+          });
       rest = rest.subspan(count);
     }
   }

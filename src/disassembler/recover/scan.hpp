@@ -15,10 +15,10 @@ struct Branch {
 /// All are offsets in the section.
 struct Findings {
   std::vector<std::uint64_t> branch_targets;
-  std::vector<Branch> far_branches;           // those that leave their span, even if they leave the section
-  std::vector<std::uint64_t> readers;         // of the program counter, in order; direct calls are among them
-  std::vector<std::uint64_t> pc_values;       // what those that are no calls read
-  std::vector<std::uint64_t> cuts;            // starts of instructions, about a job apart
+  std::vector<Branch> far_branches;      // those that leave their span, even if they leave the section
+  std::vector<std::uint64_t> readers;    // of the program counter, in order; direct calls are among them
+  std::vector<std::uint64_t> pc_values;  // what those that are no calls read
+  std::vector<std::uint64_t> cuts;       // starts of instructions, about a job apart
 };
 
 /// By section. It waits for the pipeline's earlier tasks too.

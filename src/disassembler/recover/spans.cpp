@@ -167,7 +167,8 @@ class SpanPrinter {
   void print_marks(std::uint64_t at, std::uint64_t end) {
     for (; next_mark() < end; ++mark_) {
       const Mark::Kind kind = mark_->kind;
-      if (mark_->offset == at || kind == Mark::Kind::directive || kind == Mark::Kind::frame_start || kind == Mark::Kind::frame_end) {
+      if (mark_->offset == at || kind == Mark::Kind::directive || kind == Mark::Kind::frame_start ||
+          kind == Mark::Kind::frame_end) {
         print_mark(*mark_);
       } else if (kind == Mark::Kind::pin) {
         out_.append(pin_text(object_, object_.pins[mark_->index], mark_->offset - at));

@@ -49,7 +49,8 @@ void check_registers(const Decoded& decoded, const Accesses& accesses, const Reg
     }
     if (first + access.dwords <= room) continue;
     const char file = is_agpr ? 'a' : is_vector(access.code) ? 'v' : 's';
-    throw Stop{"register-count", format("{}{} is beyond the {} {}GPRs that the wave has", file, std::max(first, room), room, char(file - 'a' + 'A'))};
+    throw Stop{"register-count", format("{}{} is beyond the {} {}GPRs that the wave has", file, std::max(first, room),
+                                        room, char(file - 'a' + 'A'))};
   }
 }
 
@@ -78,11 +79,14 @@ unsigned index_of(const Decoded& decoded, const Access& access) {
   return access.slot == nullptr ? access.code : decoded.operand(*access.slot).index;
 }
 
-unsigned bank_shift(const Target& target) { return find_name(names_of(NameTable::mode_fields), "vgpr_banks", target)->value; }
+unsigned bank_shift(const Target& target) {
+  return find_name(names_of(NameTable::mode_fields), "vgpr_banks", target)->value;
+}
 
 // Real code is made for a few values of MODE, and a relative move for each register at most.
 Code::Code(const Dispatch& dispatch) : dispatch_(dispatch), steps_left_(1 << 20) {
-  for (const LoadedSection& section : dispatch.image.sections) steps_left_ += section.executable ? section.bytes.size() : 0;
+  for (const LoadedSection& section : dispatch.image.sections)
+    steps_left_ += section.executable ? section.bytes.size() : 0;
 }
 
 std::uint32_t Code::m0_mask(const Instruction& instruction, std::uint32_t mode) const {
@@ -106,7 +110,8 @@ Block* Code::at(std::uint64_t address, std::uint32_t mode, std::uint32_t m0) {
 Decoded Code::decoded(const Instruction& instruction, std::uint64_t address, const Block& block) {
   Decoded result{instruction, dispatch_.target, address, block.mode, 0, {}, dispatch_.room, &arena_};
   // MODE has the result's bank first.
-  if (has(result.target, Feature::high_vgprs)) result.banks = std::rotr(std::uint8_t(block.mode >> bank_shift(result.target)), 2);
+  if (has(result.target, Feature::high_vgprs))
+    result.banks = std::rotr(std::uint8_t(block.mode >> bank_shift(result.target)), 2);
   if (is_relative(instruction)) {
     // Those that move both ends by different amounts have ten bits for each.
     const bool has_two = result.is(Trait::two_indices);
@@ -114,20 +119,25 @@ Decoded Code::decoded(const Instruction& instruction, std::uint64_t address, con
     if (result.is(Trait::relative_source)) result.indices[0] = has_two ? block.m0 & 0x3ff : whole;
     if (result.is(Trait::relative_result)) result.indices[3] = has_two ? block.m0 >> 16 & 0x3ff : whole;
   } else if (result.is(Trait::valu)) {
-    for (unsigned i = 0; i < result.indices.size(); ++i) result.indices[i] = (block.m0 >> (12 + i) & 1) != 0 ? block.m0 & 0xff : 0;
+    for (unsigned i = 0; i < result.indices.size(); ++i)
+      result.indices[i] = (block.m0 >> (12 + i) & 1) != 0 ? block.m0 & 0xff : 0;
   }
   return result;
 }
 
 Step Code::make(const Decoded& decoded) {
-  if (steps_left_ == 0) throw Stop{"limit", "the code runs with too many different values of MODE or of a register index"};
+  if (steps_left_ == 0)
+    throw Stop{"limit", "the code runs with too many different values of MODE or of a register index"};
   --steps_left_;
   const Operation& operation = operation_of(decoded.target, decoded.instruction.form);
-  if (operation.unit == Unit::omitted) throw Stop{"not-modelled", format("{} is not modelled. {}", decoded.mnemonic(), describe(operation))};
+  if (operation.unit == Unit::omitted)
+    throw Stop{"not-modelled", format("{} is not modelled. {}", decoded.mnemonic(), describe(operation))};
   const Accesses accesses = accesses_of(decoded.instruction, decoded.target);
   check_registers(decoded, accesses, dispatch_.granted);
   const Step step = make_by_unit(decoded, operation);
-  const auto is_status = [](const Access& access) { return access.code == src_vccz_code || access.code == src_execz_code; };
+  const auto is_status = [](const Access& access) {
+    return access.code == src_vccz_code || access.code == src_execz_code;
+  };
   return std::ranges::any_of(accesses, is_status) ? make_step<refresh_status>(decoded, step) : step;
 }
 
@@ -143,10 +153,13 @@ void Code::fill(Block& block) {
     const Decoded next = decoded(instruction, block.end, block);
     infos.push_back({block.end});
     try {
-      if (!is_instruction) throw Stop{"illegal-instruction", format("the wave reaches bytes that are no instruction of {}", processor_name(next.target))};
+      if (!is_instruction)
+        throw Stop{"illegal-instruction",
+                   format("the wave reaches bytes that are no instruction of {}", processor_name(next.target))};
       steps.push_back(skips && next.is(Trait::vector) ? Step{[](Wave&, const Step&) {}} : make(next));
       const bool changes_index = block.m0_mask != 0 && (is_relative(instruction) || writes(next, dispatch_.m0));
-      goes_on = !ends_block(next) && !changes_index && (block.end + instruction.size) / block_alignment == block.end / block_alignment;
+      goes_on = !ends_block(next) && !changes_index &&
+                (block.end + instruction.size) / block_alignment == block.end / block_alignment;
     } catch (const Stop& stop) {
       const Stop* kept = &stops_.emplace_back(stop);
       steps.push_back(make_step<throw_stop>(next, kept));

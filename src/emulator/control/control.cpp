@@ -12,7 +12,7 @@ namespace wavesmith::core::emulator {
 namespace {
 
 struct Operands {
-  Operand first, second;  // the sources, in the order of the text
+  Operand first, second;     // the sources, in the order of the text
   std::uint64_t target = 0;  // of a direct branch
   std::uint16_t result = sink_index;
   std::uint8_t result_dwords = 0;
@@ -120,7 +120,8 @@ void begin_halves(Wave& wave, const Operands& operands) {
 }
 
 void end_halves(Wave& wave, const Operands& operands) {
-  std::uint32_t &low = wave.scalar[exec_code], &high = wave.scalar[exec_code + 1], &saved = wave.scalar[operands.result];
+  std::uint32_t &low = wave.scalar[exec_code], &high = wave.scalar[exec_code + 1],
+                &saved = wave.scalar[operands.result];
   if (high != 0) {
     low = saved;
   } else if (saved != 0) {
@@ -135,10 +136,13 @@ void end_halves(Wave& wave, const Operands& operands) {
 // so do all in a workgroup of one wave.
 std::optional<unsigned> barrier_of(const Wave& wave, const Operand& operand) {
   const Workgroup& group = group_of(wave);
-  const int number = operand.is(Operand::Kind::scalar) ? int(wave.scalar[operand.index] & 0x1f) : std::int16_t(operand.bits);
+  const int number =
+      operand.is(Operand::Kind::scalar) ? int(wave.scalar[operand.index] & 0x1f) : std::int16_t(operand.bits);
   if (group.waves.size() == 1) return std::nullopt;
   if (number == -1) return 0;
-  return number > 0 && unsigned(number) <= std::min(group.dispatch.named_barriers, barrier_count - 1) ? std::optional<unsigned>(number) : std::nullopt;
+  return number > 0 && unsigned(number) <= std::min(group.dispatch.named_barriers, barrier_count - 1)
+             ? std::optional<unsigned>(number)
+             : std::nullopt;
 }
 
 void take_member_count(Wave& wave, const Operand& operand, unsigned index) {
@@ -163,7 +167,8 @@ void signal_one(Wave& wave, const Operands& operands) {
 void wait_for_one(Wave& wave, const Operands& operands) {
   const auto number = std::int16_t(operands.first.bits);
   const bool is_named = number > 0 && wave.control->joined != 0;
-  if (is_named || (number == -1 && group_of(wave).waves.size() > 1)) group_of(wave).wait(*wave.control, is_named ? wave.control->joined : 0);
+  if (is_named || (number == -1 && group_of(wave).waves.size() > 1))
+    group_of(wave).wait(*wave.control, is_named ? wave.control->joined : 0);
 }
 
 void init_one(Wave& wave, const Operands& operands) {
@@ -187,7 +192,9 @@ void leave_joined(Wave& wave, const Operands& /*operands*/) {
 void query_one(Wave& wave, const Operands& operands) {
   const auto index = barrier_of(wave, operands.first);
   const Barrier counts = index ? group_of(wave).barriers[*index] : Barrier{};
-  set_result(wave, operands, group_of(wave).dispatch.named_barriers / 4 << 24 | counts.signals << 16 | counts.members << 4 | (index ? 1 : 0));
+  set_result(
+      wave, operands,
+      group_of(wave).dispatch.named_barriers / 4 << 24 | counts.signals << 16 | counts.members << 4 | (index ? 1 : 0));
 }
 
 // The semaphores and barriers of the whole chip. A wave that must wait runs the instruction again.
@@ -206,7 +213,8 @@ void synchronize(Wave& wave, const Sync& sync) {
   const std::scoped_lock lock(dispatch.mutex);
   GlobalSync& state = dispatch.global_syncs[((m0_of(wave) >> 16) + sync.offset) % dispatch.global_syncs.size()];
   const bool has_data = sync.data.is(Operand::Kind::vector);
-  const std::uint32_t value = has_data ? wave.vector[sync.data.index].lane[std::countr_zero(wave.exec()) % max_lanes] : 0;
+  const std::uint32_t value =
+      has_data ? wave.vector[sync.data.index].lane[std::countr_zero(wave.exec()) % max_lanes] : 0;
   std::optional<std::uint32_t>& waiting = wave.control->global_releases;
   if (waiting && *waiting != state.releases) return waiting.reset();
   switch (sync.action) {
@@ -230,7 +238,17 @@ void synchronize(Wave& wave, const Sync& sync) {
 
 // Hardware registers.
 
-enum class Hardware : std::uint8_t { kept, mode, status, apertures, scratch_low, scratch_high, clock_low, clock_high, wave_id };
+enum class Hardware : std::uint8_t {
+  kept,
+  mode,
+  status,
+  apertures,
+  scratch_low,
+  scratch_high,
+  clock_low,
+  clock_high,
+  wave_id
+};
 
 struct HardwareAccess {
   Operand value;
@@ -250,7 +268,8 @@ Hardware hardware_of(const Decoded& decoded, HardwareField field) {
   if (is("SHADER_CYCLES") || is("SHADER_CYCLES_LO")) return Hardware::clock_low;
   if (is("SHADER_CYCLES_HI")) return Hardware::clock_high;
   if (is("HW_ID") || is("HW_ID1")) return Hardware::wave_id;
-  if (is("GPR_ALLOC") || is("LDS_ALLOC")) refuse(decoded, "where a wave's registers and LDS lie on the chip is not modelled");
+  if (is("GPR_ALLOC") || is("LDS_ALLOC"))
+    refuse(decoded, "where a wave's registers and LDS lie on the chip is not modelled");
   return Hardware::kept;
 }
 
@@ -261,7 +280,8 @@ std::uint32_t read_hardware(const Wave& wave, const HardwareAccess& access) {
     case Hardware::mode: return wave.mode;
     case Hardware::status: {
       const bool has_scc = !has(control.group->dispatch.target, Feature::split_barriers);
-      return (has_scc && wave.scc() ? 1 : 0) | (wave.exec() == 0 ? execz : 0) | (wave.mask(vcc_code) == 0 ? vccz : 0) | valid;
+      return (has_scc && wave.scc() ? 1 : 0) | (wave.exec() == 0 ? execz : 0) | (wave.mask(vcc_code) == 0 ? vccz : 0) |
+             valid;
     }
     case Hardware::apertures: return shared_aperture >> 32 | private_aperture >> 48;
     case Hardware::scratch_low: return std::uint32_t(control.flat_scratch);
@@ -292,7 +312,8 @@ Step make_hardware_step(const Decoded& decoded, const Operands& operands) {
   const HardwareField field = hardware_field(decoded.instruction);
   HardwareAccess access{operands.second, field, hardware_of(decoded, field), operands.result};
   if (decoded.is(Trait::register_get)) return make_step<get_hardware>(decoded, access);
-  if (access.kind == Hardware::mode && has(decoded.target, Feature::mode_clobbers_banks) && literal_size(decoded.instruction) != 0)
+  if (access.kind == Hardware::mode && has(decoded.target, Feature::mode_clobbers_banks) &&
+      literal_size(decoded.instruction) != 0)
     access.bank_shift = std::uint8_t(bank_shift(decoded.target));
   return make_step<set_hardware>(decoded, access);
 }
@@ -349,7 +370,8 @@ Step make_control_step(const Decoded& decoded) {
   const auto native = operation.as<ControlNative>();
   if (native == idle) return idle_step();
   if (native == global_sync) {
-    return make_step<synchronize>(decoded, Sync{decoded.address, decoded.modifier(SlotName::offset), decoded.operand(SlotName::data0), SyncAction(operation.arguments[0])});
+    return make_step<synchronize>(decoded, Sync{decoded.address, decoded.modifier(SlotName::offset),
+                                                decoded.operand(SlotName::data0), SyncAction(operation.arguments[0])});
   }
   Operands operands = operands_of(decoded, operation);
   switch (native) {
@@ -361,18 +383,25 @@ Step make_control_step(const Decoded& decoded) {
     case halt:
       if ((operands.first.bits & 1) == 0) return idle_step();
       throw Stop{"trap", "the wave halts, and only a debugger could wake it"};
-    case illegal: throw Stop{"illegal-instruction", format("the wave reaches {}, which must never run", decoded.mnemonic())};
+    case illegal:
+      throw Stop{"illegal-instruction", format("the wave reaches {}, which must never run", decoded.mnemonic())};
     case branch: return make_branch(decoded, operands.target);
-    case get_pc: return make_step<[](Wave& wave, const Operands& its) { wave.set_pair(its.result, wave.control->pc); }>(decoded, operands);
+    case get_pc:
+      return make_step<[](Wave& wave, const Operands& its) { wave.set_pair(its.result, wave.control->pc); }>(decoded,
+                                                                                                             operands);
     case jump: return make_step<jump_and_link>(decoded, operands);
-    case add_pc: return make_step<[](Wave& wave, const Operands& its) { wave.control->pc += bits_of(wave, its.first); }>(decoded, operands);
+    case add_pc:
+      return make_step<[](Wave& wave, const Operands& its) { wave.control->pc += bits_of(wave, its.first); }>(decoded,
+                                                                                                              operands);
     case fork_branch: return make_step<fork_lanes>(decoded, operands);
     case join_branch: return make_step<join_lanes>(decoded, operands);
     case first_half: return make_step<begin_halves>(decoded, operands);
     case second_half: return make_step<end_halves>(decoded, operands);
     case send_message: return make_message_step(decoded, operands);
     case read_time: return make_step<read_clock>(decoded, operands);
-    case wave_number: return make_step<[](Wave& wave, const Operands& its) { set_result(wave, its, wave.control->number); }>(decoded, operands);
+    case wave_number:
+      return make_step<[](Wave& wave, const Operands& its) { set_result(wave, its, wave.control->number); }>(decoded,
+                                                                                                             operands);
     case hardware_register: return make_hardware_step(decoded, operands);
     case set_banks:
       // MODE has the result's bank first.
@@ -382,7 +411,8 @@ Step make_control_step(const Decoded& decoded) {
     case set_mode: return make_step<set_mode_field>(decoded, operands);
     case set_skip:
       return make_step<[](Wave& wave, const Operands& its) {
-        wave.mode = with_field(wave.mode, std::countr_zero(skip_bit), 1, bits_of(wave, its.first) >> (bits_of(wave, its.second) & 31));
+        wave.mode = with_field(wave.mode, std::countr_zero(skip_bit), 1,
+                               bits_of(wave, its.first) >> (bits_of(wave, its.second) & 31));
       }>(decoded, operands);
     case index_vgprs: return make_step<set_indexing>(decoded, operands);
     case resize_vgprs:

@@ -39,7 +39,8 @@ Workgroup::Workgroup(Dispatch& of, Code& code)
       has_offset_sgpr_(of.field(KernelField::system_sgpr_private_segment_wavefront_offset) != 0) {
   using enum KernelField;
   if (!has(of.target, Feature::workgroup_ids_in_ttmps))
-    has_id_sgpr_ = {of.field(system_sgpr_workgroup_id_x) != 0, of.field(system_sgpr_workgroup_id_y) != 0, of.field(system_sgpr_workgroup_id_z) != 0};
+    has_id_sgpr_ = {of.field(system_sgpr_workgroup_id_x) != 0, of.field(system_sgpr_workgroup_id_y) != 0,
+                    of.field(system_sgpr_workgroup_id_z) != 0};
   const Extent3 size = of.group_size({});
   storage_ = std::vector<ResidentWave>((size[0] * size[1] * size[2] + of.lanes - 1) / of.lanes);
   for (ResidentWave& each : storage_) {
@@ -71,7 +72,8 @@ void Workgroup::start_wave(ResidentWave& resident, const Extent3& size) {
   const unsigned lanes = dispatch.lanes;
   const auto index = unsigned(&resident - waves.data());
   resident.control = {.group = this, .pc = dispatch.entry, .number = index};
-  resident.wave = {resident.vectors.data(), ~LaneMask{0} >> (max_lanes - lanes), lanes, dispatch.mode, &resident.control};
+  resident.wave = {resident.vectors.data(), ~LaneMask{0} >> (max_lanes - lanes), lanes, dispatch.mode,
+                   &resident.control};
   std::memset(resident.vectors.data(), 0, resident.vectors.size() * sizeof(Lanes));
   resident.scratch.clear(lanes);
   Wave& wave = resident.wave;
@@ -81,7 +83,9 @@ void Workgroup::start_wave(ResidentWave& resident, const Extent3& size) {
   for (unsigned i = 0; i < 3; ++i) {
     if (has_id_sgpr_[i]) wave.scalar[next++] = id[i];
   }
-  if (has_info_sgpr_) wave.scalar[next++] = (index == 0 ? 1U << 31 : 0) | (has(target, Feature::wave32) ? index << 20 : 0) | unsigned(waves.size());
+  if (has_info_sgpr_)
+    wave.scalar[next++] =
+        (index == 0 ? 1U << 31 : 0) | (has(target, Feature::wave32) ? index << 20 : 0) | unsigned(waves.size());
   if (has_offset_sgpr_) wave.scalar[next] = 0;
   if (has(target, Feature::workgroup_ids_in_ttmps)) {
     std::uint32_t* ttmp = &wave.scalar[instruction_set(target).first_trap_register];
@@ -137,8 +141,11 @@ void Workgroup::run_wave(ResidentWave& resident) {
   }
   if (control.state == State::yielding) control.state = State::running;
   if (cost_ > dispatch.launch.limits.instructions) {
-    throw Stop{"limit", format("the workgroup is still running after {} instructions, so this may be an endless loop; if not, raise "
-                               "the limit `instructions`", dispatch.launch.limits.instructions)};
+    throw Stop{
+        "limit",
+        format("the workgroup is still running after {} instructions, so this may be an endless loop; if not, raise "
+               "the limit `instructions`",
+               dispatch.launch.limits.instructions)};
   }
 }
 
@@ -182,9 +189,11 @@ bool Workgroup::run(std::uint64_t advances) {
 // The vector registers are many, and so are looked at only once the scalar ones repeat.
 bool Workgroup::repeats_itself() {
   std::array<std::uint64_t, 2> state{};
-  for (const ResidentWave& each : waves) state[0] = XXH3_64bits_withSeed(each.wave.scalar.data(), sizeof each.wave.scalar, state[0] + each.control.pc);
+  for (const ResidentWave& each : waves)
+    state[0] = XXH3_64bits_withSeed(each.wave.scalar.data(), sizeof each.wave.scalar, state[0] + each.control.pc);
   if (std::ranges::any_of(states_, [&](const auto& earlier) { return earlier[0] == state[0]; })) {
-    for (const ResidentWave& each : waves) state[1] = XXH3_64bits_withSeed(each.vectors.data(), each.vectors.size() * sizeof(Lanes), state[1]);
+    for (const ResidentWave& each : waves)
+      state[1] = XXH3_64bits_withSeed(each.vectors.data(), each.vectors.size() * sizeof(Lanes), state[1]);
   }
   if (std::ranges::find(states_, state) != states_.end()) return true;
   states_[pauses_++ % states_.size()] = state;
@@ -247,9 +256,10 @@ void Workgroup::stop_at_barrier() {
   block_ = wave_->control.block;
   step_ = &block_->steps.back();
   const unsigned barrier = wave_->control.awaited;
-  throw Stop{"barrier", format("{} can never complete: it has {} of {} signals, and every wave that has not ended is waiting",
-                               barrier == 0 ? "the workgroup's barrier" : format("barrier {}", barrier), barriers[barrier].signals,
-                               barriers[barrier].members)};
+  throw Stop{"barrier",
+             format("{} can never complete: it has {} of {} signals, and every wave that has not ended is waiting",
+                    barrier == 0 ? "the workgroup's barrier" : format("barrier {}", barrier), barriers[barrier].signals,
+                    barriers[barrier].members)};
 }
 
 }  // namespace wavesmith::core::emulator

@@ -31,7 +31,7 @@ struct WaveControl {
   enum class State : std::uint8_t { running, yielding, at_barrier, ended };
 
   Workgroup* group = nullptr;
-  std::uint64_t pc = 0;  // while a block runs, its end. A branch changes that
+  std::uint64_t pc = 0;    // while a block runs, its end. A branch changes that
   Block* block = nullptr;  // the last one, for its links
   State state = State::running;
   unsigned number = 0;
@@ -42,7 +42,7 @@ struct WaveControl {
   std::array<bool, 2> is_released{};  // by the workgroup's barrier, and by the named one, since it last waited
   std::optional<std::uint32_t> global_releases;  // while it waits for a GlobalSync: how many that had made before
 
-  std::uint64_t flat_scratch = 0;  // where that has no scalar code
+  std::uint64_t flat_scratch = 0;            // where that has no scalar code
   std::array<std::uint32_t, 64> hardware{};  // the hardware registers that only keep what is written
 };
 
@@ -119,7 +119,8 @@ class Workgroup {
   std::uint64_t waiting_cost_ = 0;  // the part of `cost_` in which it only waited
   std::uint64_t instructions_before_waiting_ = 0;
   std::uint64_t advances_ = 0;
-  std::array<std::array<std::uint64_t, 2>, 8> states_{};  // hashes of the scalar and the vector registers, at recent pauses
+  std::array<std::array<std::uint64_t, 2>, 8>
+      states_{};  // hashes of the scalar and the vector registers, at recent pauses
   unsigned pauses_ = 0;
 };
 

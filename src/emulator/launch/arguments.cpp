@@ -22,7 +22,9 @@ std::uint64_t size_of(const Argument& argument) {
 }
 
 // The largest power of two that divides it.
-std::uint64_t alignment_of(std::uint64_t size, std::uint64_t most) { return std::uint64_t{1} << std::countr_zero(size | most); }
+std::uint64_t alignment_of(std::uint64_t size, std::uint64_t most) {
+  return std::uint64_t{1} << std::countr_zero(size | most);
+}
 
 std::vector<ArgumentMetadata> guessed_layout(const Dispatch& dispatch) {
   std::vector<ArgumentMetadata> layout;
@@ -34,7 +36,8 @@ std::vector<ArgumentMetadata> guessed_layout(const Dispatch& dispatch) {
   }
   const std::uint64_t declared = dispatch.kernel.allocation->kernarg_size;
   if (declared != 0 && (end > declared || align_up(end, 16) < declared))
-    throw_error("the arguments take {} bytes, but the descriptor of '{}' asks for {}", end, dispatch.kernel.name, declared);
+    throw_error("the arguments take {} bytes, but the descriptor of '{}' asks for {}", end, dispatch.kernel.name,
+                declared);
   return layout;
 }
 
@@ -44,15 +47,17 @@ void check_fit(const Argument& argument, const ArgumentMetadata& wanted, std::si
   // Where the metadata names no type, 8 bytes may well be meant for an address.
   const bool may_point = wanted.size == 8 && (wanted.type_name.empty() || wanted.type_name.ends_with('*'));
   const bool is_buffer = kind == "global_buffer", is_local = kind == "dynamic_shared_pointer";
-  const bool fits = argument.kind == Kind::local     ? is_local && wanted.size >= 4
-                    : argument.kind == Kind::pointer ? wanted.size == 8 && !is_local && (kind != "by_value" || may_point)
-                                                     : !is_buffer && !is_local && wanted.size == argument.bytes.size();
+  const bool fits = argument.kind == Kind::local ? is_local && wanted.size >= 4
+                    : argument.kind == Kind::pointer
+                        ? wanted.size == 8 && !is_local && (kind != "by_value" || may_point)
+                        : !is_buffer && !is_local && wanted.size == argument.bytes.size();
   if (fits) return;
   const auto words = [](bool buffer, bool local, std::uint64_t size) {
     return buffer ? std::string("a buffer") : local ? std::string("local memory") : format("a value of {} bytes", size);
   };
-  throw_error("argument {}{} of '{}' is {}, but {} is given", number, wanted.name.empty() ? "" : format(" ({})", wanted.name), kernel,
-              words(is_buffer, is_local, wanted.size), words(argument.kind == Kind::pointer, argument.kind == Kind::local, argument.bytes.size()));
+  throw_error("argument {}{} of '{}' is {}, but {} is given", number,
+              wanted.name.empty() ? "" : format(" ({})", wanted.name), kernel, words(is_buffer, is_local, wanted.size),
+              words(argument.kind == Kind::pointer, argument.kind == Kind::local, argument.bytes.size()));
 }
 
 // The runtime's services, such as printf, hostcall and the heap, have no buffers here, and stay null.
@@ -78,18 +83,24 @@ std::uint64_t lay_out_arguments(Dispatch& dispatch, std::uint64_t lds) {
   const Function& kernel = dispatch.kernel;
   const std::vector<Argument>& given = dispatch.launch.arguments;
   const KernelMetadata* metadata = kernel.metadata;
-  const bool is_described = metadata != nullptr && (!metadata->arguments.empty() || metadata->kernarg_segment_size == 0);
+  const bool is_described =
+      metadata != nullptr && (!metadata->arguments.empty() || metadata->kernarg_segment_size == 0);
   const std::vector<ArgumentMetadata> layout = is_described ? metadata->arguments : guessed_layout(dispatch);
   const auto wanted = layout.size() - std::size_t(std::ranges::count_if(layout, is_hidden));
   if (wanted != given.size())
-    throw_error("'{}' takes {} argument{}, but {} {} given", kernel.name, wanted, wanted == 1 ? "" : "s", given.size(), given.size() == 1 ? "is" : "are");
+    throw_error("'{}' takes {} argument{}, but {} {} given", kernel.name, wanted, wanted == 1 ? "" : "s", given.size(),
+                given.size() == 1 ? "is" : "are");
 
-  std::uint64_t size = std::max(kernel.allocation->kernarg_size, metadata != nullptr ? metadata->kernarg_segment_size : 0);
+  std::uint64_t size =
+      std::max(kernel.allocation->kernarg_size, metadata != nullptr ? metadata->kernarg_segment_size : 0);
   for (const ArgumentMetadata& each : layout) size = std::max({size, each.offset, each.size, each.offset + each.size});
-  if (size > largest_kernarg) throw_error("the arguments of '{}' take {} bytes, and at most {} can be passed", kernel.name, size, largest_kernarg);
+  if (size > largest_kernarg)
+    throw_error("the arguments of '{}' take {} bytes, and at most {} can be passed", kernel.name, size,
+                largest_kernarg);
   dispatch.kernarg.resize(align_up(size, kernarg_line));
   const auto put = [&](const ArgumentMetadata& place, std::uint64_t value) {
-    if (place.size != 0) std::memcpy(&dispatch.kernarg[place.offset], &value, std::min<std::uint64_t>(place.size, sizeof value));
+    if (place.size != 0)
+      std::memcpy(&dispatch.kernarg[place.offset], &value, std::min<std::uint64_t>(place.size, sizeof value));
   };
 
   std::size_t number = 0;

@@ -26,14 +26,16 @@ const Function& chosen_kernel(const LoadedProgram& loaded) {
     names.emplace_back(function.name);
   }
   if (kernels.size() > 1) throw_error("there are {} kernels; choose one of:{}", kernels.size(), list_candidates(names));
-  if (kernels.empty() && loaded.chosen && !loaded.chosen->empty()) throw_error("'{}' is no kernel with code here", loaded.chosen->front());
+  if (kernels.empty() && loaded.chosen && !loaded.chosen->empty())
+    throw_error("'{}' is no kernel with code here", loaded.chosen->front());
   if (kernels.empty()) throw_error("there is no kernel; declare one with .kernel or .amdhsa_kernel");
   if (!kernels[0]->allocation) throw_error("'{}' has no kernel descriptor, so nothing says how to start it", names[0]);
   return *kernels[0];
 }
 
 const KernelSymbol& symbol_of(const Program& program, const Function& kernel) {
-  return *std::ranges::find_if(program.kernels, [&](const KernelSymbol& each) { return each.name == kernel.name && !each.descriptor.empty(); });
+  return *std::ranges::find_if(
+      program.kernels, [&](const KernelSymbol& each) { return each.name == kernel.name && !each.descriptor.empty(); });
 }
 
 void refuse_faults(const LoadedProgram& loaded, std::string_view kernel) {
@@ -55,14 +57,17 @@ void lay_out_grid(Dispatch& dispatch) {
     if (__builtin_mul_overflow(dispatch.group_count, dispatch.groups[i], &dispatch.group_count))
       throw_error("the grid has more than 2^64 workgroups");
     if (i != 0 && dispatch.groups[i] > 0x10000 && has(dispatch.target, Feature::workgroup_ids_in_ttmps))
-      throw_error("the grid has {} workgroups in {}, but {} counts at most 65536", dispatch.groups[i], "xyz"[i], processor_name(dispatch.target));
+      throw_error("the grid has {} workgroups in {}, but {} counts at most 65536", dispatch.groups[i], "xyz"[i],
+                  processor_name(dispatch.target));
   }
   if (launch.dimensions > 3) throw_error("a grid has at most 3 dimensions, not {}", launch.dimensions);
   if (const KernelMetadata* metadata = kernel.metadata) {
     if (metadata->required_workgroup_size != 0 && items != metadata->required_workgroup_size)
-      throw_error("the workgroup has {} work-items, but '{}' requires {}", items, kernel.name, metadata->required_workgroup_size);
+      throw_error("the workgroup has {} work-items, but '{}' requires {}", items, kernel.name,
+                  metadata->required_workgroup_size);
     if (metadata->max_flat_workgroup_size != 0 && items > metadata->max_flat_workgroup_size)
-      throw_error("the workgroup has {} work-items, but '{}' allows at most {}", items, kernel.name, metadata->max_flat_workgroup_size);
+      throw_error("the workgroup has {} work-items, but '{}' allows at most {}", items, kernel.name,
+                  metadata->max_flat_workgroup_size);
   }
   const unsigned fitting = largest_workgroup_for(*kernel.allocation, dispatch.target);
   if (items > fitting) {
@@ -74,10 +79,12 @@ void lay_out_grid(Dispatch& dispatch) {
 void size_lds(Dispatch& dispatch) {
   const std::uint64_t most = value_of(dispatch.target, Property::unit_lds);
   const std::uint64_t own = dispatch.kernel.allocation->lds_size;
-  const std::uint64_t size = lay_out_arguments(dispatch, own + std::min<std::uint64_t>(dispatch.launch.lds, UINT32_MAX));
+  const std::uint64_t size =
+      lay_out_arguments(dispatch, own + std::min<std::uint64_t>(dispatch.launch.lds, UINT32_MAX));
   if (size > most) {
-    throw_error("the launch needs {} bytes of LDS, {} of them the kernel's own, but a workgroup on {} can have at most {}",
-                std::max(size, dispatch.launch.lds), own, processor_name(dispatch.target), most);
+    throw_error(
+        "the launch needs {} bytes of LDS, {} of them the kernel's own, but a workgroup on {} can have at most {}",
+        std::max(size, dispatch.launch.lds), own, processor_name(dispatch.target), most);
   }
   const unsigned granule = value_of(dispatch.target, Property::lds_granule);
   dispatch.lds_size = std::uint32_t(size);
@@ -95,8 +102,8 @@ void size_scratch(Dispatch& dispatch) {
   const std::uint64_t stack = dispatch.launch.stack.value_or(is_dynamic ? default_stack : 0);
   const std::uint64_t most = value_of(dispatch.target, Property::wave_scratch) / dispatch.lanes;
   if (stack > most || fixed + stack > most) {
-    throw_error("a work-item needs {} bytes of scratch and a stack of {}, but on {} it can have at most {} in all", fixed,
-                stack, processor_name(dispatch.target), most);
+    throw_error("a work-item needs {} bytes of scratch and a stack of {}, but on {} it can have at most {} in all",
+                fixed, stack, processor_name(dispatch.target), most);
   }
   dispatch.scratch_size = std::uint32_t(align_up(fixed + stack, 4));
 }
@@ -140,9 +147,12 @@ void fill_user_sgprs(Dispatch& dispatch) {
   add_pair(user_sgpr_queue_ptr, queue_address);
   add_pair(user_sgpr_kernarg_segment_ptr, kernarg_address);
   add_pair(user_sgpr_dispatch_id, 0);
-  add_pair(user_sgpr_flat_scratch_init, has(dispatch.target, Feature::flat_scratch_pointer) ? scratch_address : std::uint64_t{dispatch.scratch_size} << 32);
+  add_pair(user_sgpr_flat_scratch_init, has(dispatch.target, Feature::flat_scratch_pointer)
+                                            ? scratch_address
+                                            : std::uint64_t{dispatch.scratch_size} << 32);
   if (dispatch.field(user_sgpr_private_segment_size) != 0) sgprs.push_back(dispatch.scratch_size);
-  const unsigned preloaded = dispatch.symbol.kind == KernelSymbol::Kind::descriptor ? dispatch.field(user_sgpr_kernarg_preload_length) : 0;
+  const unsigned preloaded =
+      dispatch.symbol.kind == KernelSymbol::Kind::descriptor ? dispatch.field(user_sgpr_kernarg_preload_length) : 0;
   for (std::size_t i = 0; i < preloaded; ++i) {
     const std::size_t offset = 4 * (dispatch.field(user_sgpr_kernarg_preload_offset) + i);
     sgprs.push_back(offset < dispatch.kernarg.size() ? load<std::uint32_t>(&dispatch.kernarg[offset]) : 0);
@@ -159,8 +169,10 @@ void map_memory(Dispatch& dispatch) {
   space.add("the dispatch packet", dispatch.packet, packet_address, false);
   space.add("the queue", dispatch.queue, queue_address, false);
   for (const Buffer& buffer : dispatch.launch.buffers) {
-    if (buffer.address < lowest_buffer_address || buffer.address > buffer_address_end || buffer.bytes.size() > buffer_address_end - buffer.address)
-      throw_error("{} must lie between the addresses {:#x} and {:#x}", buffer.name, lowest_buffer_address, buffer_address_end);
+    if (buffer.address < lowest_buffer_address || buffer.address > buffer_address_end ||
+        buffer.bytes.size() > buffer_address_end - buffer.address)
+      throw_error("{} must lie between the addresses {:#x} and {:#x}", buffer.name, lowest_buffer_address,
+                  buffer_address_end);
     space.add(buffer.name, buffer.bytes, buffer.address, true);
   }
   space.close();
@@ -194,7 +206,8 @@ Dispatch::Dispatch(const LoadedProgram& program, const Launch& asked)
   const unsigned first_agpr = kernel.allocation->accum_offset;
   room = {first_agpr != 0 ? first_agpr : granted.vgprs, granted.agprs};
   mode = field(float_round_mode_32) | field(float_round_mode_16_64) << 2 | field(float_denorm_mode_32) << 4 |
-         field(float_denorm_mode_16_64) << 6 | field(dx10_clamp) << 8 | field(ieee_mode) << 9 | field(fp16_overflow) << 23;
+         field(float_denorm_mode_16_64) << 6 | field(dx10_clamp) << 8 | field(ieee_mode) << 9 |
+         field(fp16_overflow) << 23;
 }
 
 unsigned Dispatch::dimensions() const {
@@ -209,7 +222,8 @@ Extent3 Dispatch::group_id(std::uint64_t number) const {
 
 Extent3 Dispatch::group_size(const Extent3& id) const {
   Extent3 size{};
-  for (unsigned i = 0; i < 3; ++i) size[i] = std::min(launch.workgroup[i], launch.grid[i] - id[i] * launch.workgroup[i]);
+  for (unsigned i = 0; i < 3; ++i)
+    size[i] = std::min(launch.workgroup[i], launch.grid[i] - id[i] * launch.workgroup[i]);
   return size;
 }
 

@@ -41,17 +41,19 @@ struct Dispatch {
   RegisterRoom granted;  // what the code may name
   VectorRoom room;       // how Wave::vector holds that
   unsigned lanes = 0;
-  unsigned m0 = 0;                // its code
-  unsigned flat_scratch = 0;      // likewise, or 0 if it has none
-  std::uint32_t lds_size = 0;     // as it was asked for
-  std::uint32_t lds_granted = 0;  // in whole blocks
+  unsigned m0 = 0;                 // its code
+  unsigned flat_scratch = 0;       // likewise, or 0 if it has none
+  std::uint32_t lds_size = 0;      // as it was asked for
+  std::uint32_t lds_granted = 0;   // in whole blocks
   std::uint32_t scratch_size = 0;  // of one work-item
   unsigned named_barriers = 0;
 
   std::mutex mutex;  // for what follows, and for atomics that the host has not aligned
   std::array<GlobalSync, 64> global_syncs{};
 
-  [[nodiscard]] unsigned field(KernelField name) const { return unsigned(descriptor_field(target, symbol.descriptor, name)); }
+  [[nodiscard]] unsigned field(KernelField name) const {
+    return unsigned(descriptor_field(target, symbol.descriptor, name));
+  }
   [[nodiscard]] unsigned dimensions() const;
   /// A workgroup's place in the grid, from its number. x runs fastest.
   [[nodiscard]] Extent3 group_id(std::uint64_t number) const;

@@ -21,7 +21,8 @@ bool is_through_got(RelocationType type) {
 
 class Loader {
  public:
-  Loader(const ElfFile& file, std::uint64_t size_limit) : file_(file), addresses_(file.sections().size()), room_(size_limit) {}
+  Loader(const ElfFile& file, std::uint64_t size_limit)
+      : file_(file), addresses_(file.sections().size()), room_(size_limit) {}
 
   Image load() {
     for (SectionIndex i = 0; i < addresses_.size(); ++i) place(i);
@@ -30,12 +31,14 @@ class Loader {
     SymbolTables symbol_tables(file_);
     for (const ElfSection& table : file_.sections()) {
       if (!holds_relocations(table)) continue;
-      const bool applies = file_.is_linked() ? (table.flags & SHF_ALLOC) != 0 : table.info < addresses_.size() && addresses_[table.info] != 0;
+      const bool applies = file_.is_linked() ? (table.flags & SHF_ALLOC) != 0
+                                             : table.info < addresses_.size() && addresses_[table.info] != 0;
       if (!applies) continue;
       const std::uint64_t base = file_.is_linked() ? code_object_address : addresses_[table.info];
       for (const Relocation& each : file_.relocations(table)) {
         if (each.type == RelocationType::none) continue;
-        apply(each, base + each.offset, each.symbol == 0 ? 0 : address_of(symbol_tables.linked_from(table)[each.symbol]));
+        apply(each, base + each.offset,
+              each.symbol == 0 ? 0 : address_of(symbol_tables.linked_from(table)[each.symbol]));
       }
     }
     if (!got_.bytes.empty()) image_.sections.push_back(std::move(got_));
@@ -47,7 +50,8 @@ class Loader {
     const ElfSection& section = file_.sections()[index];
     if ((section.flags & SHF_ALLOC) == 0) return;
     const std::uint64_t start = file_.is_linked() ? section.address : align_up(end_, page_size);
-    if (section.size > room_) throw_error("the section '{}' takes the loaded code object past the limit section_size", section.name);
+    if (section.size > room_)
+      throw_error("the section '{}' takes the loaded code object past the limit section_size", section.name);
     if (start > largest_image || section.size > largest_image - start)
       throw_error("the section '{}' ends more than 2 GiB into the code object", section.name);
     room_ -= section.size;
@@ -81,7 +85,10 @@ class Loader {
     using enum RelocationType;
     const RelocationType type = relocation.type;
     if (relocation_name(type).empty()) throw_error("a relocation of type {} cannot be applied", unsigned(type));
-    std::uint64_t value = (type == relative64 ? code_object_address : is_through_got(type) ? add_to_got(symbol) : symbol) + relocation.addend;
+    std::uint64_t value = (type == relative64     ? code_object_address
+                           : is_through_got(type) ? add_to_got(symbol)
+                                                  : symbol) +
+                          relocation.addend;
     if (type != abs32_lo && type != abs32_hi && type != abs32 && type != abs64 && type != relative64) value -= at;
     if (type == abs32_hi || type == rel32_hi || type == gotpcrel32_hi) value >>= 32;
     if (type == rel16) value = std::uint64_t(std::int64_t(value - 4) / 4);
@@ -90,7 +97,8 @@ class Loader {
     const LoadedSection* section = image_.section_at(at);
     if (section == nullptr || at - section->address + relocation_size(type) > section->bytes.size())
       throw_error("{} at {:#x} lies outside the loaded sections", relocation_name(type), relocation.offset);
-    std::memcpy(&image_.sections[section - image_.sections.data()].bytes[at - section->address], &value, relocation_size(type));
+    std::memcpy(&image_.sections[section - image_.sections.data()].bytes[at - section->address], &value,
+                relocation_size(type));
   }
 
   const ElfFile& file_;
@@ -110,7 +118,8 @@ const LoadedSection* Image::section_at(std::uint64_t address) const {
 
 Bytes Image::code_at(std::uint64_t address) const {
   const LoadedSection* section = section_at(address);
-  return section == nullptr || !section->executable ? Bytes() : Bytes(section->bytes).subspan(address - section->address);
+  return section == nullptr || !section->executable ? Bytes()
+                                                    : Bytes(section->bytes).subspan(address - section->address);
 }
 
 Site Image::site_of(std::uint64_t address) const {

@@ -20,7 +20,9 @@ constexpr std::chrono::milliseconds progress_interval(100);
 class Grid {
  public:
   explicit Grid(Dispatch& dispatch)
-      : dispatch_(dispatch), end_(dispatch.group_count), threads_(unsigned(std::min<std::uint64_t>(thread_count(dispatch.launch.threads), end_))) {}
+      : dispatch_(dispatch),
+        end_(dispatch.group_count),
+        threads_(unsigned(std::min<std::uint64_t>(thread_count(dispatch.launch.threads), end_))) {}
 
   Tally run() {
     parallel_for(threads_, threads_, [this](std::size_t) {
@@ -60,7 +62,8 @@ class Grid {
       }
       if (resident.empty()) return;
       // Every other turn is the oldest's, so that it reaches the limit soon if none can go on.
-      if (chosen == resident.end()) chosen = resident.begin() + std::ptrdiff_t(++turn % 2 == 0 ? 0 : turn / 2 % resident.size());
+      if (chosen == resident.end())
+        chosen = resident.begin() + std::ptrdiff_t(++turn % 2 == 0 ? 0 : turn / 2 % resident.size());
       const bool is_over = (*chosen)->run(advances_.load(std::memory_order_relaxed));
       if (!(*chosen)->is_waiting()) advances_.fetch_add(1, std::memory_order_relaxed);
       if (is_over) {

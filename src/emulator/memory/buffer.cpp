@@ -48,7 +48,8 @@ void choose_checks(View& view, const BufferAddressing& addressing, const std::ui
   if (layout.stride_bound.width != 0) {
     view.bytes_with_index = true;
     if (!is_swizzled) as_bytes();
-    if (!is_swizzled && layout.stride_bound.in(words) != 0) view.record_size = view.stride - std::min(view.stride, view.soffset);
+    if (!is_swizzled && layout.stride_bound.in(words) != 0)
+      view.record_size = view.stride - std::min(view.stride, view.soffset);
     return;
   }
   const bool has_format = (layout.format.in(words) | layout.data_format.in(words)) != 0;
@@ -70,11 +71,14 @@ View view_of(const Wave& wave, const BufferAddressing& addressing) {
   constexpr std::array<std::uint64_t, 4> stride_scales = {1, 4, 8, 32}, swizzle_sizes = {0, 4, 8, 16};
   const BufferLayout& layout = addressing.layout;
   const std::uint32_t* words = &wave.scalar[addressing.resource];
-  View view{layout.base.in(words), dword_of(wave, addressing.soffset), layout.stride.in(words) * stride_scales[layout.stride_scale.in(words)]};
+  View view{layout.base.in(words), dword_of(wave, addressing.soffset),
+            layout.stride.in(words)*stride_scales[layout.stride_scale.in(words)]};
   view.adds_lane = layout.add_lane.in(words) != 0;
   view.element = swizzle_sizes[layout.swizzle_size.in(words)];
   if (layout.swizzle.in(words) != 0)
-    view.element = layout.element_size.width != 0 ? 2U << layout.element_size.in(words) : addressing.has_long_offsets ? 16 : 4;
+    view.element = layout.element_size.width != 0 ? 2U << layout.element_size.in(words)
+                   : addressing.has_long_offsets  ? 16
+                                                  : 4;
   view.neighbours = layout.index_stride.width != 0 ? 8U << layout.index_stride.in(words) : 32;
   choose_checks(view, addressing, words);
   return view;
@@ -89,8 +93,9 @@ struct Places {
 void read_places(const Wave& wave, const BufferAddressing& addressing, const View& view, Places& places) {
   const Lanes* address = wave.vector + addressing.address;
   const Lanes& indices = addressing.has_index ? *address : zero_lanes;
-  const Addresses offsets{addressing.has_offset || addressing.has_pointer ? address + (addressing.has_index ? 1 : 0) : &zero_lanes,
-                          addressing.has_pointer ? address + 1 : nullptr, addressing.offset};
+  const Addresses offsets{
+      addressing.has_offset || addressing.has_pointer ? address + (addressing.has_index ? 1 : 0) : &zero_lanes,
+      addressing.has_pointer ? address + 1 : nullptr, addressing.offset};
   const std::uint64_t kept = addressing.has_pointer || addressing.has_long_offsets ? unlimited : 0xffff'ffff;
   for (unsigned lane = 0; lane < wave.lanes; ++lane) {
     places.indices.lane[lane] = indices.lane[lane] + (view.adds_lane ? lane : 0);
@@ -103,26 +108,33 @@ LaneMask lanes_in_range(const View& view, const Places& places, LaneMask lanes, 
   LaneMask inside = 0;
   for_each_lane(lanes, [&](unsigned lane) {
     const std::uint64_t index = places.indices.lane[lane], offset = places.offsets.view()[lane] + end;
-    if (index < view.records && offset <= view.record_size && offset + (view.bytes_with_index ? index * view.stride : 0) <= view.bytes) inside |= lane_bit(lane);
+    if (index < view.records && offset <= view.record_size &&
+        offset + (view.bytes_with_index ? index * view.stride : 0) <= view.bytes)
+      inside |= lane_bit(lane);
   });
   return inside;
 }
 
 // One transfer that starts `skipped` bytes into each lane's data.
-void move_part(Wave& wave, const BufferAddressing& addressing, const View& view, const Places& places, const Transfer& transfer, LaneMask lanes, unsigned skipped) {
+void move_part(Wave& wave, const BufferAddressing& addressing, const View& view, const Places& places,
+               const Transfer& transfer, LaneMask lanes, unsigned skipped) {
   const bool swizzles_soffset = addressing.has_long_offsets && view.element != 0;
   const std::uint64_t base = view.base + (swizzles_soffset ? 0 : view.soffset);
   const Addresses offsets = places.offsets.view().plus(skipped + (swizzles_soffset ? view.soffset : 0));
   OwnAddresses own;
   for_each_lane(lanes, [&](unsigned lane) {
-    const std::uint64_t index = places.indices.lane[lane], offset = offsets[lane], size = view.element, width = view.neighbours;
-    own.set(lane, size == 0 ? index * view.stride + offset : (index / width * view.stride + offset / size * size) * width + index % width * size + offset % size);
+    const std::uint64_t index = places.indices.lane[lane], offset = offsets[lane], size = view.element,
+                        width = view.neighbours;
+    own.set(lane, size == 0 ? index * view.stride + offset
+                            : (index / width * view.stride + offset / size * size) * width + index % width * size +
+                                  offset % size);
   });
   access_global(wave, transfer, lanes, own.view().plus(base));
 }
 
 bool is_scratch(const Wave& wave, const View& view) {
-  return view.adds_lane && view.element == 4 && view.neighbours == wave.lanes && view.base - scratch_address < aperture_size;
+  return view.adds_lane && view.element == 4 && view.neighbours == wave.lanes &&
+         view.base - scratch_address < aperture_size;
 }
 
 void access_buffer(Wave& wave, const BufferAddressing& addressing, const Transfer& transfer, bool by_dword = true) {
@@ -184,18 +196,24 @@ struct Typed {
   mutable unsigned last_code = ~0U;
   mutable BufferFormat format;
 
-  [[nodiscard]] unsigned register_of(unsigned component) const { return data + (is_packed ? component / 2 : component); }
-  [[nodiscard]] unsigned shift_of(unsigned component) const { return starts_high || (is_packed && component % 2 != 0) ? 16 : 0; }
+  [[nodiscard]] unsigned register_of(unsigned component) const {
+    return data + (is_packed ? component / 2 : component);
+  }
+  [[nodiscard]] unsigned shift_of(unsigned component) const {
+    return starts_high || (is_packed && component % 2 != 0) ? 16 : 0;
+  }
 };
 
 void unpack(Wave& wave, const Typed& step, unsigned lane, unsigned selects) {
   constexpr unsigned first_component = 4;
   const BufferFormat& format = step.format;
   // As a format without them gives them: 0, 0, 0 and 1.
-  std::array<std::uint32_t, 8> choices{0, format.one(step.is_short), 0, 0, 0, 0, 0, format.bytes() == 0 ? 0 : format.one(step.is_short)};
+  std::array<std::uint32_t, 8> choices{
+      0, format.one(step.is_short), 0, 0, 0, 0, 0, format.bytes() == 0 ? 0 : format.one(step.is_short)};
   for (unsigned i = 0, position = 0; i < 4 && format.bits[i] != 0; position += format.bits[i++]) {
     const std::uint32_t word = wave.vector[step.plain.transfer.index + position / 32].lane[lane];
-    choices[first_component + i] = format.to_register(i, word >> position % 32 & low_bits(format.bits[i]), step.is_short);
+    choices[first_component + i] =
+        format.to_register(i, word >> position % 32 & low_bits(format.bits[i]), step.is_short);
   }
   for (unsigned i = 0; i < step.components; ++i) {
     std::uint32_t& result = wave.vector[step.register_of(i)].lane[lane];
@@ -207,8 +225,10 @@ void unpack(Wave& wave, const Typed& step, unsigned lane, unsigned selects) {
 
 void pack(Wave& wave, const Typed& step, unsigned lane) {
   std::array<std::uint32_t, 4> words{};
-  for (unsigned i = 0, position = 0; i < step.components && step.format.bits[i] != 0; position += step.format.bits[i++]) {
-    const std::uint32_t value = wave.vector[step.register_of(i)].lane[lane] >> step.shift_of(i) & low_bits(step.is_short ? 16 : 32);
+  for (unsigned i = 0, position = 0; i < step.components && step.format.bits[i] != 0;
+       position += step.format.bits[i++]) {
+    const std::uint32_t value =
+        wave.vector[step.register_of(i)].lane[lane] >> step.shift_of(i) & low_bits(step.is_short ? 16 : 32);
     words[position / 32] |= step.format.to_memory(i, value, step.is_short) << position % 32;
   }
   for (unsigned i = 0; i < words.size(); ++i) wave.vector[step.plain.transfer.index + i].lane[lane] = words[i];
@@ -219,11 +239,15 @@ void run_typed(Wave& wave, const Typed& step) {
   const BufferAddressing& addressing = step.plain.addressing;
   const BufferLayout& layout = addressing.layout;
   const std::uint32_t* words = &wave.scalar[addressing.resource];
-  const auto code = unsigned(addressing.has_own_format ? step.own_format : layout.format.in(words) | layout.data_format.in(words) | layout.number_format.in(words) << 4);
-  if (std::exchange(step.last_code, code) != code) step.format = buffer_format(code, wave.control->group->dispatch.target);
+  const auto code = unsigned(addressing.has_own_format ? step.own_format
+                                                       : layout.format.in(words) | layout.data_format.in(words) |
+                                                             layout.number_format.in(words) << 4);
+  if (std::exchange(step.last_code, code) != code)
+    step.format = buffer_format(code, wave.control->group->dispatch.target);
   const Kind kind = step.plain.transfer.kind;
   if (kind == Kind::store) for_each_lane(wave.exec(), [&](unsigned lane) { pack(wave, step, lane); });
-  if (step.format.bytes() != 0) access_buffer(wave, addressing, make_transfer(kind, step.plain.transfer.index, step.format.bytes()), false);
+  if (step.format.bytes() != 0)
+    access_buffer(wave, addressing, make_transfer(kind, step.plain.transfer.index, step.format.bytes()), false);
   if (kind == Kind::store) return;
   const auto selects = unsigned(addressing.has_own_format ? in_order : layout.selects.in(words));
   for_each_lane(wave.exec(), [&](unsigned lane) { unpack(wave, step, lane, selects); });
@@ -285,7 +309,9 @@ BufferLayout::BufferLayout(const Target& target) {
 
 DescriptorWords BufferLayout::scratch_descriptor(unsigned lanes) const {
   DescriptorWords words{std::uint32_t(scratch_address), std::uint32_t(scratch_address >> 32), ~0U};
-  const auto set = [&](BitField field, std::uint32_t value) { words[field.first / 32] |= field.width == 0 ? 0 : value << field.first % 32; };
+  const auto set = [&](BitField field, std::uint32_t value) {
+    words[field.first / 32] |= field.width == 0 ? 0 : value << field.first % 32;
+  };
   set(swizzle, 1);
   set(element_size, 1);
   set(index_stride, lanes == max_lanes ? 3 : 2);
@@ -297,19 +323,27 @@ DescriptorWords BufferLayout::scratch_descriptor(unsigned lanes) const {
 Step make_buffer_step(const Decoded& decoded, const Operation& operation) {
   const Operand result = decoded.operand(SlotName::dst);
   BufferAccess plain{buffer_addressing(decoded)};
-  if (decoded.modifier(SlotName::tfe) != 0 && result.dwords > 1) plain.status = std::uint16_t(result.index + result.dwords - 1);
+  if (decoded.modifier(SlotName::tfe) != 0 && result.dwords > 1)
+    plain.status = std::uint16_t(result.index + result.dwords - 1);
   Step step;
   if (operation.as<MemoryNative>() == MemoryNative::convert_format) {
     const bool loads = decoded.is(Trait::load), is_short = operation.arguments[1] != 0;
     plain.transfer = make_transfer(loads ? Kind::load : Kind::store, first_spare(decoded), 4);
-    const std::uint16_t data = decoded.is(Trait::lds) ? plain.transfer.index : loads ? result.index : decoded.operand(SlotName::data).index;
-    step = make_step<run_typed>(decoded, Typed{plain, data, operation.arguments[0], std::uint8_t(decoded.modifier(SlotName::format)), is_short,
-                                               is_short && has(decoded.target, Feature::packed_d16), operation.arguments[2] != 0, keeps_halves(decoded.target)});
+    const std::uint16_t data = decoded.is(Trait::lds) ? plain.transfer.index
+                               : loads                ? result.index
+                                                      : decoded.operand(SlotName::data).index;
+    step = make_step<run_typed>(
+        decoded, Typed{plain, data, operation.arguments[0], std::uint8_t(decoded.modifier(SlotName::format)), is_short,
+                       is_short && has(decoded.target, Feature::packed_d16), operation.arguments[2] != 0,
+                       keeps_halves(decoded.target)});
   } else {
     plain.transfer = transfer_of(decoded);
     step = make_step<run_buffer>(decoded, plain);
   }
-  return decoded.is(Trait::lds) ? make_step<run_buffer_copy>(decoded, BufferCopy{step, lds_end_of(decoded, plain.transfer, plain.addressing.offset)}) : step;
+  return decoded.is(Trait::lds)
+             ? make_step<run_buffer_copy>(
+                   decoded, BufferCopy{step, lds_end_of(decoded, plain.transfer, plain.addressing.offset)})
+             : step;
 }
 
 }  // namespace wavesmith::core::emulator

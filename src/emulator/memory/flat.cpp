@@ -22,7 +22,9 @@ struct FlatAddressing {
 
 FlatAddressing flat_addressing(const Decoded& decoded, unsigned bytes) {
   const Operand address = decoded.operand(SlotName::address), base = decoded.operand(SlotName::base);
-  const Segment segment = decoded.is(Trait::scratch) ? Segment::scratch : decoded.is(Trait::flat) ? Segment::flat : Segment::global;
+  const Segment segment = decoded.is(Trait::scratch) ? Segment::scratch
+                          : decoded.is(Trait::flat)  ? Segment::flat
+                                                     : Segment::global;
   const bool is_pair = address.dwords == 2, has_vector = address.is(Operand::Kind::vector);
   return {std::int32_t(decoded.operand(SlotName::offset).bits),
           has_vector ? address.index : FlatAddressing::none,
@@ -37,13 +39,15 @@ FlatAddressing flat_addressing(const Decoded& decoded, unsigned bytes) {
 Addresses addresses_of(const Wave& wave, const FlatAddressing& addressing, OwnAddresses& own) {
   const bool is_scratch = addressing.segment == Segment::scratch;
   Addresses addresses{is_scratch ? &zero_lanes : &lane_dwords, nullptr, std::uint64_t(addressing.offset)};
-  if (addressing.base != FlatAddressing::none) addresses.base += is_scratch ? wave.scalar[addressing.base] : wave.pair(addressing.base);
+  if (addressing.base != FlatAddressing::none)
+    addresses.base += is_scratch ? wave.scalar[addressing.base] : wave.pair(addressing.base);
   if (is_scratch && wave.exec() != 0) addresses.base += flat_scratch_offset(wave);
   if (addressing.vector == FlatAddressing::none) return addresses;
   addresses.low = &wave.vector[addressing.vector];
   if (addressing.is_pair) addresses.high = addresses.low + 1;
   if (!addressing.is_signed) return addresses;
-  for (unsigned lane = 0; lane < wave.lanes; ++lane) own.set(lane, std::uint64_t(std::int64_t{std::int32_t(addresses.low->lane[lane])} * addressing.scale));
+  for (unsigned lane = 0; lane < wave.lanes; ++lane)
+    own.set(lane, std::uint64_t(std::int64_t{std::int32_t(addresses.low->lane[lane])} * addressing.scale));
   return own.view().plus(addresses.base);
 }
 
@@ -80,7 +84,8 @@ void run_block(Wave& wave, const FlatAccess& step) {
   OwnAddresses own;
   const Addresses addresses = addresses_of(wave, step.addressing, own);
   for_each_lane(wave.scalar[wave.control->group->dispatch.m0], [&](unsigned number) {
-    access_segment(wave, step.addressing.segment, step.transfer.dword(number), wave.exec(), addresses.plus(std::uint64_t{4} * number));
+    access_segment(wave, step.addressing.segment, step.transfer.dword(number), wave.exec(),
+                   addresses.plus(std::uint64_t{4} * number));
   });
 }
 
@@ -91,7 +96,8 @@ struct TransposedGlobal {
 
 void run_transposed_global(Wave& wave, const TransposedGlobal& step) {
   OwnAddresses own;
-  access_global(wave, step.transposition.transfer, step.transposition.loading_lanes(wave), addresses_of(wave, step.addressing, own));
+  access_global(wave, step.transposition.transfer, step.transposition.loading_lanes(wave),
+                addresses_of(wave, step.addressing, own));
   transpose(wave, step.transposition);
 }
 
@@ -101,18 +107,21 @@ Step make_memory_step(const Decoded& decoded) {
   const Operation& operation = operation_of(decoded.target, decoded.instruction.form);
   const auto native = operation.as<MemoryNative>();
   // There are no caches, but the host's threads have an order of their own to keep.
-  if (native == MemoryNative::cache) return {[](Wave&, const Step&) { std::atomic_thread_fence(std::memory_order_acq_rel); }};
+  if (native == MemoryNative::cache)
+    return {[](Wave&, const Step&) { std::atomic_thread_fence(std::memory_order_acq_rel); }};
   if (native == MemoryNative::copy_tile) return make_tensor_step(decoded);
   if (decoded.is(Trait::smem)) return make_scalar_memory_step(decoded, operation);
   if (decoded.is(Trait::data_share)) return make_lds_step(decoded, operation);
   if (decoded.is(Trait::buffer)) return make_buffer_step(decoded, operation);
   if (native == MemoryNative::load_transposed) {
     const Transposition transposition = transposition_of(decoded, operation);
-    return make_step<run_transposed_global>(decoded, TransposedGlobal{transposition, flat_addressing(decoded, transposition.transfer.bytes)});
+    return make_step<run_transposed_global>(
+        decoded, TransposedGlobal{transposition, flat_addressing(decoded, transposition.transfer.bytes)});
   }
   if (native == MemoryNative::move_block) {
     const bool loads = decoded.is(Trait::load);
-    const Transfer first = make_transfer(loads ? Transfer::Kind::load : Transfer::Kind::store, decoded.operand(loads ? SlotName::dst : SlotName::data).index, 4);
+    const Transfer first = make_transfer(loads ? Transfer::Kind::load : Transfer::Kind::store,
+                                         decoded.operand(loads ? SlotName::dst : SlotName::data).index, 4);
     return make_step<run_block>(decoded, FlatAccess{first, flat_addressing(decoded, 128)});
   }
   FlatAccess plain{transfer_of(decoded)};
@@ -120,7 +129,8 @@ Step make_memory_step(const Decoded& decoded) {
   if (!decoded.is(Trait::lds)) return make_step<run_flat>(decoded, plain);
   // A store from LDS has the address there as its data.
   plain.transfer.index = std::uint16_t(first_spare(decoded));
-  return make_step<run_flat_copy>(decoded, FlatCopy{plain, lds_end_of(decoded, plain.transfer, std::uint32_t(plain.addressing.offset))});
+  return make_step<run_flat_copy>(
+      decoded, FlatCopy{plain, lds_end_of(decoded, plain.transfer, std::uint32_t(plain.addressing.offset))});
 }
 
 }  // namespace wavesmith::core::emulator

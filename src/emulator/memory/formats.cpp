@@ -41,7 +41,8 @@ BufferFormat buffer_format(unsigned code, const Target& target) {
   }
   const auto* number = std::ranges::find(numbers, rest);
   result.number = BufferFormat::Number(number - numbers.begin());
-  const bool is_small_float = result.number == BufferFormat::Number::real && std::ranges::any_of(result.bits, [](unsigned bits) { return bits != 0 && bits < 10; });
+  const bool is_small_float = result.number == BufferFormat::Number::real &&
+                              std::ranges::any_of(result.bits, [](unsigned bits) { return bits != 0 && bits < 10; });
   return number == numbers.end() || is_small_float ? BufferFormat{} : result;
 }
 
@@ -65,9 +66,12 @@ std::uint32_t BufferFormat::to_memory(unsigned component, std::uint32_t value, b
   const unsigned size = bits[component];
   const float as_float = is_short ? decode(f16_format, value) : std::bit_cast<float>(value);
   if (number == Number::real && size == 32) return std::bit_cast<std::uint32_t>(as_float);
-  if (number == Number::real) return encode(float_format(size), size < 16 && as_float < 0 ? 0.0F : as_float, Rounding::toward_zero);
+  if (number == Number::real)
+    return encode(float_format(size), size < 16 && as_float < 0 ? 0.0F : as_float, Rounding::toward_zero);
   const bool is_signed = number == Number::snorm || number == Number::sscaled || number == Number::sint;
-  const double most = low_bits(is_signed ? size - 1 : size), least = !is_signed ? 0 : number == Number::snorm ? -most : -most - 1;
+  const double most = low_bits(is_signed ? size - 1 : size), least = !is_signed                ? 0
+                                                                     : number == Number::snorm ? -most
+                                                                                               : -most - 1;
   double exact = std::isnan(as_float) ? 0 : as_float;
   if (is_integer()) exact = is_signed ? double(sign_extend(value, is_short ? 16 : 32)) : value;
   if (number == Number::unorm || number == Number::snorm) exact = std::nearbyint(exact * most);

@@ -53,7 +53,9 @@ void run_exchanged_pair(Wave& wave, const ExchangedPair& step) {
   run_pair(wave, step.pair);
   const Transfer& first = step.pair.parts[0].transfer;
   for (unsigned i = 0; i < 2 * first.dwords(); ++i)
-    for_each_lane(wave.exec(), [&](unsigned lane) { wave.vector[step.result + i].lane[lane] = wave.vector[first.index + i].lane[lane]; });
+    for_each_lane(wave.exec(), [&](unsigned lane) {
+      wave.vector[step.result + i].lane[lane] = wave.vector[first.index + i].lane[lane];
+    });
 }
 
 Step make_pair(const Decoded& decoded, const Operation& operation, LdsAccess plain) {
@@ -65,14 +67,19 @@ Step make_pair(const Decoded& decoded, const Operation& operation, LdsAccess pla
     const std::uint16_t data = decoded.operand(i == 0 ? SlotName::data0 : SlotName::data1).index;
     LdsAccess& part = pair.parts[i];
     part.offset = decoded.modifier(i == 0 ? SlotName::offset0 : SlotName::offset1) * bytes * operation.arguments[1];
-    part.transfer = make_transfer(kind, kind == Kind::store ? data : (kind == Kind::load ? result : first_spare(decoded)) + i * dwords, bytes);
+    part.transfer = make_transfer(
+        kind, kind == Kind::store ? data : (kind == Kind::load ? result : first_spare(decoded)) + i * dwords, bytes);
     if (kind != Kind::atomic) continue;
-    const Atomic::Update replace = [](const Atomic&, std::uint64_t, std::uint64_t value, std::uint64_t) { return value; };
-    part.transfer.atomic = std::pmr::polymorphic_allocator<>(decoded.arena).new_object<Atomic>(Atomic{replace, nullptr, data, data, 0, true});
+    const Atomic::Update replace = [](const Atomic&, std::uint64_t, std::uint64_t value, std::uint64_t) {
+      return value;
+    };
+    part.transfer.atomic = std::pmr::polymorphic_allocator<>(decoded.arena)
+                               .new_object<Atomic>(Atomic{replace, nullptr, data, data, 0, true});
   }
   if (kind == Kind::atomic) return make_step<run_exchanged_pair>(decoded, ExchangedPair{pair, result});
   // A load that replaces the address goes last. Of two stores to one place, only the first happens.
-  const bool is_reversed = kind == Kind::load ? unsigned(plain.address - result) < dwords : pair.parts[0].offset == pair.parts[1].offset;
+  const bool is_reversed =
+      kind == Kind::load ? unsigned(plain.address - result) < dwords : pair.parts[0].offset == pair.parts[1].offset;
   if (is_reversed) std::swap(pair.parts[0], pair.parts[1]);
   return make_step<run_pair>(decoded, pair);
 }
@@ -88,7 +95,8 @@ void run_counter(Wave& wave, const Appending& step) {
   if (lanes == 0) return;
   const Transfer& transfer = step.plain.transfer;
   const auto first = unsigned(std::countr_zero(lanes));
-  wave.vector[transfer.atomic->data].lane[first] = std::uint32_t(step.counts_down ? -std::popcount(lanes) : std::popcount(lanes));
+  wave.vector[transfer.atomic->data].lane[first] =
+      std::uint32_t(step.counts_down ? -std::popcount(lanes) : std::popcount(lanes));
   access_lds(wave, transfer, lane_bit(first), {&zero_lanes, nullptr, step.plain.offset + (m0_of(wave) & 0xffff)});
   std::uint32_t* result = wave.vector[transfer.index].lane;
   for_each_lane(lanes, [&](unsigned lane) { result[lane] = result[first]; });
@@ -115,8 +123,8 @@ Step make_lds_step(const Decoded& decoded, const Operation& operation) {
   if (decoded.modifier(SlotName::gds) != 0) refuse(decoded, "HSA gives a kernel no global data share");
   const auto native = operation.as<MemoryNative>();
   LdsAccess plain{.offset = decoded.modifier(SlotName::offset),
-              .address = decoded.operand(SlotName::address).index,
-              .is_limited = decoded.is(Trait::reads_m0) && !decoded.is(Trait::lane_addressed)};
+                  .address = decoded.operand(SlotName::address).index,
+                  .is_limited = decoded.is(Trait::reads_m0) && !decoded.is(Trait::lane_addressed)};
   if (native == MemoryNative::two_places) return make_pair(decoded, operation, plain);
   if (native == MemoryNative::load_transposed) {
     const Transposition transposition = transposition_of(decoded, operation);
@@ -124,9 +132,11 @@ Step make_lds_step(const Decoded& decoded, const Operation& operation) {
     return make_step<run_transposed_lds>(decoded, TransposedLds{transposition, plain});
   }
   plain.transfer = transfer_of(decoded);
-  if (native == MemoryNative::append) return make_step<run_counter>(decoded, Appending{plain, operation.arguments[1] != 0});
+  if (native == MemoryNative::append)
+    return make_step<run_counter>(decoded, Appending{plain, operation.arguments[1] != 0});
   if (decoded.is(Trait::asynchronous)) return make_step<run_arrival>(decoded, plain);
-  return decoded.is(Trait::lane_addressed) ? make_step<run_by_lane>(decoded, plain) : make_step<run_lds>(decoded, plain);
+  return decoded.is(Trait::lane_addressed) ? make_step<run_by_lane>(decoded, plain)
+                                           : make_step<run_lds>(decoded, plain);
 }
 
 LdsEnd lds_end_of(const Decoded& decoded, const Transfer& in_memory, std::uint32_t offset) {
@@ -138,7 +148,8 @@ LdsEnd lds_end_of(const Decoded& decoded, const Transfer& in_memory, std::uint32
 }
 
 void access_lds_end(Wave& wave, const LdsEnd& end) {
-  if (end.address.is(Operand::Kind::vector)) return access_lds(wave, end.transfer, wave.exec(), {&wave.vector[end.address.index], nullptr, end.offset});
+  if (end.address.is(Operand::Kind::vector))
+    return access_lds(wave, end.transfer, wave.exec(), {&wave.vector[end.address.index], nullptr, end.offset});
   Lanes places = lane_dwords;
   for (std::uint32_t& place : places.lane) place *= std::bit_ceil(end.transfer.dwords());
   access_lds(wave, end.transfer, wave.exec(), {&places, nullptr, end.offset + (m0_address(wave) & ~3U)});
@@ -147,7 +158,8 @@ void access_lds_end(Wave& wave, const LdsEnd& end) {
 Transposition transposition_of(const Decoded& decoded, const Operation& operation) {
   const Operand result = decoded.operand(SlotName::dst);
   const std::uint8_t bits = operation.arguments[0], spread = operation.arguments[1];
-  return {result.index, result.dwords, bits, spread, make_transfer(Kind::load, first_spare(decoded), (bits << std::popcount(spread)) / 8)};
+  return {result.index, result.dwords, bits, spread,
+          make_transfer(Kind::load, first_spare(decoded), (bits << std::popcount(spread)) / 8)};
 }
 
 void transpose(Wave& wave, const Transposition& transposition) {
@@ -163,7 +175,8 @@ void transpose(Wave& wave, const Transposition& transposition) {
     for (unsigned i = 0, step = 0, filled = 0, dword = 0; i < count; ++i, step = (step - spread) & spread) {
       gathered |= (element[first | step] >> position % 32 & low_bits(bits)) << filled;
       if ((filled += bits) < 32) continue;
-      result[dword % transposition.result_dwords].lane[lane + dword / transposition.result_dwords * 32] = std::uint32_t(gathered);
+      result[dword % transposition.result_dwords].lane[lane + dword / transposition.result_dwords * 32] =
+          std::uint32_t(gathered);
       gathered >>= 32;
       filled -= 32;
       ++dword;

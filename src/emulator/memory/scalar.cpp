@@ -24,9 +24,15 @@ struct Scalar {
   mutable const Region* region = nullptr;
 
   /// The hardware drops these bits of each part of an address.
-  [[nodiscard]] std::uint64_t aligned(std::uint64_t part) const { return part & -std::uint64_t{std::min<unsigned>(bytes, 4)}; }
-  [[nodiscard]] std::uint64_t offset_in(const Wave& wave) const { return aligned(offset) + aligned(std::uint64_t{dword_of(wave, soffset)} * scale); }
-  [[nodiscard]] std::uint64_t base_in(const Wave& wave) const { return base.is(Operand::Kind::scalar) ? wave.pair(base.index) : base.bits; }
+  [[nodiscard]] std::uint64_t aligned(std::uint64_t part) const {
+    return part & -std::uint64_t{std::min<unsigned>(bytes, 4)};
+  }
+  [[nodiscard]] std::uint64_t offset_in(const Wave& wave) const {
+    return aligned(offset) + aligned(std::uint64_t{dword_of(wave, soffset)} * scale);
+  }
+  [[nodiscard]] std::uint64_t base_in(const Wave& wave) const {
+    return base.is(Operand::Kind::scalar) ? wave.pair(base.index) : base.bits;
+  }
 };
 
 // Compilers widen a load to the next power of two if it is aligned, since it then stays within a page. So it may run
@@ -35,7 +41,8 @@ void load_bytes(Wave& wave, const Scalar& step, std::uint64_t address, unsigned 
   std::uint32_t* data = &wave.scalar[step.data];
   std::fill_n(data, (step.bytes + 3) / 4, 0);
   if (bytes == 0) return;
-  if (step.region == nullptr || !step.region->holds(address, 1)) step.region = wave.control->group->dispatch.space.find(address, 1);
+  if (step.region == nullptr || !step.region->holds(address, 1))
+    step.region = wave.control->group->dispatch.space.find(address, 1);
   const std::uint64_t left = step.region == nullptr ? 0 : step.region->address + step.region->size - address;
   if (left < bytes && (left == 0 || address % std::bit_ceil(bytes) != 0)) {
     reach(wave, Kind::load, address, bytes);
@@ -47,7 +54,9 @@ void load_bytes(Wave& wave, const Scalar& step, std::uint64_t address, unsigned 
 
 void update(Wave& wave, const Scalar& step, std::uint8_t* host) {
   const auto read = [&](unsigned index) { return step.bytes == 8 ? wave.pair(index) : wave.scalar[index]; };
-  const std::uint64_t old = host == nullptr ? 0 : update_atomically(wave, step.atomic, host, step.bytes, read(step.atomic.data), read(step.atomic.second));
+  const std::uint64_t old = host == nullptr ? 0
+                                            : update_atomically(wave, step.atomic, host, step.bytes,
+                                                                read(step.atomic.data), read(step.atomic.second));
   if (step.returns) std::memcpy(&wave.scalar[step.data], &old, step.bytes);
 }
 
@@ -58,7 +67,8 @@ void run_scalar(Wave& wave, const Scalar& step) {
   if (step.is_buffer) {
     const std::uint32_t* words = &wave.scalar[step.base.index];
     base = step.layout.base.in(words);
-    const std::uint64_t size = step.aligned(std::max<std::uint64_t>(step.layout.stride.in(words), 1) * step.layout.records.in(words));
+    const std::uint64_t size =
+        step.aligned(std::max<std::uint64_t>(step.layout.stride.in(words), 1) * step.layout.records.in(words));
     bytes = unsigned(std::min<std::uint64_t>(bytes, size - std::min(size, offset)));
   }
   const std::uint64_t address = step.aligned(base) + offset;
@@ -82,7 +92,8 @@ void run_scratch(Wave& wave, const ScalarScratch& step) {
     const auto lane = unsigned((first + i) % wave.lanes);
     std::uint32_t& carried = wave.vector[step.transfer.index].lane[lane];
     carried = wave.scalar[scalar.data + i];
-    access_scratch(wave, step.transfer, lane_bit(lane), {&zero_lanes, nullptr, std::min<std::uint64_t>((first + i) / wave.lanes * 4, INT32_MAX)});
+    access_scratch(wave, step.transfer, lane_bit(lane),
+                   {&zero_lanes, nullptr, std::min<std::uint64_t>((first + i) / wave.lanes * 4, INT32_MAX)});
     wave.scalar[scalar.data + i] = carried;
   }
 }

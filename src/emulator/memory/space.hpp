@@ -12,7 +12,9 @@ struct Window {
   std::uint8_t* host = nullptr;
   std::uint64_t address = 0, size = 0;
 
-  [[nodiscard]] bool holds(std::uint64_t at, std::uint64_t bytes) const { return bytes <= size && at - address <= size - bytes; }
+  [[nodiscard]] bool holds(std::uint64_t at, std::uint64_t bytes) const {
+    return bytes <= size && at - address <= size - bytes;
+  }
   [[nodiscard]] std::uint8_t* at(std::uint64_t device) const { return host + (device - address); }
 };
 

@@ -40,9 +40,12 @@ struct Tile {
 std::optional<Tile> read_tile(const Wave& wave, const Tensor& step) {
   std::array<std::array<std::uint32_t, 8>, 4> groups{};
   for (unsigned i = 0; i < groups.size(); ++i) {
-    if (step.groups[i].is(Operand::Kind::scalar)) std::copy_n(&wave.scalar[step.groups[i].index], step.groups[i].dwords, groups[i].begin());
+    if (step.groups[i].is(Operand::Kind::scalar))
+      std::copy_n(&wave.scalar[step.groups[i].index], step.groups[i].dwords, groups[i].begin());
   }
-  const auto get = [&](unsigned group, std::uint8_t first, std::uint8_t width) { return BitField{first, width}.in(groups[group].data()); };
+  const auto get = [&](unsigned group, std::uint8_t first, std::uint8_t width) {
+    return BitField{first, width}.in(groups[group].data());
+  };
   if (get(0, 0, 2) == 0) return std::nullopt;
   Tile tile{get(0, 64, 57), std::uint32_t(get(0, 32, 32)), 1U << get(1, 16, 2)};
   tile.tensor = {get(1, 48, 32), get(1, 80, 32), get(2, 0, 32), get(2, 32, 32), get(3, 48, 32)};
@@ -71,7 +74,8 @@ std::optional<Tile> read_tile(const Wave& wave, const Tensor& step) {
 }
 
 // `done` is how many bytes of the tile come before the row, and `inside` how many of the row's lie in the tensor.
-void copy_row(Wave& wave, const Tensor& step, const Tile& tile, std::uint64_t global, std::uint32_t lds, std::uint32_t done, std::uint64_t inside) {
+void copy_row(Wave& wave, const Tensor& step, const Tile& tile, std::uint64_t global, std::uint32_t lds,
+              std::uint32_t done, std::uint64_t inside) {
   const auto bytes = std::uint32_t(tile.tile[0] * tile.element);
   const unsigned unit = (bytes | inside | done) % 4 == 0 ? 4 : tile.element;
   const Transfer in_memory = make_transfer(step.loads ? Kind::load : Kind::store, step.spare, unit);
@@ -100,12 +104,15 @@ void copy_tile(Wave& wave, const Tensor& step, const Tile& tile, std::uint64_t r
     bool is_inside = true;
     for (unsigned i = 1; i < most_dimensions; rest /= tile.tile[i++]) {
       std::uint64_t place = rest % tile.tile[i];
-      if (i == 1 && tile.index_bits != 0) place = BitField{std::uint8_t(place * tile.index_bits), std::uint8_t(tile.index_bits)}.in(tile.indices.data());
+      if (i == 1 && tile.index_bits != 0)
+        place = BitField{std::uint8_t(place * tile.index_bits), std::uint8_t(tile.index_bits)}.in(tile.indices.data());
       offset += place * tile.strides[i];
       is_inside &= place < tile.tensor[i];
     }
-    copy_row(wave, step, tile, tile.global + offset * tile.element, std::uint32_t(tile.lds + repeat * tile.lds_step * tile.element),
-             std::uint32_t(row * tile.tile[0] * tile.element), is_inside ? std::min(tile.tensor[0], tile.tile[0]) * tile.element : 0);
+    copy_row(wave, step, tile, tile.global + offset * tile.element,
+             std::uint32_t(tile.lds + repeat * tile.lds_step * tile.element),
+             std::uint32_t(row * tile.tile[0] * tile.element),
+             is_inside ? std::min(tile.tensor[0], tile.tile[0]) * tile.element : 0);
   }
 }
 
@@ -115,7 +122,8 @@ void run_tensor(Wave& wave, const Tensor& step) {
   const std::uint32_t lds_size = wave.control->group->dispatch.lds_granted;
   auto bytes = double(tile->element * tile->repeats);
   for (const std::uint64_t size : tile->tile) bytes *= double(size);
-  if (bytes > lds_size) throw Stop{"out-of-bounds", format("the tile has {} bytes, but the workgroup's LDS has only {}", bytes, lds_size)};
+  if (bytes > lds_size)
+    throw Stop{"out-of-bounds", format("the tile has {} bytes, but the workgroup's LDS has only {}", bytes, lds_size)};
   for (std::uint64_t repeat = 0; bytes != 0 && repeat < tile->repeats; ++repeat) copy_tile(wave, step, *tile, repeat);
   if (!tile->barrier) return;
   Transfer arrival = make_transfer(Kind::atomic, step.spare, 8);
@@ -127,11 +135,17 @@ void run_tensor(Wave& wave, const Tensor& step) {
 
 Step make_tensor_step(const Decoded& decoded) {
   const auto spare = std::uint16_t(first_spare(decoded));
-  const Atomic arrival{.update = [](const Atomic&, std::uint64_t old, std::uint64_t, std::uint64_t) { return arrived(old, 1); },
-                       .data = spare, .second = spare, .is_barrier = true};
+  const Atomic arrival{
+      .update = [](const Atomic&, std::uint64_t old, std::uint64_t, std::uint64_t) { return arrived(old, 1); },
+      .data = spare,
+      .second = spare,
+      .is_barrier = true};
   using enum SlotName;
-  return make_step<run_tensor>(decoded, Tensor{{decoded.operand(group0), decoded.operand(group1), decoded.operand(group2), decoded.operand(group3)},
-                                               spare, decoded.is(Trait::load), arrival});
+  return make_step<run_tensor>(decoded, Tensor{{decoded.operand(group0), decoded.operand(group1),
+                                                decoded.operand(group2), decoded.operand(group3)},
+                                               spare,
+                                               decoded.is(Trait::load),
+                                               arrival});
 }
 
 }  // namespace wavesmith::core::emulator

@@ -18,10 +18,12 @@ using Kind = Transfer::Kind;
 
 // Calls `act(lane, host address)` for the lanes in the window, and returns the others.
 template <typename Act>
-[[gnu::always_inline]] inline LaneMask each_inside(const Wave& wave, LaneMask lanes, const Window& window, const Addresses& addresses, unsigned bytes, Act act) {
+[[gnu::always_inline]] inline LaneMask each_inside(const Wave& wave, LaneMask lanes, const Window& window,
+                                                   const Addresses& addresses, unsigned bytes, Act act) {
   if (window.size < bytes) return lanes;
   const std::uint64_t last = window.size - bytes, base = addresses.base - window.address;
-  const std::uint32_t *low = addresses.low->lane, *high = (addresses.high != nullptr ? addresses.high : &zero_lanes)->lane;
+  const std::uint32_t *low = addresses.low->lane,
+                      *high = (addresses.high != nullptr ? addresses.high : &zero_lanes)->lane;
   std::uint8_t* const host = window.host;
   LaneMask missed = 0;
   const auto serve = [&](unsigned lane, std::uint64_t offset) {
@@ -40,7 +42,8 @@ template <typename Act>
 }
 
 template <unsigned dwords>
-LaneMask load_dwords(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window, const Addresses& addresses) {
+LaneMask load_dwords(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window,
+                     const Addresses& addresses) {
   Lanes* data = wave.vector + transfer.index;
   return each_inside(wave, lanes, window, addresses, 4 * dwords, [data](unsigned lane, const std::uint8_t* host) {
     const auto words = load<std::array<std::uint32_t, dwords>>(host);
@@ -49,7 +52,8 @@ LaneMask load_dwords(Wave& wave, const Transfer& transfer, LaneMask lanes, const
 }
 
 template <unsigned dwords>
-LaneMask store_dwords(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window, const Addresses& addresses) {
+LaneMask store_dwords(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window,
+                      const Addresses& addresses) {
   const Lanes* data = wave.vector + transfer.index;
   return each_inside(wave, lanes, window, addresses, 4 * dwords, [data](unsigned lane, std::uint8_t* host) {
     for (std::size_t i = 0; i < dwords; ++i) store(host + 4 * i, data[i].lane[lane]);
@@ -57,7 +61,8 @@ LaneMask store_dwords(Wave& wave, const Transfer& transfer, LaneMask lanes, cons
 }
 
 template <typename Part>
-LaneMask load_part(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window, const Addresses& addresses) {
+LaneMask load_part(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window,
+                   const Addresses& addresses) {
   std::uint32_t* data = wave.vector[transfer.index].lane;
   const std::uint32_t sign = transfer.is_signed ? 1U << (8 * sizeof(Part) - 1) : 0, shift = transfer.shift;
   const std::uint32_t filled = (transfer.fills_half ? 0xffffU : ~0U) << shift, kept = transfer.keeps_half ? ~filled : 0;
@@ -67,27 +72,36 @@ LaneMask load_part(Wave& wave, const Transfer& transfer, LaneMask lanes, const W
 }
 
 template <typename Part>
-LaneMask store_part(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window, const Addresses& addresses) {
+LaneMask store_part(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window,
+                    const Addresses& addresses) {
   const std::uint32_t* data = wave.vector[transfer.index].lane;
-  return each_inside(wave, lanes, window, addresses, sizeof(Part), [data, shift = transfer.shift](unsigned lane, std::uint8_t* host) {
-    store(host, Part(data[lane] >> shift));
-  });
+  return each_inside(
+      wave, lanes, window, addresses, sizeof(Part),
+      [data, shift = transfer.shift](unsigned lane, std::uint8_t* host) { store(host, Part(data[lane] >> shift)); });
 }
 
 std::string describe(Kind kind, std::uint64_t bytes) {
-  return format("this {} {} byte{}", kind == Kind::load ? "loads" : kind == Kind::store ? "stores" : "updates", bytes, bytes == 1 ? "" : "s");
+  return format("this {} {} byte{}",
+                kind == Kind::load    ? "loads"
+                : kind == Kind::store ? "stores"
+                                      : "updates",
+                bytes, bytes == 1 ? "" : "s");
 }
 
-LaneMask update_lanes(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window, const Addresses& addresses) {
+LaneMask update_lanes(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window,
+                      const Addresses& addresses) {
   const Atomic& atomic = *transfer.atomic;
   const bool is_wide = transfer.bytes == 8;
   return each_inside(wave, lanes, window, addresses, transfer.bytes, [&](unsigned lane, std::uint8_t* host) {
-    const auto read = [&](unsigned index) { return Addresses{&wave.vector[index], is_wide ? &wave.vector[index + 1] : nullptr}[lane]; };
+    const auto read = [&](unsigned index) {
+      return Addresses{&wave.vector[index], is_wide ? &wave.vector[index + 1] : nullptr}[lane];
+    };
     std::uint64_t old = 0;
     if (addresses[lane] % transfer.bytes == 0) {
       old = update_atomically(wave, atomic, host, transfer.bytes, read(atomic.data), read(atomic.second));
     } else if (Sighting* sighting = wave.control->group->report("misaligned", lane)) {
-      sighting->found.problem.message = format("{} at {:#x}, but an atomic must be aligned to its size", describe(Kind::atomic, transfer.bytes), addresses[lane]);
+      sighting->found.problem.message = format("{} at {:#x}, but an atomic must be aligned to its size",
+                                               describe(Kind::atomic, transfer.bytes), addresses[lane]);
     }
     wave.vector[transfer.index].lane[lane] = std::uint32_t(old);
     if (is_wide) wave.vector[transfer.index + 1].lane[lane] = std::uint32_t(old >> 32);
@@ -120,7 +134,8 @@ std::uint64_t add_in_order(const Atomic& /*atomic*/, std::uint64_t old, std::uin
   return ((old >> 32) + (data >> 32)) << 32 | ((old + 1) & last_ticket);
 }
 
-std::uint64_t exchange_marked(const Atomic& /*atomic*/, std::uint64_t old, std::uint64_t data, std::uint64_t /*second*/) {
+std::uint64_t exchange_marked(const Atomic& /*atomic*/, std::uint64_t old, std::uint64_t data,
+                              std::uint64_t /*second*/) {
   constexpr std::uint64_t marks = 0x8000'0000'8000'0000;
   const std::uint64_t chosen = ((data & marks) >> 31) * 0xffff'ffff;
   return (old & ~chosen) | (data & chosen & ~marks);
@@ -131,26 +146,35 @@ template <typename Retry>
 void miss_private(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses, Retry retry) {
   if (transfer.bytes <= 4 || transfer.kind == Kind::atomic) return give_zeros(wave, transfer, lanes);
   const Lanes kept = *addresses.low;
-  for (unsigned i = 0; i < transfer.dwords(); ++i) retry(transfer.dword(i), Addresses{&kept, nullptr, addresses.base + std::uint64_t{4} * i});
+  for (unsigned i = 0; i < transfer.dwords(); ++i)
+    retry(transfer.dword(i), Addresses{&kept, nullptr, addresses.base + std::uint64_t{4} * i});
 }
 
-void report_outside(Wave& wave, const Transfer& transfer, unsigned lane, std::uint32_t offset, std::string_view name, std::uint32_t size) {
+void report_outside(Wave& wave, const Transfer& transfer, unsigned lane, std::uint32_t offset, std::string_view name,
+                    std::uint32_t size) {
   if (Sighting* sighting = wave.control->group->report("out-of-bounds", lane)) {
-    sighting->found.problem.message = format("{} at offset {}, {}", describe(transfer.kind, transfer.bytes), std::int32_t(offset),
-                                             describe_miss(std::int32_t(offset), transfer.bytes, name, size));
+    sighting->found.problem.message =
+        format("{} at offset {}, {}", describe(transfer.kind, transfer.bytes), std::int32_t(offset),
+               describe_miss(std::int32_t(offset), transfer.bytes, name, size));
   }
 }
 
 // Without a report: the hardware defines what happens beyond the allocation.
-void move_in_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses, const Window& window) {
+void move_in_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses,
+                 const Window& window) {
   lanes = transfer.move(wave, transfer, lanes, window, {addresses.low, nullptr, std::uint32_t(addresses.base)});
   // The sum wraps at 32 bits.
-  if (lanes != 0) lanes = transfer.move(wave, transfer, lanes, window, {addresses.low, nullptr, std::uint32_t(addresses.base) - aperture_size});
-  if (lanes != 0) miss_private(wave, transfer, lanes, addresses, [&](const Transfer& part, const Addresses& its) { move_in_lds(wave, part, lanes, its, window); });
+  if (lanes != 0)
+    lanes = transfer.move(wave, transfer, lanes, window,
+                          {addresses.low, nullptr, std::uint32_t(addresses.base) - aperture_size});
+  if (lanes != 0)
+    miss_private(wave, transfer, lanes, addresses,
+                 [&](const Transfer& part, const Addresses& its) { move_in_lds(wave, part, lanes, its, window); });
 }
 
 // `owners` says whose scratch each lane reaches, if not its own.
-void move_in_scratch(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& offsets, const Lanes* owners) {
+void move_in_scratch(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& offsets,
+                     const Lanes* owners) {
   Workgroup& group = *wave.control->group;
   Scratch& scratch = group.waves[wave.control->number].scratch;
   const std::uint32_t size = group.dispatch.scratch_size;
@@ -168,7 +192,8 @@ void move_in_scratch(Wave& wave, const Transfer& transfer, LaneMask lanes, const
     places.lane[lane] = (owners != nullptr ? owners->lane[lane] : lane) * scratch.stride + offset;
   });
   scratch.used = used;
-  transfer.move(wave, transfer, lanes & ~missed, {scratch.bytes.get(), 0, std::uint64_t{scratch.stride} * wave.lanes}, {&places});
+  transfer.move(wave, transfer, lanes & ~missed, {scratch.bytes.get(), 0, std::uint64_t{scratch.stride} * wave.lanes},
+                {&places});
   if (missed != 0) give_zeros(wave, transfer, missed);
 }
 
@@ -203,7 +228,8 @@ void access_memory(Wave& wave, const Transfer& transfer, LaneMask lanes, const A
     const std::uint64_t address = addresses[lane];
     const Region* region = transfer.region;
     if (region == nullptr || !region->holds(address, transfer.bytes)) {
-      if (const LaneMask served = is_flat && address >= shared_aperture ? access_aperture(wave, transfer, lanes, addresses) : 0) {
+      if (const LaneMask served =
+              is_flat && address >= shared_aperture ? access_aperture(wave, transfer, lanes, addresses) : 0) {
         lanes &= ~served;
         continue;
       }
@@ -220,16 +246,23 @@ void access_memory(Wave& wave, const Transfer& transfer, LaneMask lanes, const A
   }
 }
 
-unsigned operand_bytes(const Slot& slot) { return type_of(slot).element_bits * std::max<unsigned>(type_of(slot).count, 1) / 8; }
+unsigned operand_bytes(const Slot& slot) {
+  return type_of(slot).element_bits * std::max<unsigned>(type_of(slot).count, 1) / 8;
+}
 
 }  // namespace
 
 Transfer make_transfer(Kind kind, unsigned index, unsigned bytes) {
-  constexpr std::array<Transfer::Mover, 6> loads = {load_part<std::uint8_t>, load_part<std::uint16_t>, load_dwords<1>, load_dwords<2>, load_dwords<3>, load_dwords<4>};
-  constexpr std::array<Transfer::Mover, 6> stores = {store_part<std::uint8_t>, store_part<std::uint16_t>, store_dwords<1>, store_dwords<2>, store_dwords<3>, store_dwords<4>};
+  constexpr std::array<Transfer::Mover, 6> loads = {load_part<std::uint8_t>, load_part<std::uint16_t>, load_dwords<1>,
+                                                    load_dwords<2>,          load_dwords<3>,           load_dwords<4>};
+  constexpr std::array<Transfer::Mover, 6> stores = {store_part<std::uint8_t>, store_part<std::uint16_t>,
+                                                     store_dwords<1>,          store_dwords<2>,
+                                                     store_dwords<3>,          store_dwords<4>};
   const unsigned size = bytes < 4 ? bytes - 1 : bytes / 4 + 1;
   return {.move = kind == Kind::atomic ? update_lanes : (kind == Kind::load ? loads : stores).at(size),
-          .index = std::uint16_t(index), .kind = kind, .bytes = std::uint8_t(bytes)};
+          .index = std::uint16_t(index),
+          .kind = kind,
+          .bytes = std::uint8_t(bytes)};
 }
 
 Transfer Transfer::dword(unsigned number) const {
@@ -256,18 +289,21 @@ Atomic atomic_of(const Decoded& decoded) {
   const unsigned bits = data == nullptr ? 0 : type_of(*data).element_bits;
   // LDS follows MODE. In memory, only the older chips' additions of f32 flush.
   const bool flushes = decoded.is(Trait::data_share) ? bits != 64 && flushes_sources(decoded.mode, bits)
-                       : bits == 32 && has(decoded.target, Feature::flushing_atomics) && !decoded.is(Trait::float_extremum);
+                                                     : bits == 32 && has(decoded.target, Feature::flushing_atomics) &&
+                                                           !decoded.is(Trait::float_extremum);
   if (flushes && data != nullptr && type_of(*data).element == Element::f) atomic.flushed_bits = std::uint8_t(bits);
   using Word = std::uint64_t;
   switch (native) {
     case MemoryNative::exchange: atomic.update = [](const Atomic&, Word, Word value, Word) { return value; }; break;
     case MemoryNative::ordered_add: atomic.update = add_in_order; break;
     case MemoryNative::exchange_marked: atomic.update = exchange_marked; break;
-    case MemoryNative::append: atomic.update = [](const Atomic&, Word old, Word value, Word) { return old + value; }; break;
-    case MemoryNative::arrive: atomic.update = [](const Atomic&, Word old, Word value, Word) { return arrived(old, std::uint32_t(value)); }; break;
-    default:
-      atomic.formula = update_of(operation);
-      atomic.update = apply_formula;
+    case MemoryNative::append:
+      atomic.update = [](const Atomic&, Word old, Word value, Word) { return old + value; };
+      break;
+    case MemoryNative::arrive:
+      atomic.update = [](const Atomic&, Word old, Word value, Word) { return arrived(old, std::uint32_t(value)); };
+      break;
+    default: atomic.formula = update_of(operation); atomic.update = apply_formula;
   }
   return atomic;
 }
@@ -276,10 +312,13 @@ Transfer transfer_of(const Decoded& decoded) {
   const Operation& operation = operation_of(decoded.target, decoded.instruction.form);
   const Slot* data = decoded.slot(decoded.is(Trait::data_share) ? SlotName::data0 : SlotName::data);
   const Slot* result = decoded.slot(SlotName::dst);
-  const auto index = [&](const Slot* slot) { return slot == nullptr ? first_spare(decoded) : decoded.operand(*slot).index; };
+  const auto index = [&](const Slot* slot) {
+    return slot == nullptr ? first_spare(decoded) : decoded.operand(*slot).index;
+  };
   if (!decoded.is(Trait::atomic)) {
     const bool loads = !decoded.is(Trait::store);
-    Transfer transfer = make_transfer(loads ? Kind::load : Kind::store, index(loads ? result : data), operation.arguments[0]);
+    Transfer transfer =
+        make_transfer(loads ? Kind::load : Kind::store, index(loads ? result : data), operation.arguments[0]);
     transfer.is_signed = loads && operation.arguments[1] != 0;
     transfer.shift = (loads ? decoded.is(Trait::loads_high_half) : operation.arguments[1] != 0) ? 16 : 0;
     transfer.fills_half = loads && result != nullptr && result->is(SlotFlag::partial);
@@ -287,7 +326,8 @@ Transfer transfer_of(const Decoded& decoded) {
     return transfer;
   }
   // A comparison's two values are one operand, except in LDS.
-  const bool has_pair = data != nullptr && type_of(*data).count == 2 && type_of(*data).element_bits >= 32 && operation.as<MemoryNative>() == MemoryNative::atomic;
+  const bool has_pair = data != nullptr && type_of(*data).count == 2 && type_of(*data).element_bits >= 32 &&
+                        operation.as<MemoryNative>() == MemoryNative::atomic;
   const unsigned bytes = data == nullptr ? operation.arguments[0] : operand_bytes(*data) / (has_pair ? 2 : 1);
   if (result == nullptr && data != nullptr && writes_operand(decoded.instruction, *data)) result = data;
   Atomic atomic = atomic_of(decoded);
@@ -299,9 +339,11 @@ Transfer transfer_of(const Decoded& decoded) {
   return transfer;
 }
 
-std::uint64_t update_atomically(Wave& wave, const Atomic& atomic, std::uint8_t* host, unsigned bytes, std::uint64_t data, std::uint64_t second) {
+std::uint64_t update_atomically(Wave& wave, const Atomic& atomic, std::uint8_t* host, unsigned bytes,
+                                std::uint64_t data, std::uint64_t second) {
   const auto update = [&](std::uint64_t old) { return atomic.update(atomic, old, data, second); };
-  if (std::uintptr_t(host) % bytes == 0) return bytes == 8 ? exchange_word<std::uint64_t>(host, update) : exchange_word<std::uint32_t>(host, update);
+  if (std::uintptr_t(host) % bytes == 0)
+    return bytes == 8 ? exchange_word<std::uint64_t>(host, update) : exchange_word<std::uint32_t>(host, update);
   const std::scoped_lock lock(wave.control->group->dispatch.mutex);
   std::uint64_t old = 0;
   std::memcpy(&old, host, bytes);
@@ -314,8 +356,9 @@ std::uint8_t* reach(Wave& wave, Kind kind, std::uint64_t address, std::uint64_t 
   const Region* region = space.find(address, bytes);
   if (region != nullptr && (kind == Kind::load || region->writable)) return region->at(address);
   if (Sighting* sighting = wave.control->group->report(region == nullptr ? "out-of-bounds" : "read-only", lane)) {
-    sighting->found.problem.message = format("{} at {:#x}, {}", describe(kind, bytes), address,
-                                             region == nullptr ? space.describe_miss(address, bytes) : format("in {}, which is read-only", region->name));
+    sighting->found.problem.message = format(
+        "{} at {:#x}, {}", describe(kind, bytes), address,
+        region == nullptr ? space.describe_miss(address, bytes) : format("in {}, which is read-only", region->name));
   }
   return nullptr;
 }
@@ -323,7 +366,8 @@ std::uint8_t* reach(Wave& wave, Kind kind, std::uint64_t address, std::uint64_t 
 void give_zeros(Wave& wave, const Transfer& transfer, LaneMask lanes) {
   if (transfer.kind == Kind::store || lanes == 0) return;
   std::array<std::uint8_t, 16> zeros{};
-  const Transfer::Mover move = transfer.kind == Kind::load ? transfer.move : make_transfer(Kind::load, 0, transfer.bytes).move;
+  const Transfer::Mover move =
+      transfer.kind == Kind::load ? transfer.move : make_transfer(Kind::load, 0, transfer.bytes).move;
   move(wave, transfer, lanes, {zeros.data(), 0, zeros.size()}, {});
 }
 
@@ -347,9 +391,12 @@ void access_scratch(Wave& wave, const Transfer& transfer, LaneMask lanes, const 
 std::uint32_t flat_scratch_offset(const Wave& wave) {
   constexpr unsigned old_unit = 256;
   const Dispatch& dispatch = wave.control->group->dispatch;
-  const std::uint64_t value = dispatch.flat_scratch != 0 ? wave.pair(dispatch.flat_scratch) : wave.control->flat_scratch;
-  const std::uint64_t distance = has(dispatch.target, Feature::flat_scratch_pointer) ? value - scratch_address : (value >> 32) * old_unit;
-  if (distance >= aperture_size) throw Stop{"out-of-bounds", format("FLAT_SCRATCH is {:#x}, which does not point to the wave's scratch", value)};
+  const std::uint64_t value =
+      dispatch.flat_scratch != 0 ? wave.pair(dispatch.flat_scratch) : wave.control->flat_scratch;
+  const std::uint64_t distance =
+      has(dispatch.target, Feature::flat_scratch_pointer) ? value - scratch_address : (value >> 32) * old_unit;
+  if (distance >= aperture_size)
+    throw Stop{"out-of-bounds", format("FLAT_SCRATCH is {:#x}, which does not point to the wave's scratch", value)};
   return std::uint32_t(distance / wave.lanes);
 }
 

@@ -45,10 +45,10 @@ struct Atomic {
 
   Update update = nullptr;
   std::uint64_t (*formula)(std::uint64_t, std::uint64_t, std::uint64_t, std::uint32_t) = nullptr;  // of its row, if any
-  std::uint16_t data = 0, second = 0;  // in Wave::vector
-  std::uint8_t flushed_bits = 0;       // the size of its floats, if it flushes denormals
-  bool exchanges = false;              // the old value has no part in the new
-  bool is_barrier = false;             // waves order their other accesses by it
+  std::uint16_t data = 0, second = 0;                                                              // in Wave::vector
+  std::uint8_t flushed_bits = 0;  // the size of its floats, if it flushes denormals
+  bool exchanges = false;         // the old value has no part in the new
+  bool is_barrier = false;        // waves order their other accesses by it
 };
 
 struct Transfer {
@@ -77,7 +77,8 @@ Transfer make_transfer(Transfer::Kind kind, unsigned index, unsigned bytes);
 
 /// Whether a 16-bit load leaves the register's other half. With error correction only whole registers are written.
 inline bool keeps_halves(const Target& target) {
-  return has(target, Feature::partial_d16) && (target.sramecc == Setting::unsupported || target.sramecc == Setting::off);
+  return has(target, Feature::partial_d16) &&
+         (target.sramecc == Setting::unsupported || target.sramecc == Setting::off);
 }
 
 /// For a row that loads, stores or is an atomic. Without a register for it, the data is in the spare ones.
@@ -92,7 +93,8 @@ std::uint64_t arrived(std::uint64_t state, std::uint32_t count);
 void access_global(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses);
 void access_flat(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses);
 /// These two take 32 bits of each address. `limit` is what M0 allows of LDS.
-void access_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses, std::uint32_t limit = ~0U);
+void access_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses,
+                std::uint32_t limit = ~0U);
 void access_scratch(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& offsets);
 
 /// What lanes get that reach no memory.
@@ -102,10 +104,12 @@ void give_zeros(Wave& wave, const Transfer& transfer, LaneMask lanes);
 std::uint32_t flat_scratch_offset(const Wave& wave);
 
 /// Host memory for an access by the whole wave, or null after a report.
-std::uint8_t* reach(Wave& wave, Transfer::Kind kind, std::uint64_t address, std::uint64_t bytes, std::optional<unsigned> lane = {});
+std::uint8_t* reach(Wave& wave, Transfer::Kind kind, std::uint64_t address, std::uint64_t bytes,
+                    std::optional<unsigned> lane = {});
 
 /// Replaces 4 or 8 bytes in one step, as other threads see it, and returns what they were.
-std::uint64_t update_atomically(Wave& wave, const Atomic& atomic, std::uint8_t* host, unsigned bytes, std::uint64_t data, std::uint64_t second);
+std::uint64_t update_atomically(Wave& wave, const Atomic& atomic, std::uint8_t* host, unsigned bytes,
+                                std::uint64_t data, std::uint64_t second);
 
 template <typename Visit>
 void for_each_lane(LaneMask lanes, Visit visit) {

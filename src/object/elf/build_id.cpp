@@ -23,7 +23,8 @@ std::uint64_t contents_digest(const ElfFile& file) {
     if ((section.flags & SHF_ALLOC) == 0 || section.size == 0) continue;
     if (section.type == SHT_PROGBITS) digest += hash_of(section.data, hash_of(section.name, 0));
     if (!holds_relocations(section)) continue;
-    const std::vector<Symbol> symbols = section.link == 0 ? std::vector<Symbol>(1) : file.symbols(file.sections()[section.link]);
+    const std::vector<Symbol> symbols =
+        section.link == 0 ? std::vector<Symbol>(1) : file.symbols(file.sections()[section.link]);
     for (const Relocation& each : file.relocations(section))
       digest += hash_of(symbols[each.symbol].name, (each.offset << 32) + each.addend);
   }
@@ -31,7 +32,8 @@ std::uint64_t contents_digest(const ElfFile& file) {
     if (!is_build_id(note)) digest += hash_of(note.data, note.type);
   }
   for (const Symbol& symbol : file.symbols(true)) {
-    if (symbol.binding != STB_LOCAL && is_real_section(symbol.section)) digest += hash_of(symbol.name, (symbol.size << 32) + symbol.value);
+    if (symbol.binding != STB_LOCAL && is_real_section(symbol.section))
+      digest += hash_of(symbol.name, (symbol.size << 32) + symbol.value);
   }
   return digest;
 }

@@ -213,11 +213,14 @@ Datum numbered_registers(MetadataTree& tree, Datum map) {
 
 void number_registers_in_place(MetadataTree& tree) {
   const Datum* pipelines = tree.find(tree.root, "amdpal.pipelines");
-  const Datum* found = pipelines != nullptr && pipelines->child_count() != 0 ? tree.find(tree.children(*pipelines)[0], ".registers") : nullptr;
+  const Datum* found = pipelines != nullptr && pipelines->child_count() != 0
+                           ? tree.find(tree.children(*pipelines)[0], ".registers")
+                           : nullptr;
   if (found == nullptr) return;
   const Datum map = *found;
   numbered_registers(tree, map);  // for its checks
-  for (std::size_t i = 0; i < map.child_count(); i += 2) edit(tree, tree.children(map)[i]) = register_number(tree, tree.children(map)[i]);
+  for (std::size_t i = 0; i < map.child_count(); i += 2)
+    edit(tree, tree.children(map)[i]) = register_number(tree, tree.children(map)[i]);
 }
 
 // As in LLVM, the first pipeline always has `.registers`.
@@ -281,7 +284,8 @@ void MetadataTree::sort_pairs(std::span<Datum> pairs) const {
   }
 }
 
-std::vector<std::uint8_t> metadata_from_yaml(std::string_view yaml, MetadataKind kind, const MetadataLimits& limits, MetadataStyle style) {
+std::vector<std::uint8_t> metadata_from_yaml(std::string_view yaml, MetadataKind kind, const MetadataLimits& limits,
+                                             MetadataStyle style) {
   MetadataTree tree;
   try {
     tree = parse_yaml(yaml, limits, style);

@@ -33,7 +33,8 @@ class MetadataError : public Error {
 
 /// The note's contents as llvm-mc writes them: keys sorted, and numbers in their shortest form. Throws a MetadataError.
 std::vector<std::uint8_t> metadata_from_yaml(std::string_view yaml, MetadataKind kind,
-                                             const MetadataLimits& limits = {}, MetadataStyle style = MetadataStyle::llvm);
+                                             const MetadataLimits& limits = {},
+                                             MetadataStyle style = MetadataStyle::llvm);
 
 /// From `---` to `...`, in LLVM's layout. Any string is safe in a source or on a terminal. Throws an Error if the bytes
 /// are not MessagePack, or use its binary or extension types.

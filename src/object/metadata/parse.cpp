@@ -67,7 +67,8 @@ std::string_view view(const yaml_char_t* text) { return text == nullptr ? "" : r
 
 class Parser {
  public:
-  Parser(std::string_view yaml, const MetadataLimits& limits, MetadataStyle style) : yaml_(fold_repeats(yaml)), limits_(limits), style_(style) {
+  Parser(std::string_view yaml, const MetadataLimits& limits, MetadataStyle style)
+      : yaml_(fold_repeats(yaml)), limits_(limits), style_(style) {
     const std::string& text = yaml_.text;
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
@@ -243,6 +244,8 @@ Datum classify_scalar(std::string_view text) {
   return to_real(text).value_or(Datum{Kind::text});
 }
 
-MetadataTree parse_yaml(std::string_view yaml, const MetadataLimits& limits, MetadataStyle style) { return Parser(yaml, limits, style).parse(); }
+MetadataTree parse_yaml(std::string_view yaml, const MetadataLimits& limits, MetadataStyle style) {
+  return Parser(yaml, limits, style).parse();
+}
 
 }  // namespace wavesmith::core
