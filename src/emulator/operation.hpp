@@ -11,10 +11,10 @@
 namespace wavesmith::core {
 
 struct Operation {
-  Unit unit = Unit::none;                   // whose maker turns it into a step
-  std::uint8_t code = 0;                    // the native, in the unit's enumeration
-  std::array<std::uint8_t, 6> arguments{};  // the native's numbers in order, and 0 for those left out
-  std::uint16_t formula = 0;                // the compiled expression, or 0
+  ExecutionUnit unit = ExecutionUnit::none;  // whose maker turns it into a step
+  std::uint8_t code = 0;                     // the native, in the unit's enumeration
+  std::array<std::uint8_t, 6> arguments{};   // the native's numbers in order, and 0 for those left out
+  std::uint16_t formula = 0;                 // the compiled expression, or 0
   std::uint16_t text = 0;
 
   /// `operation.as<MemoryNative>()`, if the unit is `memory`.

@@ -82,7 +82,7 @@ TEST(Alu, EachFormGivesTheSameBitsAtEveryWidth) {
     for (const unsigned form : leading_forms(target)) {
       const core::Operation& operation = operation_of(target, form);
       // Each operation once in each encoding.
-      if (operation.unit != core::Unit::alu ||
+      if (operation.unit != core::ExecutionUnit::alu ||
           !seen.insert(operation.formula << 16 | core::pattern_of(form).layout).second)
         continue;
       const auto sample = sample_form(form, target, random);

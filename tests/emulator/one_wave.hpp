@@ -41,7 +41,7 @@ class OneWave {
                                           .mode = wave.mode,
                                           .room = {256, 256},
                                           .arena = &arena_};
-    const bool is_matrix = operation_of(decoded.target, decoded.instruction.form).unit == core::Unit::matrix;
+    const bool is_matrix = operation_of(decoded.target, decoded.instruction.form).unit == core::ExecutionUnit::matrix;
     const core::emulator::Step step = is_matrix ? make_matrix_step(decoded) : make_lane_step(decoded);
     step.run(wave, step);
   }

@@ -16,7 +16,7 @@
 namespace wavesmith::core {
 namespace {
 
-struct State {
+struct LdsState {
   bool is_empty = false;  // nothing has been put into LDS on some path
   const Step* load = nullptr;
   const CountRow* row = nullptr;
@@ -29,7 +29,7 @@ struct State {
     return std::tuple(load != nullptr, is_first, is_read, barrier != nullptr, ~younger);
   }
 
-  bool absorb(const State& other) {
+  bool absorb(const LdsState& other) {
     const bool was_empty = is_empty;
     const bool is_worse = other.suspicion() > suspicion();
     if (is_worse) *this = other;
@@ -47,12 +47,12 @@ class LdsLoads {
   LdsLoads(const Cfg& cfg, RuleTable& rules) : cfg_(cfg), rules_(rules) {}
 
   void run(Reporter& reporter) {
-    std::vector<State> inputs(cfg_.blocks.size());
+    std::vector<LdsState> inputs(cfg_.blocks.size());
     inputs[cfg_.entry_block].is_empty = !cfg_.returns;
     Worklist work(cfg_.blocks.size(), false);
     for (std::uint32_t i = 0; i < cfg_.blocks.size(); ++i) work.add(i);
     while (const auto block = work.take()) {
-      const State output = walk(cfg_.blocks[*block], inputs[*block]);
+      const LdsState output = walk(cfg_.blocks[*block], inputs[*block]);
       for (const std::uint32_t next : cfg_.blocks[*block].successors) {
         if (inputs[next].absorb(output)) work.add(next);
       }
@@ -63,7 +63,7 @@ class LdsLoads {
   }
 
  private:
-  State walk(const Block& block, State state) {
+  LdsState walk(const Block& block, LdsState state) {
     for (std::uint32_t i = block.first; i < block.end; ++i) {
       const Step& step = cfg_.steps[i];
       if (step.exit == Exit::call || (state.load != nullptr && step.is(Trait::idle_wait))) state = {};
@@ -78,7 +78,7 @@ class LdsLoads {
     return state;
   }
 
-  void follow(const Step& step, State& state) {
+  void follow(const Step& step, LdsState& state) {
     const FormRules& rules = rules_.of_form(step.form);
     const Counter counter = state.row->counter;
     for (const WaitRow* row : rules.waits) {
@@ -98,7 +98,7 @@ class LdsLoads {
     if (std::ranges::any_of(rules.counts, queues_behind) && ++state.younger >= rules_.field(counter).limit) state = {};
   }
 
-  void report(const Step& step, State& state) {
+  void report(const Step& step, LdsState& state) {
     if (const auto index = std::size_t(&step - cfg_.steps.data()); reporter_ != nullptr && !reported_[index]) {
       reported_[index] = true;
       Counts counts = no_waits;

@@ -15,18 +15,18 @@ enum Writer : std::uint8_t { salu, valu, valu_to_vcc, writer_count };
 constexpr std::array<std::string_view, writer_count> counter_names{"depctr_sa_sdst", "depctr_va_sdst", "depctr_va_vcc"};
 constexpr std::array drainers{Quality::drains_salu, Quality::drains_masks, Quality::drains_vcc};
 
-struct State {
+struct SgprState {
   std::bitset<guarded_codes> kept;
   std::array<std::bitset<guarded_codes>, writer_count> unsettled;
 
-  bool absorb(const State& other) {
-    const State before = *this;
+  bool absorb(const SgprState& other) {
+    const SgprState before = *this;
     kept |= other.kept;
     for (unsigned i = 0; i < writer_count; ++i) unsettled[i] |= other.unsettled[i];
     return *this != before;
   }
 
-  bool operator==(const State&) const = default;
+  bool operator==(const SgprState&) const = default;
 };
 
 // The nearest write before a step, in the order of the code.
@@ -44,7 +44,7 @@ const Step* writer_of(const Cfg& cfg, const Step& step, unsigned code) {
   return &step;
 }
 
-void read(const Cfg& cfg, const Step& step, unsigned code, State& state, Reporter* reporter) {
+void read(const Cfg& cfg, const Step& step, unsigned code, SgprState& state, Reporter* reporter) {
   const bool by_valu = step.is(Trait::valu);
   // The SALU waits for the VALU by itself.
   if (!by_valu && state.kept[code]) state.unsettled[code >= vcc_code ? valu_to_vcc : valu].reset();
@@ -61,7 +61,7 @@ void read(const Cfg& cfg, const Step& step, unsigned code, State& state, Reporte
 }
 
 // The other side of a call cannot know what is unsettled.
-void hand_over(const Cfg& cfg, const Step& step, State& state, Reporter* reporter) {
+void hand_over(const Cfg& cfg, const Step& step, SgprState& state, Reporter* reporter) {
   std::string fix;
   for (unsigned writer = 0; writer < writer_count; ++writer) {
     if (state.unsettled[writer].any()) fix += format(" {}(0)", counter_names[writer]);
@@ -74,7 +74,7 @@ void hand_over(const Cfg& cfg, const Step& step, State& state, Reporter* reporte
       .remedy.lines = {"s_wait_alu" + fix};
 }
 
-void execute(const Cfg& cfg, const Step& step, State& state, Reporter* reporter) {
+void execute(const Cfg& cfg, const Step& step, SgprState& state, Reporter* reporter) {
   if (step.is(Trait::alu_wait)) {
     for (unsigned i = 0; i < writer_count; ++i) {
       if (step.is(drainers[i])) state.unsettled[i].reset();
@@ -104,10 +104,10 @@ void execute(const Cfg& cfg, const Step& step, State& state, Reporter* reporter)
 }  // namespace
 
 void check_sgpr_reads(const Cfg& cfg, Reporter& reporter) {
-  std::vector<State> inputs(cfg.blocks.size());
+  std::vector<SgprState> inputs(cfg.blocks.size());
   if (cfg.returns) inputs[cfg.entry_block].kept.set();
   const auto walk = [&](std::uint32_t block, Reporter* to) {
-    State state = inputs[block];
+    SgprState state = inputs[block];
     unsigned lds_nops = 0;
     for (std::uint32_t i = cfg.blocks[block].first; i < cfg.blocks[block].end; ++i) {
       // Enough of these in a row make the VALU forget what it has kept.
@@ -120,7 +120,7 @@ void check_sgpr_reads(const Cfg& cfg, Reporter& reporter) {
   Worklist work(cfg.blocks.size(), false);
   for (std::uint32_t i = 0; i < cfg.blocks.size(); ++i) work.add(i);
   while (const auto block = work.take()) {
-    const State output = walk(*block, nullptr);
+    const SgprState output = walk(*block, nullptr);
     for (const std::uint32_t next : cfg.blocks[*block].successors) {
       if (inputs[next].absorb(output)) work.add(next);
     }

@@ -103,14 +103,8 @@ CheckOptions check_options_from(const wavesmith_check_options& given) {
   return options;
 }
 
-AssemblyInput input_from(const void* bytes, std::size_t size, const wavesmith_assemble_options* options) {
-  const bool is_named = options != nullptr && options->name != nullptr;
-  return {is_named ? options->name : "<input>", std::string_view(static_cast<const char*>(bytes), size)};
-}
-
 RunOptions run_options_from(const wavesmith_run_options& given) {
-  if (given.size != sizeof given)
-    core::throw_error("the options' size is {}, and must be {}", given.size, sizeof given);
+  require_size(given.size, sizeof given);
   const auto sizes = [](const std::uint32_t* each) {
     return Dimensions{each[0], std::max(each[1], 1U), std::max(each[2], 1U)};
   };

@@ -8,7 +8,6 @@
 namespace wavesmith::core {
 namespace {
 
-using Form = Reference::Form;
 using Type = RelocationType;
 
 constexpr std::size_t row_size = 32;
@@ -112,12 +111,13 @@ std::string reference_text(const RecoveredObject& object, const RecoveredSection
                            unsigned lead) {
   std::uint64_t addend = reference.addend;
   const std::string target = target_text(object, reference, addend);
-  if (reference.form == Form::directive) return target + (has_explicit_addends(object.target) ? plus(addend) : "");
+  if (reference.form == Reference::Form::directive)
+    return target + (has_explicit_addends(object.target) ? plus(addend) : "");
   if (reference.type == Type::rel16) return target + plus(addend);
-  if (reference.form != Form::specifier) {
+  if (reference.form != Reference::Form::specifier) {
     const std::string base = base_text(object, section, reference, lead);
     const std::string difference =
-        (reference.form == Form::negated ? base + '-' + target : target + '-' + base) + plus(addend);
+        (reference.form == Reference::Form::negated ? base + '-' + target : target + '-' + base) + plus(addend);
     if (reference.is_inline) return format("({})<0", difference);  // true is -1
     return reference.type == Type::rel64
                ? difference

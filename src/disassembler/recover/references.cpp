@@ -12,7 +12,6 @@
 namespace wavesmith::core {
 namespace {
 
-using Form = Reference::Form;
 using Type = RelocationType;
 
 bool goes_through_got(Type type) {
@@ -109,7 +108,7 @@ class Finder {
     if (section.remade) return;
     std::vector<std::uint64_t> written;  // the fields of debug information that have their texts
     for (const Reference& each : section.references) {
-      if (each.form == Form::text) written.push_back(each.offset);
+      if (each.form == Reference::Form::text) written.push_back(each.offset);
     }
     for (const Relocation& each : file.relocations(table)) {
       if (std::ranges::binary_search(written, each.offset)) continue;
@@ -129,12 +128,13 @@ class Finder {
           !has_addends(table) || std::all_of(field.begin(), field.end(), [](std::uint8_t byte) { return byte == 0; });
       const bool usual =
           each.type == Type::rel16 ? placed && section.is_code() : blank && size != 0 && each.type != Type::relative64;
-      section.references.push_back({each.offset,
-                                    each.type,
-                                    usual && symbol != nullptr ? Form::specifier : Form::directive,
-                                    symbol != nullptr ? each.symbol : no_symbol,
-                                    {},
-                                    each.addend});
+      section.references.push_back(
+          {each.offset,
+           each.type,
+           usual && symbol != nullptr ? Reference::Form::specifier : Reference::Form::directive,
+           symbol != nullptr ? each.symbol : no_symbol,
+           {},
+           each.addend});
     }
   }
 
@@ -150,7 +150,7 @@ class Finder {
         reference.place = place_of(each.addend);
       } else if (const auto global = each.symbol != 0 ? globals.find(symbols[each.symbol].name) : globals.end();
                  global != globals.end()) {
-        reference = {reference.offset, each.type, Form::specifier, global->second, {}, each.addend};
+        reference = {reference.offset, each.type, Reference::Form::specifier, global->second, {}, each.addend};
       }
       const bool known = reference.symbol != no_symbol || is_real_section(reference.place.section);
       if (!known || reference.type != Type::abs64 || reference.offset + 8 > home->data.size()) {
@@ -171,7 +171,7 @@ class Finder {
     const SectionPlace entry = place_of(kernel.entry);
     if (!is_real_section(entry.section)) return lose(stray_entries_, section, field);
     found_[&section].try_emplace(
-        field, Reference{field, Type::rel64, Form::specifier, no_symbol, entry, descriptor_entry_offset});
+        field, Reference{field, Type::rel64, Reference::Form::specifier, no_symbol, entry, descriptor_entry_offset});
   }
 
   // A record is a length, an ID that is 0 in a CIE, and in an FDE the distance to its function.
@@ -180,7 +180,7 @@ class Finder {
     for (std::uint64_t at = 0; at + 12 <= data.size(); at += 4ULL + load<std::uint32_t>(&data[at])) {
       const SectionPlace function = place_of(section.header.address + at + 8 + load<std::int32_t>(&data[at + 8]));
       if (load<std::uint32_t>(&data[at + 4]) == 0 || !is_real_section(function.section)) continue;
-      section.references.push_back({at + 8, Type::rel32, Form::specifier, no_symbol, function});
+      section.references.push_back({at + 8, Type::rel32, Reference::Form::specifier, no_symbol, function});
     }
   }
 
@@ -219,7 +219,7 @@ class Finder {
     const std::uint64_t base = distance.origin.address - map.sections[index].address;
     if (Reference* relocation = relocation_at(section, field)) {
       const bool relative = is_relative(relocation->type) || goes_through_got(relocation->type);
-      if (relative && relocation->form == Form::specifier && relocation->base == no_offset) {
+      if (relative && relocation->form == Reference::Form::specifier && relocation->base == no_offset) {
         relocation->base = base;
         relocation->addend = std::int64_t(relocation->addend - (field - base));
       }
@@ -229,7 +229,7 @@ class Finder {
                         .type = distance.part == whole ? Type::rel64
                                 : distance.part == low ? Type::rel32_lo
                                                        : Type::rel32_hi,
-                        .form = distance.negated ? Form::negated : Form::difference,
+                        .form = distance.negated ? Reference::Form::negated : Reference::Form::difference,
                         .place = place_in(map, distance.target),
                         .addend = distance.addend,
                         .base = base,
@@ -239,7 +239,7 @@ class Finder {
     // Sections keep their order, so the sign of a distance between two stays.
     if (reference.is_inline && (is_far || object_.style != Style::source)) return true;
     if (object_.linked && !distance.negated && !reference.is_inline && (distance.addend == 0 || is_far)) {
-      reference.form = Form::specifier;
+      reference.form = Reference::Form::specifier;
       if (!aim(reference, distance.target)) return false;
     } else if (is_far) {
       return false;
@@ -256,7 +256,7 @@ class Finder {
     const SectionPlace base = place_in(map, entry.distance.origin.address);
     const Reference reference{.offset = field,
                               .type = Type::rel64,
-                              .form = Form::difference,
+                              .form = Reference::Form::difference,
                               .place = place_in(map, entry.distance.target),
                               .base = base.offset,
                               .base_section = base.section,
@@ -289,14 +289,14 @@ class Finder {
     for (Reference& reference : section.references) {
       const Span* span = span_at(section, reference.offset);
       if (span == nullptr || reference.offset < end || reference.offset + reference.size() > span->end) {
-        if (reference.form != Form::specifier && reference.form != Form::directive) {
+        if (reference.form != Reference::Form::specifier && reference.form != Reference::Form::directive) {
           reference.offset = no_offset;
           continue;
         }
         if (reference.base != no_offset)
           reference.addend = std::int64_t(reference.addend + (reference.offset - reference.base));
         reference.base = no_offset;
-        reference.form = Form::directive;
+        reference.form = Reference::Form::directive;
       }
       end = std::max(end, reference.offset + reference.size());
     }
@@ -325,7 +325,7 @@ class Finder {
     const RecoveredSymbol& symbol = object_.symbols[reference.symbol];
     if (symbol.section >= object_.sections.size()) return;
     const RecoveredSection& home = object_.sections[symbol.section];
-    const bool moves = reference.form == Form::specifier && !goes_through_got(reference.type);
+    const bool moves = reference.form == Reference::Form::specifier && !goes_through_got(reference.type);
     if (!symbol.spelling.empty()) {
       const bool is_entry =
           symbol.kernel != no_kernel && reference.type == Type::rel64 && reference.addend == descriptor_entry_offset;
@@ -343,7 +343,8 @@ class Finder {
   }
 
   [[nodiscard]] bool may_name(const RecoveredSymbol& symbol, const Reference& reference) const {
-    if (reference.form == Form::difference || reference.form == Form::negated || reference.type == Type::rel16) {
+    if (reference.form == Reference::Form::difference || reference.form == Reference::Form::negated ||
+        reference.type == Type::rel16) {
       return is_local_label(symbol) || (object_.style != Style::source && !symbol.spelling.empty());
     }
     return !symbol.spelling.empty() && (object_.style != Style::source || !can_be_overridden(symbol));
@@ -356,7 +357,7 @@ class Finder {
     if (span != nullptr && span->owner != no_symbol && may_name(object_.symbols[span->owner], reference)) {
       const std::uint64_t start = object_.symbols[span->owner].value;
       if (start == offset ||
-          (!home.is_code() && reference.form == Form::specifier && !goes_through_got(reference.type))) {
+          (!home.is_code() && reference.form == Reference::Form::specifier && !goes_through_got(reference.type))) {
         reference.symbol = span->owner;
         reference.addend = std::int64_t(reference.addend + (offset - start));
         return true;

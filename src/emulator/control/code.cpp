@@ -27,7 +27,7 @@ bool is_relative(const Instruction& instruction) {
 
 bool ends_block(const Decoded& decoded) {
   const Operation& operation = operation_of(decoded.target, decoded.instruction.form);
-  return operation.unit == Unit::control && operation.as<ControlNative>() != ControlNative::idle;
+  return operation.unit == ExecutionUnit::control && operation.as<ControlNative>() != ControlNative::idle;
 }
 
 bool writes(const Decoded& decoded, unsigned code) {
@@ -56,11 +56,11 @@ void check_registers(const Decoded& decoded, const Accesses& accesses, const Reg
 
 Step make_by_unit(const Decoded& decoded, const Operation& operation) {
   switch (operation.unit) {
-    case Unit::alu: return make_alu_step(decoded);
-    case Unit::matrix: return make_matrix_step(decoded);
-    case Unit::lanes: return make_lane_step(decoded);
-    case Unit::memory: return make_memory_step(decoded);
-    case Unit::control: return make_control_step(decoded);
+    case ExecutionUnit::alu: return make_alu_step(decoded);
+    case ExecutionUnit::matrix: return make_matrix_step(decoded);
+    case ExecutionUnit::lanes: return make_lane_step(decoded);
+    case ExecutionUnit::memory: return make_memory_step(decoded);
+    case ExecutionUnit::control: return make_control_step(decoded);
     default: refuse(decoded, "it is not modelled");
   }
 }
@@ -130,7 +130,7 @@ Step Code::make(const Decoded& decoded) {
     throw Stop{"limit", "the code runs with too many different values of MODE or of a register index"};
   --steps_left_;
   const Operation& operation = operation_of(decoded.target, decoded.instruction.form);
-  if (operation.unit == Unit::omitted)
+  if (operation.unit == ExecutionUnit::omitted)
     throw Stop{"not-modelled", format("{} is not modelled. {}", decoded.mnemonic(), describe(operation))};
   const Accesses accesses = accesses_of(decoded.instruction, decoded.target);
   check_registers(decoded, accesses, dispatch_.granted);

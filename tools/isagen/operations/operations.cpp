@@ -137,7 +137,7 @@ struct Generator {
       arguments += std::to_string(value) + ',';
     }
     if (call.word != plain_native) text = native.prose + (text.empty() ? "" : '\n' + text);
-    return braces("Unit" + braces(native.unit + 1), native.code, '{' + arguments + '}', formula,
+    return braces("ExecutionUnit" + braces(native.unit + 1), native.code, '{' + arguments + '}', formula,
                   texts.add(quoted_text(text)));
   }
 
@@ -160,7 +160,7 @@ struct Generator {
     std::ostringstream out;
     Words units{"none"};
     for (const Unit& unit : catalogue.units) units.push_back(unit.name);
-    write_enum(out, "Unit", "unit_count", units);
+    write_enum(out, "ExecutionUnit", "unit_count", units);
     for (const Unit& unit : catalogue.units) {
       write_enum(out, char(std::toupper(unit.name[0])) + unit.name.substr(1) + "Native", unit.name + "_native_count",
                  unit.natives);
