@@ -82,10 +82,17 @@ struct RunOptions {
   std::optional<std::uint64_t> stack;  ///< Bytes for each work-item of a kernel with a dynamic stack.
   /// Memory that the kernel reaches through a pointer in a struct or in another buffer: see `buffer_address`.
   std::vector<std::span<std::byte>> buffers;
-  bool unchecked = false;  ///< Do not look for missing waits, races and unset values. Stray accesses are always found.
+  bool unchecked = false;  ///< Look only for stray accesses outside LDS, and for what ends a run.
   unsigned threads = 0;    ///< 0 means one for each core.
   /// Called now and then with a count of workgroups: from any thread, but never from two at once. It may throw.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress;
+
+  bool profile = false;  ///< Count how often each instruction runs.
+  bool trace = false;    ///< Record each instruction of the chosen wave, with the values that it writes.
+  /// Record all of that wave's registers whenever it comes to `LINE`, `FILE:LINE` or the address `0x...`.
+  std::string registers_at;
+  Dimensions chosen_workgroup{0, 0, 0};
+  std::uint32_t chosen_wave = 0;
 };
 
 /// Where the kernel sees `RunOptions::buffers[index]`. An argument with the same memory has the same address.
@@ -99,12 +106,37 @@ struct RunFinding : Finding {
   std::uint64_t count = 1;  ///< How often it happened at this instruction.
 };
 
+struct RegisterValue {
+  std::string name;
+  std::vector<std::uint32_t> lanes;  ///< A scalar register has one.
+  std::uint64_t unset = 0;           ///< A bit for each of those that holds no set value. 0 without checks.
+};
+
+/// Some registers of the chosen wave, at one instruction.
+struct WaveState {
+  CodePlace place;
+  std::string text;
+  std::uint64_t exec = 0;  ///< Before the instruction.
+  std::vector<RegisterValue> registers;
+};
+
+struct InstructionCount {
+  CodePlace place;
+  std::string text;
+  std::uint64_t executions = 0;      ///< Once for each wave.
+  std::uint64_t bank_conflicts = 0;  ///< The cycles that LDS needed for it beyond the least.
+};
+
 struct RunReport {
   bool ok = false;                      ///< Neither list has an error.
   std::vector<Diagnostic> diagnostics;  ///< From assembling a source. After an error there, nothing runs.
   std::vector<RunFinding> findings;
-  std::uint64_t instructions = 0;  ///< Each counts once for each wave that runs it.
-  std::vector<std::string> files;  ///< Every file that was read.
+  std::uint64_t instructions = 0;         ///< Each counts once for each wave that runs it.
+  std::vector<std::string> files;         ///< Every file that was read.
+  std::vector<WaveState> trace;           ///< What each instruction wrote, for the first 100,000.
+  std::vector<WaveState> snapshots;       ///< All registers before `registers_at`, the first 100 times.
+  bool truncated = false;                 ///< One of those two has reached its limit.
+  std::vector<InstructionCount> profile;  ///< By address, without those that never ran.
 };
 
 RunReport run(const AssemblyInput& input, const std::vector<RunArgument>& arguments, const RunOptions& options);

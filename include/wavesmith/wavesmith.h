@@ -445,6 +445,9 @@ typedef struct wavesmith_run_options {
   /* Counts workgroups, from any thread but never from two at once. If it returns false, the run fails. */
   bool (*progress)(void* context, uint64_t done, uint64_t total);
   void* context;
+  bool profile, trace;
+  const char* registers_at;
+  uint32_t chosen_workgroup[3], chosen_wave;
 } wavesmith_run_options;
 
 typedef struct wavesmith_run_finding {
@@ -456,6 +459,27 @@ typedef struct wavesmith_run_finding {
   uint64_t count;
 } wavesmith_run_finding;
 
+typedef struct wavesmith_register_value {
+  const char* name;
+  size_t lane_count;
+  const uint32_t* lanes;
+  uint64_t unset;
+} wavesmith_register_value;
+
+typedef struct wavesmith_wave_state {
+  const wavesmith_code_place* place;
+  const char* text;
+  uint64_t exec;
+  size_t register_count;
+  const wavesmith_register_value* const* registers;
+} wavesmith_wave_state;
+
+typedef struct wavesmith_instruction_count {
+  const wavesmith_code_place* place;
+  const char* text;
+  uint64_t executions, bank_conflicts;
+} wavesmith_instruction_count;
+
 typedef struct wavesmith_run_report {
   bool ok;
   size_t diagnostic_count;
@@ -463,6 +487,13 @@ typedef struct wavesmith_run_report {
   size_t finding_count;
   const wavesmith_run_finding* const* findings;
   uint64_t instructions;
+  size_t trace_count;
+  const wavesmith_wave_state* const* trace;
+  size_t snapshot_count;
+  const wavesmith_wave_state* const* snapshots;
+  bool truncated;
+  size_t profile_count;
+  const wavesmith_instruction_count* const* profile;
 } wavesmith_run_report;
 
 /* The input is a source or a binary. Bad options, binaries and arguments fail, before anything has run. */

@@ -52,7 +52,7 @@ bool is_silenced(const SourceMap& source, const Problem& problem) {
   return false;
 }
 
-CodePlace place_of(const LoadedProgram& loaded, Site site, Position position) {
+CodePlace place_at(const LoadedProgram& loaded, Site site, Position position) {
   CodePlace place{loaded.name};
   if (is_real_section(site.section)) place.address = loaded.program.address_of(site);
   if (position.at != nullptr) {
@@ -68,12 +68,12 @@ std::string locate_in_source(const LoadedProgram& loaded, const Problem& problem
   Assembler& as = loaded.source->assembler();
   Diagnostic& diagnostic = finding.diagnostic;
   const Position position = position_of(*loaded.source, problem);
-  finding.place = place_of(loaded, problem.site, position);
+  finding.place = place_at(loaded, problem.site, position);
   diagnostic.location = position.at == nullptr ? Location{loaded.name} : location_of(as, position);
   diagnostic.notes = call_notes(as, position);
   if (!problem.cause) return {};
   const Position cause = loaded.source->position_of(*problem.cause);
-  const CodePlace& place = finding.cause.emplace(place_of(loaded, *problem.cause, cause));
+  const CodePlace& place = finding.cause.emplace(place_at(loaded, *problem.cause, cause));
   if (cause.at == nullptr) return format("offset {:#x}", problem.cause->offset);
   const Location location = location_of(as, cause);
   const std::size_t column = std::min<std::size_t>(std::max(location.column, 1U) - 1, location.text.size());
@@ -88,7 +88,7 @@ std::string locate_in_source(const LoadedProgram& loaded, const Problem& problem
 }
 
 CodePlace place_in_binary(const LoadedProgram& loaded, Site site, const LineTable& lines) {
-  CodePlace place = place_of(loaded, site, {});
+  CodePlace place = place_at(loaded, site, Position{});
   if (const LineRow* row = LineFinder(lines, site.section).find(site.offset); row != nullptr && row->line != 0) {
     place.source_file = lines.files[row->file];
     place.source_line = row->line;
@@ -160,6 +160,11 @@ LineTable lines_for_findings(const LoadedProgram& loaded, const Limits& limits) 
   return read_line_table(loaded.file, limits.decompressed_size, [](const std::string&) {});
 }
 
+CodePlace place_of(const LoadedProgram& loaded, Site site, const LineTable& lines) {
+  return loaded.source != nullptr ? place_at(loaded, site, loaded.source->position_of(site))
+                                  : place_in_binary(loaded, site, lines);
+}
+
 Finding finding_of(const LoadedProgram& loaded, const Problem& problem, const LineTable& lines, Severity severity) {
   Finding finding{.rule = std::string(problem.rule),
                   .kernel = std::string(problem.function),
@@ -167,10 +172,7 @@ Finding finding_of(const LoadedProgram& loaded, const Problem& problem, const Li
                   .pedantic = problem.pedantic};
   const std::string cause = loaded.source != nullptr ? locate_in_source(loaded, problem, finding)
                                                      : locate_in_binary(loaded, problem, lines, finding);
-  finding.fix_place = !problem.fix_site ? finding.place
-                      : loaded.source != nullptr
-                          ? place_of(loaded, *problem.fix_site, loaded.source->position_of(*problem.fix_site))
-                          : place_in_binary(loaded, *problem.fix_site, lines);
+  finding.fix_place = problem.fix_site ? place_of(loaded, *problem.fix_site, lines) : finding.place;
   const bool in_code = problem.about == Problem::About::instruction && !problem.text.empty();
   finding.fingerprint = format("{} {}: {}", problem.rule, problem.severity == Severity::error ? "error" : "warning",
                                without_numbers(in_code ? problem.text + "; " + problem.cause_text : problem.message));

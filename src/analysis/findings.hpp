@@ -39,6 +39,9 @@ Unit assemble_checked(const AssemblyInput& input, std::string_view text, const A
 /// A binary's line table. A damaged one only costs the findings their source lines.
 LineTable lines_for_findings(const LoadedProgram& loaded, const Limits& limits);
 
+/// By its line in a source, or by its address and `lines`.
+CodePlace place_of(const LoadedProgram& loaded, Site site, const LineTable& lines);
+
 /// Names the problem's places by their lines, through macros, or by their addresses and `lines`.
 Finding finding_of(const LoadedProgram& loaded, const Problem& problem, const LineTable& lines, Severity severity);
 

@@ -129,7 +129,7 @@ class Builder {
                      value->specifier == Specifier::none ? literal_for(fixup, *number) : *number);
     }
     const bool needs_its_sign =
-        fixup.widening == OperandFixup::Widening::zeros || fixup.widening == OperandFixup::Widening::high_half;
+        fixup.widening == OperandFixup::Widening::zeros || fixup.widening == OperandFixup::Widening::high_dword;
     if (needs_its_sign && fixup.size == 4 && value->specifier == Specifier::none) {
       return complain(fixup,
                       "this 64-bit operand has a 32-bit literal, and would misread what the linker puts there; "
@@ -142,7 +142,7 @@ class Builder {
   std::int64_t literal_for(const Fixup& fixup, std::int64_t number) {
     if (fixup.widening == OperandFixup::Widening::none || !fits_either(number, 32)) return number;
     std::int64_t read = number;
-    if (fixup.widening == OperandFixup::Widening::high_half) {
+    if (fixup.widening == OperandFixup::Widening::high_dword) {
       read = std::int64_t(std::uint64_t(number) << 32);
       if (!is_inline_integer(number)) return fixup.size == 8 ? read : number;
     } else if (fixup.size == 4) {

@@ -18,6 +18,7 @@
 #include "cli/json.hpp"
 #include "emulator/driver.hpp"
 #include "report/findings.hpp"
+#include "report/run_views.hpp"
 
 namespace wavesmith::cli {
 namespace {
@@ -189,6 +190,19 @@ class ProgressLine {
   bool is_shown_ = false;
 };
 
+// `N`, or `X[,Y[,Z]]:N` for one of another workgroup than the first.
+void choose_wave(const std::string& text, RunOptions& options) {
+  const std::size_t colon = text.find(':') + 1;
+  options.chosen_wave = std::uint32_t(size_in(std::string_view(text).substr(colon), "--wave", UINT32_MAX));
+  if (colon == 0) return;
+  const std::vector<std::string_view> parts = split(std::string_view(text).substr(0, colon - 1), ',');
+  if (parts.empty() || parts.size() > 3) throw UsageError(format("--wave needs N or X,Y,Z:N, not '{}'", text));
+  const auto index = [&](std::size_t i) {
+    return i < parts.size() ? std::uint32_t(size_in(parts[i], "--wave", UINT32_MAX)) : 0;
+  };
+  options.chosen_workgroup = {index(0), index(1), index(2)};
+}
+
 RunOptions options_from(const Arguments& arguments) {
   CheckOptions input = examining_options(arguments, Limits().errors);
   RunOptions options{std::move(input.input), std::move(input.kernel)};
@@ -198,6 +212,12 @@ RunOptions options_from(const Arguments& arguments) {
   if (arguments.has("--stack")) options.stack = size_in(arguments.value("--stack"), "--stack", UINT32_MAX);
   options.unchecked = arguments.has("--unchecked");
   options.threads = unsigned(std::min<std::uint64_t>(arguments.number("-j").value_or(0), 1024));
+  options.profile = arguments.has("--profile");
+  options.trace = arguments.has("--trace");
+  options.registers_at = arguments.value("--registers-at", "");
+  if (arguments.has("--wave") && !options.trace && options.registers_at.empty())
+    throw UsageError("--wave chooses the wave for --trace or --registers-at");
+  choose_wave(arguments.value("--wave", "0"), options);
   return options;
 }
 
@@ -215,7 +235,8 @@ int run(const Arguments& arguments) {
   if (std::ranges::count(values.paths, "-") + std::ranges::count(arguments.operands(), "-") > 1)
     throw UsageError("standard input can be read only once");
   core::FileLedger ledger = arguments.files(values.paths);
-  if (arguments.has("--json")) ledger.add_output("-");
+  if (arguments.has("--json") || options.profile || options.trace || !options.registers_at.empty())
+    ledger.add_output("-");
   std::deque<Save> saves;
   for (const std::string& text : arguments.values("--save")) add_save(saves, text, values, ledger);
 
@@ -225,6 +246,9 @@ int run(const Arguments& arguments) {
   if (arguments.has("--json")) {
     print_json([&](Json& document) { add_report(document, report); });
   } else {
+    print(core::views_text(report));
+    if (!options.registers_at.empty() && report.snapshots.empty())
+      std::fputs(format("the wave never came to {}\n", core::printable(options.registers_at)).c_str(), stderr);
     std::fputs(core::report_text(report, wants_colour(stderr)).c_str(), stderr);
   }
   ledger.add_inputs(report.files);
@@ -242,6 +266,10 @@ constexpr Option options[] = {
     {"--lds", "BYTES", "LDS to add to the kernel's own"},
     {"--stack", "BYTES", "The size of each work-item's dynamic stack"},
     {"--unchecked", "", "Do not look for missing waits, races and unset values"},
+    {"--profile", "", "Show how often each line runs, and its LDS bank conflicts"},
+    {"--trace", "", "Show each instruction of one wave, with the values that it writes"},
+    {"--registers-at", "PLACE", "Show that wave's registers at LINE, FILE:LINE or 0xADDRESS"},
+    {"--wave", "[X,Y,Z:]N", "Choose that wave, and its workgroup. The default is the first"},
     {"--json", "", "Write the count of instructions and the findings as JSON"},
     {"-j", "N", "Use this many threads, and not one for each core"},
     include_option,

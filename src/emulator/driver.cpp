@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 
 #include "analysis/findings.hpp"
 #include "base/format.hpp"
 #include "emulator/launch.hpp"
 #include "emulator/numbers.hpp"
+#include "program/source_map.hpp"
 
 namespace wavesmith::core::emulator {
 namespace {
@@ -112,6 +114,50 @@ RunFinding located(const LoadedProgram& loaded, const RunProblem& met, const Lin
   return finding;
 }
 
+// Every dword of code that belongs to `LINE`, `FILE:LINE` or `0xADDRESS`. A macro's call stands for all that it makes.
+std::vector<Site> sites_at(const LoadedProgram& loaded, const LineTable& lines, std::string_view wanted) {
+  const std::size_t colon = wanted.rfind(':') + 1;
+  const bool is_address = wanted.starts_with("0x");
+  const std::string_view file = wanted.substr(0, colon == 0 ? 0 : colon - 1),
+                         digits = wanted.substr(is_address ? 2 : colon);
+  std::uint64_t number = 0;
+  const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), number, is_address ? 16 : 10);
+  if (problem != std::errc() || end != digits.end())
+    throw_error("'{}' is neither LINE, FILE:LINE nor 0xADDRESS", wanted);
+  const auto matches = [&](Site site) {
+    const CodePlace place = place_of(loaded, site, lines);
+    if (is_address) return place.address == number;
+    if (loaded.source == nullptr)
+      return number != 0 && place.source_line == number && place.source_file.ends_with(file);
+    if (file.empty() || loaded.name.ends_with(file))
+      return loaded.source->main_line(site) == number || (place.file == loaded.name && place.line == number);
+    return place.line == number && place.file.ends_with(file);
+  };
+  std::vector<Site> sites;
+  for (std::size_t section = 0; section < loaded.program.sections.size(); ++section) {
+    for (Site site{SectionIndex(section)}; site.offset < loaded.program.sections[section].bytes.size();
+         site.offset += 4) {
+      if (matches(site)) sites.push_back(site);
+    }
+  }
+  if (sites.empty()) throw_error("there is no instruction at {}{}", is_address || colon != 0 ? "" : "line ", wanted);
+  return sites;
+}
+
+void add_views(const LoadedProgram& loaded, Outcome& outcome, const LineTable& lines, RunReport& report) {
+  std::map<std::uint64_t, CodePlace> places;
+  for (const auto& [address, spelled] : outcome.viewed) places[address] = place_of(loaded, spelled.site, lines);
+  const auto add = [&](std::vector<Glimpse>& glimpses, std::vector<WaveState>& states) {
+    for (Glimpse& each : glimpses)
+      states.push_back({places[each.address], outcome.viewed[each.address].text, each.exec, std::move(each.registers)});
+  };
+  add(outcome.views.trace, report.trace);
+  add(outcome.views.snapshots, report.snapshots);
+  report.truncated = outcome.views.is_cut;
+  for (const auto& [address, counts] : outcome.views.profile)
+    report.profile.push_back({places[address], outcome.viewed[address].text, counts.executions, counts.bank_conflicts});
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> float_bits(double number, std::uint64_t size) {
@@ -138,10 +184,16 @@ void run_program(const LoadedProgram& loaded, std::span<const RunArgument> argum
     add_buffer(launch, memory, format("buffers[{}]", launch.buffers.size()));
   add_arguments(launch, loaded, arguments);
 
-  const Outcome outcome = run_kernel(loaded, launch);
+  const auto [x, y, z] = options.chosen_workgroup;
+  launch.inspection = {{x, y, z}, options.chosen_wave, options.trace, options.profile};
+  const bool needs_lines = launch.inspection.is_wanted() || !options.registers_at.empty();
+  LineTable lines = needs_lines ? lines_for_findings(loaded, options.input.limits) : LineTable();
+  if (!options.registers_at.empty()) launch.inspection.sites = sites_at(loaded, lines, options.registers_at);
+
+  Outcome outcome = run_kernel(loaded, launch);
   report.instructions = outcome.instructions;
-  if (outcome.problems.empty()) return;
-  const LineTable lines = lines_for_findings(loaded, options.input.limits);
+  if (!needs_lines && !outcome.problems.empty()) lines = lines_for_findings(loaded, options.input.limits);
+  add_views(loaded, outcome, lines, report);
   for (const RunProblem& met : outcome.problems) report.findings.push_back(located(loaded, met, lines));
 }
 

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,7 +16,7 @@
 
 #include "analysis/check.hpp"
 #include "emulator/addresses.hpp"
-#include "wavesmith/limits.hpp"
+#include "wavesmith/run.hpp"
 
 namespace wavesmith::core::emulator {
 
@@ -37,6 +38,17 @@ struct Argument {
 
 using Extent3 = std::array<std::uint32_t, 3>;
 
+inline constexpr std::size_t most_traced = 100'000, most_snapshots = 100;
+
+struct Inspection {
+  Extent3 workgroup{};
+  unsigned wave = 0;
+  bool trace = false, profile = false;
+  std::vector<Site> sites;  // at which to show that wave's registers, in order
+
+  [[nodiscard]] bool is_wanted() const { return trace || profile || !sites.empty(); }
+};
+
 struct Launch {
   Extent3 grid{1, 1, 1};  // in work-items
   Extent3 workgroup{1, 1, 1};
@@ -50,6 +62,9 @@ struct Launch {
   bool unchecked = false;
   /// Called as workgroups are done: from any thread, but never from two at once. If it throws, the run ends with that.
   std::function<void(std::uint64_t done, std::uint64_t total)> progress;
+  Inspection inspection;
+
+  [[nodiscard]] bool is_watched() const { return !unchecked || inspection.is_wanted(); }
 };
 
 /// The first time that an instruction broke a rule, in the order of the workgroups.
@@ -61,10 +76,35 @@ struct RunProblem {
   std::uint64_t count = 1;  // how often a wave did so
 };
 
+/// Some of a wave's registers at an instruction.
+struct Glimpse {
+  std::uint64_t address = 0;
+  std::uint64_t exec = 0;  // before it
+  std::vector<RegisterValue> registers;
+};
+
+struct Executions {
+  std::uint64_t executions = 0, bank_conflicts = 0;
+};
+
+/// What the inspection asked for.
+struct Views {
+  std::vector<Glimpse> trace, snapshots;
+  bool is_cut = false;                          // one of those has reached its limit
+  std::map<std::uint64_t, Executions> profile;  // by address
+};
+
+struct Spelled {
+  Site site;
+  std::string text;
+};
+
 struct Outcome {
   std::string_view kernel;
   std::uint64_t instructions = 0;  // each once for each wave that ran it
   std::vector<RunProblem> problems;
+  Views views;
+  std::map<std::uint64_t, Spelled> viewed;  // each instruction of those, by its address
 };
 
 /// Runs the program's chosen kernel, or its only one. The object may be linked or relocatable. Throws an Error, before

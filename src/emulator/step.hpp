@@ -13,8 +13,10 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <memory_resource>
 #include <new>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -96,6 +98,14 @@ struct Stop {
 
 /// Throws a Stop that names the instruction. `why` is such as "image instructions are not modelled".
 [[noreturn]] void refuse(const Decoded& decoded, std::string_view why);
+
+/// A copy that lasts as long as the arena.
+template <typename Item>
+std::span<const Item> keep(std::pmr::memory_resource& arena, std::span<const Item> items) {
+  if (items.empty()) return {};
+  Item* kept = std::pmr::polymorphic_allocator<Item>(&arena).allocate(items.size());
+  return {kept, std::uninitialized_copy(items.begin(), items.end(), kept)};
+}
 
 /// A step whose `run` reads the payload by `step.get<Payload>()`.
 template <typename Payload>

@@ -6,6 +6,7 @@
 
 #include "analysis/check.hpp"
 #include "base/format.hpp"
+#include "report/run_views.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -17,15 +18,6 @@ std::string_view word_for(Severity severity) { return severity == Severity::erro
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-void add_place(Json& json, const CodePlace& place) {
-  json.untrusted("file", place.file);
-  if (place.line != 0) json.member("line", place.line);
-  if (place.address || place.line == 0) json.member("address", place.address.value_or(0));
-  if (place.source_line == 0) return;
-  json.untrusted("source_file", place.source_file);
-  json.member("source_line", place.source_line);
 }
 
 // Errors first. With no examples, each kind gets one line.
@@ -137,6 +129,15 @@ void add_finding(Json& json, const Finding& finding) {
 
 }  // namespace
 
+void add_place(Json& json, const CodePlace& place) {
+  json.untrusted("file", place.file);
+  if (place.line != 0) json.member("line", place.line);
+  if (place.address || place.line == 0) json.member("address", place.address.value_or(0));
+  if (place.source_line == 0) return;
+  json.untrusted("source_file", place.source_file);
+  json.member("source_line", place.source_line);
+}
+
 void add_report(Json& json, const RunReport& report) {
   json.member("instructions", report.instructions);
   json.objects("findings", report.findings, [&](const RunFinding& finding) {
@@ -146,6 +147,7 @@ void add_report(Json& json, const RunReport& report) {
     if (finding.lane) json.member("lane", *finding.lane);
     json.member("count", finding.count);
   });
+  add_views(json, report);
 }
 
 std::string report_text(const RunReport& report, bool colour) {

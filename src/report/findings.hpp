@@ -9,6 +9,8 @@
 
 namespace wavesmith::core {
 
+void add_place(Json& json, const CodePlace& place);
+
 /// Fills the members of an open object.
 void add_report(Json& json, const CheckReport& report);
 void add_report(Json& json, const RunReport& report);

@@ -77,7 +77,7 @@ bool llvm_defers(const Slot& slot) {
 
 OperandFixup::Widening widening_of(const Slot& slot) {
   const OperandType& type = type_of(slot);
-  if (type.constants == DataType::f64) return OperandFixup::Widening::high_half;
+  if (type.constants == DataType::f64) return OperandFixup::Widening::high_dword;
   if (type.constants != DataType::b64) return OperandFixup::Widening::none;
   return type.element == Element::i ? OperandFixup::Widening::sign : OperandFixup::Widening::zeros;
 }

@@ -40,7 +40,7 @@ struct OperandFixup {
     inline_integer,  // the byte that names an inline constant
   };
   /// What a 64-bit operand makes of the literal, where the value must be exact.
-  enum class Widening : std::uint8_t { none, zeros, sign, high_half };
+  enum class Widening : std::uint8_t { none, zeros, sign, high_dword };
   std::uint32_t deferred = 0;  // 0 if nothing waits
   Kind kind = Kind::branch;
   std::uint8_t offset = 0;  // in the instruction

@@ -163,7 +163,7 @@ DependencyFiles generate_dependencies(Description& description) {
   std::ostringstream header;
   write_enum(header, "Counter", "counter_count", generator.counters);
   header << "inline constexpr unsigned wait_row_count = " << generator.wait_rows.rows.size()
-         << ", count_row_count = " << generator.count_rows.rows.size()
+         << ", count_row_count = " << generator.count_rows.rows.size() << ", queue_count = " << generator.queues.size()
          << ", hazard_row_count = " << generator.hazard_rows.rows.size() << ";\n\n";
 
   std::ostringstream out;

@@ -16,8 +16,8 @@ struct FindingParts {
   Messages messages;
   std::deque<wavesmith_code_place> places;
 
+  const wavesmith_code_place* kept(const CodePlace& place) { return &places.emplace_back(to_c(place)); }
   wavesmith_finding keep(const Finding& each) {
-    const auto kept = [&](const CodePlace& place) { return &places.emplace_back(to_c(place)); };
     return {each.rule.c_str(), each.kernel.c_str(),  kept(each.place), each.cause ? kept(*each.cause) : nullptr,
             each.fix.c_str(),  kept(each.fix_place), each.pedantic,    *messages.publish({&each.diagnostic, 1})};
   }
@@ -27,6 +27,16 @@ struct OwnedRun : wavesmith_run_report, FindingParts {
   RunReport result;
   std::deque<wavesmith_finding> plain;
   PointerList<wavesmith_run_finding> list;
+  PointerList<wavesmith_wave_state> traced, snapped;
+  std::deque<PointerList<wavesmith_register_value>> values;
+  PointerList<wavesmith_instruction_count> counts;
+
+  void add(PointerList<wavesmith_wave_state>& states, const WaveState& state) {
+    PointerList<wavesmith_register_value>& own = values.emplace_back();
+    for (const RegisterValue& each : state.registers)
+      own.items.push_back({each.name.c_str(), each.lanes.size(), each.lanes.data(), each.unset});
+    states.items.push_back({kept(state.place), state.text.c_str(), state.exec, own.items.size(), own.publish()});
+  }
 
   explicit OwnedRun(RunReport report) : result(std::move(report)) {
     for (const RunFinding& each : result.findings) {
@@ -37,9 +47,23 @@ struct OwnedRun : wavesmith_run_report, FindingParts {
                             each.lane.value_or(0),
                             each.count});
     }
-    static_cast<wavesmith_run_report&>(*this) = {
-        result.ok,      result.diagnostics.size(), messages.publish(result.diagnostics), list.items.size(),
-        list.publish(), result.instructions};
+    for (const WaveState& each : result.trace) add(traced, each);
+    for (const WaveState& each : result.snapshots) add(snapped, each);
+    for (const InstructionCount& each : result.profile)
+      counts.items.push_back({kept(each.place), each.text.c_str(), each.executions, each.bank_conflicts});
+    static_cast<wavesmith_run_report&>(*this) = {result.ok,
+                                                 result.diagnostics.size(),
+                                                 messages.publish(result.diagnostics),
+                                                 list.items.size(),
+                                                 list.publish(),
+                                                 result.instructions,
+                                                 traced.items.size(),
+                                                 traced.publish(),
+                                                 snapped.items.size(),
+                                                 snapped.publish(),
+                                                 result.truncated,
+                                                 counts.items.size(),
+                                                 counts.publish()};
   }
 };
 
@@ -108,13 +132,19 @@ RunOptions run_options_from(const wavesmith_run_options& given) {
   const auto sizes = [](const std::uint32_t* each) {
     return Dimensions{each[0], std::max(each[1], 1U), std::max(each[2], 1U)};
   };
-  RunOptions options{.input = given.input != nullptr ? options_from(*given.input) : AssembleOptions(),
-                     .kernel = or_empty(given.kernel),
-                     .grid = sizes(given.grid),
-                     .workgroup = sizes(given.workgroup),
-                     .lds = given.lds,
-                     .unchecked = given.unchecked,
-                     .threads = given.threads};
+  RunOptions options{
+      .input = given.input != nullptr ? options_from(*given.input) : AssembleOptions(),
+      .kernel = or_empty(given.kernel),
+      .grid = sizes(given.grid),
+      .workgroup = sizes(given.workgroup),
+      .lds = given.lds,
+      .unchecked = given.unchecked,
+      .threads = given.threads,
+      .profile = given.profile,
+      .trace = given.trace,
+      .registers_at = or_empty(given.registers_at),
+      .chosen_workgroup = {given.chosen_workgroup[0], given.chosen_workgroup[1], given.chosen_workgroup[2]},
+      .chosen_wave = given.chosen_wave};
   for (unsigned i = 0; i < 3; ++i) {
     if (given.grid[i] != 0 || given.workgroup[i] != 0) options.dimensions = i + 1;
   }

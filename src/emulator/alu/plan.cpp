@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cfenv>
-#include <memory>
 
 namespace wavesmith::core::emulator {
 namespace {
@@ -56,14 +55,6 @@ void run_planned(Wave& wave, const PlannedStep& step) {
     step.select(target, &staged[i], target, nullptr, active, {lanes, 0});
   }
   for (const unsigned index : destination.masks) wave.set_mask(index, flags & active);
-}
-
-template <typename Item>
-const Item* keep(const Decoded& decoded, std::span<const Item> items) {
-  if (items.empty()) return nullptr;
-  auto* kept = static_cast<Item*>(decoded.arena->allocate(items.size_bytes(), alignof(Item)));
-  std::uninitialized_copy(items.begin(), items.end(), kept);
-  return kept;
 }
 
 std::uint64_t join(std::uint32_t low, std::uint32_t high) { return std::uint64_t{high} << 32 | low; }
@@ -153,20 +144,16 @@ std::optional<Step> Plan::as_plain_step(const Destination& destination, const La
 }
 
 Step Plan::finish(const Destination& destination, Rounding rounding) {
-  const Lanes* constants = keep<Lanes>(decoded_, constants_);
+  const Lanes* constants = keep<Lanes>(*decoded_.arena, constants_).data();
   if (rounding == Rounding::nearest_even) {
     if (const auto step = as_plain_step(destination, constants)) return *step;
   }
   constexpr std::array host_roundings{FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-  return make_step<run_planned>(decoded_, PlannedStep{{keep<Pass>(decoded_, passes_), passes_.size()},
-                                                      constants,
-                                                      dpp_ ? keep<Dpp>(decoded_, {&*dpp_, 1}) : nullptr,
-                                                      loops_.helper(Helper::select),
-                                                      destination,
-                                                      fetched_.index,
-                                                      fetched_.dwords,
-                                                      can_write_in_place(passes_, destination),
-                                                      host_roundings[unsigned(rounding)]});
+  return make_step<run_planned>(
+      decoded_, PlannedStep{keep<Pass>(*decoded_.arena, passes_), constants,
+                            dpp_ ? keep<Dpp>(*decoded_.arena, {&*dpp_, 1}).data() : nullptr,
+                            loops_.helper(Helper::select), destination, fetched_.index, fetched_.dwords,
+                            can_write_in_place(passes_, destination), host_roundings[unsigned(rounding)]});
 }
 
 }  // namespace wavesmith::core::emulator

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <memory>
 
 #include "base/format.hpp"
 #include "codec/decode.hpp"
@@ -41,7 +40,7 @@ void check_registers(const Decoded& decoded, const Accesses& accesses, const Reg
   for (const Access& access : accesses) {
     if (access.slot == nullptr || (access.code >= first_constant_code && !is_vector(access.code))) continue;
     const bool is_agpr = access.code >= first_agpr_code;
-    const unsigned first = index_of(decoded, access) - (is_agpr ? decoded.room.vgprs : 0);
+    const unsigned first = decoded.operand(*access.slot).index - (is_agpr ? decoded.room.vgprs : 0);
     unsigned room = is_agpr ? granted.agprs : granted.vgprs;
     if (!is_vector(access.code)) {
       const bool is_numbered = first != access.code || (first < sgprs && granted.sgprs < sgprs);
@@ -75,16 +74,12 @@ void refresh_status(Wave& wave, const Step& step) {
 
 }  // namespace
 
-unsigned index_of(const Decoded& decoded, const Access& access) {
-  return access.slot == nullptr ? access.code : decoded.operand(*access.slot).index;
-}
-
 unsigned bank_shift(const Target& target) {
   return find_name(names_of(NameTable::mode_fields), "vgpr_banks", target)->value;
 }
 
 // Real code is made for a few values of MODE, and a relative move for each register at most.
-Code::Code(const Dispatch& dispatch) : dispatch_(dispatch), steps_left_(1 << 20) {
+Code::Code(const Dispatch& dispatch) : dispatch_(dispatch), steps_left_(1 << 20), rules_(dispatch.target) {
   for (const LoadedSection& section : dispatch.image.sections)
     steps_left_ += section.executable ? section.bytes.size() : 0;
 }
@@ -144,19 +139,23 @@ Step Code::make(const Decoded& decoded) {
 void Code::fill(Block& block) {
   const bool skips = has(dispatch_.target, Feature::vector_skip) && (block.mode & skip_bit) != 0;
   std::vector<Step> steps;
-  std::vector<StepInfo> infos;
+  std::vector<Notes> notes;
+  auto number = std::uint32_t(numbered_.size() - 1);
   for (bool goes_on = true; goes_on;) {
     const Bytes bytes = dispatch_.image.code_at(block.end);
     Instruction instruction;
     const bool is_instruction = decode(bytes, dispatch_.target, instruction);
     if (!steps.empty() && (bytes.empty() || (is_instruction && is_relative(instruction)))) break;
     const Decoded next = decoded(instruction, block.end, block);
-    infos.push_back({block.end});
+    notes.push_back({.address = block.end});
     try {
       if (!is_instruction)
         throw Stop{"illegal-instruction",
                    format("the wave reaches bytes that are no instruction of {}", processor_name(next.target))};
-      steps.push_back(skips && next.is(Trait::vector) ? Step{[](Wave&, const Step&) {}} : make(next));
+      const bool is_skipped = skips && next.is(Trait::vector);
+      steps.push_back(is_skipped ? Step{[](Wave&, const Step&) {}} : make(next));
+      if (!is_skipped && dispatch_.launch.is_watched()) notes.back() = notes_of(next, rules_);
+      if (next.is(Trait::memory) && (next.is(Trait::lds) || next.is(Trait::flat))) notes.back().number = ++number;
       const bool changes_index = block.m0_mask != 0 && (is_relative(instruction) || writes(next, dispatch_.m0));
       goes_on = !ends_block(next) && !changes_index &&
                 (block.end + instruction.size) / block_alignment == block.end / block_alignment;
@@ -168,15 +167,11 @@ void Code::fill(Block& block) {
     block.end += instruction.size;
     block.cost += cost_of(instruction);
   }
-  block.steps = {keep(steps), steps.size()};
-  block.infos = keep(infos);
-}
-
-template <typename Item>
-Item* Code::keep(const std::vector<Item>& items) {
-  Item* kept = std::pmr::polymorphic_allocator<Item>(&arena_).allocate(items.size());
-  std::uninitialized_copy(items.begin(), items.end(), kept);
-  return kept;
+  block.steps = keep<Step>(arena_, steps);
+  block.notes = keep<Notes>(arena_, notes).data();
+  for (const Notes& each : std::span(block.notes, notes.size())) {
+    if (each.number != 0) numbered_.push_back(&each);
+  }
 }
 
 }  // namespace wavesmith::core::emulator

@@ -15,11 +15,8 @@
 #include <memory_resource>
 #include <tuple>
 
+#include "emulator/checks/notes.hpp"
 #include "emulator/launch/dispatch.hpp"
-
-namespace wavesmith::core {
-struct Access;
-}
 
 namespace wavesmith::core::emulator {
 
@@ -27,14 +24,9 @@ namespace wavesmith::core::emulator {
 inline constexpr std::uint32_t gpr_index_bit = 1U << 27, skip_bit = 1U << 28;
 inline constexpr unsigned branch_stack_shift = 29;
 
-/// What a step's own work does not need.
-struct StepInfo {
-  std::uint64_t address = 0;
-};
-
 struct Block {
   std::span<const Step> steps;
-  const StepInfo* infos = nullptr;
+  const Notes* notes = nullptr;  // of each step; if nothing watches the run, they have only the address
   std::uint64_t address = 0, end = 0;
   std::uint32_t mode = 0;
   std::uint32_t m0 = 0, m0_mask = 0;  // the bits that its steps depend on
@@ -54,23 +46,24 @@ class Code {
   /// Null if there is no code at that address.
   Block* at(std::uint64_t address, std::uint32_t mode, std::uint32_t m0);
 
+  RuleTable& rules() { return rules_; }
+  /// Null for 0.
+  [[nodiscard]] const Notes* notes_by_number(std::uint32_t number) const { return numbered_[number]; }
+
  private:
   [[nodiscard]] std::uint32_t m0_mask(const Instruction& instruction, std::uint32_t mode) const;
   [[nodiscard]] Decoded decoded(const Instruction& instruction, std::uint64_t address, const Block& block);
   Step make(const Decoded& decoded);
   void fill(Block& block);
-  template <typename Item>
-  Item* keep(const std::vector<Item>& items);
 
   const Dispatch& dispatch_;
   std::pmr::monotonic_buffer_resource arena_;
   std::map<std::tuple<std::uint64_t, std::uint32_t, std::uint32_t>, Block> blocks_;
   std::deque<Stop> stops_;  // that makers threw
   std::uint64_t steps_left_;
+  RuleTable rules_;
+  std::vector<const Notes*> numbered_{nullptr};
 };
-
-/// Where an access of a step starts, in Wave::vector or Wave::scalar.
-unsigned index_of(const Decoded& decoded, const Access& access);
 
 /// Where MODE has the banks of VGPRs.
 unsigned bank_shift(const Target& target);

@@ -47,6 +47,8 @@ Workgroup::Workgroup(Dispatch& of, Code& code)
     each.vectors.resize(of.room.vgprs + of.room.agprs + spare_vectors);
     each.scratch.allocate(of.scratch_size, of.lanes);
   }
+  if (!of.launch.unchecked) checker.emplace(*this, code, unsigned(storage_.size()));
+  if (of.launch.inspection.is_wanted()) inspector.emplace(*this);
 }
 
 Workgroup::~Workgroup() = default;
@@ -64,6 +66,7 @@ void Workgroup::start(std::uint64_t in_grid) {
   is_waiting_ = false;
   states_ = {};
   pauses_ = 0;
+  if (checker) checker->lds.start();
   for (ResidentWave& each : waves) start_wave(each, size);
 }
 
@@ -86,7 +89,7 @@ void Workgroup::start_wave(ResidentWave& resident, const Extent3& size) {
   if (has_info_sgpr_)
     wave.scalar[next++] =
         (index == 0 ? 1U << 31 : 0) | (has(target, Feature::wave32) ? index << 20 : 0) | unsigned(waves.size());
-  if (has_offset_sgpr_) wave.scalar[next] = 0;
+  if (has_offset_sgpr_) wave.scalar[next++] = 0;
   if (has(target, Feature::workgroup_ids_in_ttmps)) {
     std::uint32_t* ttmp = &wave.scalar[instruction_set(target).first_trap_register];
     ttmp[7] = id[1] | id[2] << 16;
@@ -106,6 +109,8 @@ void Workgroup::start_wave(ResidentWave& resident, const Extent3& size) {
     for (unsigned i = 0; i < item_ids_; ++i) wave.vector[packed ? 0 : i].lane[lane] |= item[i] << (packed ? 10 * i : 0);
     for (unsigned i = 0; i < 3 && ++item[i] == size[i]; ++i) item[i] = 0;
   }
+  if (checker)
+    checker->start_wave(wave, unsigned(dispatch.user_sgprs.size()), first_system_sgpr_, next, packed ? 1 : item_ids_);
 }
 
 Block* Workgroup::follow(ResidentWave& resident) {
@@ -120,21 +125,45 @@ Block* Workgroup::follow(ResidentWave& resident) {
   throw Stop{"stray-jump", format("the wave jumps to {:#x}, where there is no instruction", control.pc)};
 }
 
+void Workgroup::inspect_steps(Wave& wave, const Block& block) {
+  const Notes* notes = block.notes;
+  for (const Step& step : block.steps) {
+    step_ = &step;
+    inspector->before(wave, *notes);
+    checker ? checker->run(wave, step, *notes) : step.run(wave, step);
+    inspector->after(wave, *notes++);
+  }
+}
+
+inline void Workgroup::run_steps(Wave& wave, const Block& block) {
+  if (inspector) return inspect_steps(wave, block);
+  if (checker) {
+    const Notes* notes = block.notes;
+    for (const Step& step : block.steps) {
+      step_ = &step;
+      checker->run(wave, step, *notes++);
+    }
+    return;
+  }
+  for (const Step& step : block.steps) {
+    step_ = &step;
+    step.run(wave, step);
+  }
+}
+
 void Workgroup::run_wave(ResidentWave& resident) {
   Wave& wave = resident.wave;
   WaveControl& control = resident.control;
   const std::uint32_t& m0 = wave.scalar[dispatch.m0];
   const std::uint64_t turn_end = std::min(cost_ + wave_turn, dispatch.launch.limits.instructions);
   wave_ = &resident;
+  if (checker) checker->turn_to(control.number);
   for (Block* block = control.block;;) {
     if (block != nullptr) block = block->next[control.pc != block->end ? 1 : 0];
     if (block == nullptr || !block->suits(control.pc, wave.mode, m0)) block = follow(resident);
     block_ = control.block = block;
     control.pc = block->end;
-    for (const Step& step : block->steps) {
-      step_ = &step;
-      step.run(wave, step);
-    }
+    run_steps(wave, *block);
     tally.instructions += block->steps.size();
     cost_ += block->cost;
     if (control.state != State::running || (cost_ >= turn_end && control.pc < block->end)) break;
@@ -201,7 +230,7 @@ bool Workgroup::repeats_itself() {
 }
 
 Sighting* Workgroup::report(std::string_view rule, std::optional<unsigned> lane) {
-  Sighting* sighting = tally.count(block_->infos[step_ - block_->steps.data()].address, rule);
+  Sighting* sighting = tally.count(block_->notes[step_ - block_->steps.data()].address, rule);
   if (sighting == nullptr) return nullptr;
   sighting->found.workgroup = id;
   sighting->found.wave = wave_->control.number;
@@ -217,6 +246,7 @@ void Workgroup::sleep(WaveControl& wave) {
 bool Workgroup::signal(WaveControl& wave, unsigned barrier) {
   const bool is_first = barriers[barrier].signals++ == 0;
   wave.has_signalled |= barrier == 0;
+  if (checker) checker->lds.signal(wave.number, barrier);
   complete_if_full(barrier);
   return is_first;
 }
@@ -230,6 +260,7 @@ void Workgroup::complete_if_full(unsigned barrier) {
     if (wave.state == State::ended || (barrier != 0 && wave.joined != barrier)) continue;
     if (barrier == 0) wave.has_signalled = false;
     wave.is_released[barrier == 0 ? 0 : 1] = true;
+    if (checker) checker->lds.pass(wave.number, barrier);
     if (wave.state == State::at_barrier && wave.awaited == barrier) wait(wave, barrier);
   }
 }
@@ -237,6 +268,7 @@ void Workgroup::complete_if_full(unsigned barrier) {
 void Workgroup::wait(WaveControl& wave, unsigned barrier) {
   wave.awaited = barrier;
   wave.state = std::exchange(wave.is_released[barrier == 0 ? 0 : 1], false) ? State::running : State::at_barrier;
+  if (checker && wave.state == State::running) checker->lds.resume(wave.number, barrier);
 }
 
 void Workgroup::leave(unsigned barrier) {
@@ -247,6 +279,7 @@ void Workgroup::leave(unsigned barrier) {
 // The others' barriers no longer wait for it.
 void Workgroup::end(WaveControl& wave) {
   wave.state = State::ended;
+  if (checker) checker->lds.signal(wave.number, 0);
   if (wave.has_signalled) --barriers[0].signals;
   leave(0);
 }

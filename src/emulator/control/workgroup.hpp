@@ -6,15 +6,12 @@
 #include <memory>
 
 #include "emulator/control/code.hpp"
-#include "emulator/launch/tally.hpp"
+#include "emulator/control/inspector.hpp"
 
 namespace wavesmith::core::emulator {
 
-class Workgroup;
-
 /// After a wave's own vector registers come a few in which a step can put data on its way.
 inline constexpr unsigned spare_vectors = 4;
-inline constexpr unsigned barrier_count = 17;  // the workgroup's is 0, and the named ones follow
 
 /// A wave's scratch. The hardware interleaves the lanes' dwords, but nothing that a kernel may do shows it.
 struct Scratch {
@@ -93,10 +90,14 @@ class Workgroup {
   std::vector<std::uint8_t> lds;
   std::array<Barrier, barrier_count> barriers{};
   Tally tally;
+  std::optional<Checker> checker;
+  std::optional<Inspector> inspector;
 
  private:
   void start_wave(ResidentWave& resident, const Extent3& size);
   void run_wave(ResidentWave& resident);
+  void run_steps(Wave& wave, const Block& block);
+  void inspect_steps(Wave& wave, const Block& block);
   Block* follow(ResidentWave& resident);
   bool run_round();
   void complete_if_full(unsigned barrier);

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <memory>
 
+#include "base/format.hpp"
 #include "base/thread_pool.hpp"
 #include "codec/decode.hpp"
 #include "emulator/control/workgroup.hpp"
@@ -116,10 +117,24 @@ std::string_view spell(const Dispatch& dispatch, std::uint64_t address, std::str
   return view(form_table[instruction.form].spelling);
 }
 
+void require_wave(const Dispatch& dispatch) {
+  const auto& [x, y, z] = dispatch.launch.inspection.workgroup;
+  const Extent3& groups = dispatch.groups;
+  if (x >= groups[0] || y >= groups[1] || z >= groups[2]) {
+    throw_error("there is no workgroup ({}, {}, {}), since the grid has {} by {} by {}", x, y, z, groups[0], groups[1],
+                groups[2]);
+  }
+  const Extent3 size = dispatch.group_size({x, y, z});
+  const unsigned waves = (size[0] * size[1] * size[2] + dispatch.lanes - 1) / dispatch.lanes;
+  if (dispatch.launch.inspection.wave >= waves)
+    throw_error("there is no wave {}, since the workgroup has {}", dispatch.launch.inspection.wave, waves);
+}
+
 }  // namespace
 
 Outcome run_kernel(const LoadedProgram& loaded, const Launch& launch) {
   Dispatch dispatch(loaded, launch);
+  require_wave(dispatch);
   Tally tally = Grid(dispatch).run();
   Outcome outcome{dispatch.kernel.name, tally.instructions};
   for (Sighting& each : tally.sightings) {
@@ -131,6 +146,14 @@ Outcome run_kernel(const LoadedProgram& loaded, const Launch& launch) {
     problem.cause = dispatch.image.site_of(each.cause);
     problem.cause_mnemonic = spell(dispatch, each.cause, problem.cause_text);
   }
+  outcome.views = std::move(tally);
+  const auto view = [&](std::uint64_t address) {
+    const auto [entry, is_new] = outcome.viewed.try_emplace(address, Spelled{dispatch.image.site_of(address)});
+    if (is_new) spell(dispatch, address, entry->second.text);
+  };
+  for (const Glimpse& each : outcome.views.trace) view(each.address);
+  for (const Glimpse& each : outcome.views.snapshots) view(each.address);
+  for (const auto& entry : outcome.views.profile) view(entry.first);
   return outcome;
 }
 

@@ -15,7 +15,7 @@ struct Sighting {
   std::uint64_t cause = 0;  // 0 if there is none
 };
 
-struct Tally {
+struct Tally : Views {
   std::uint64_t instructions = 0;
   bool stopped = false;  // the run ends here
   std::vector<Sighting> sightings;
@@ -35,6 +35,13 @@ struct Tally {
     if (stopped) return;
     instructions += later.instructions;
     stopped = later.stopped;
+    is_cut |= later.is_cut;
+    if (!later.trace.empty()) trace = std::move(later.trace);
+    if (!later.snapshots.empty()) snapshots = std::move(later.snapshots);
+    for (const auto& [address, counts] : later.profile) {
+      profile[address].executions += counts.executions;
+      profile[address].bank_conflicts += counts.bank_conflicts;
+    }
     for (Sighting& each : later.sightings) {
       if (Sighting* fresh = count(each.address, each.found.problem.rule, each.found.count)) *fresh = std::move(each);
     }

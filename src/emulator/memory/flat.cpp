@@ -96,9 +96,9 @@ struct TransposedGlobal {
 
 void run_transposed_global(Wave& wave, const TransposedGlobal& step) {
   OwnAddresses own;
-  access_global(wave, step.transposition.transfer, step.transposition.loading_lanes(wave),
-                addresses_of(wave, step.addressing, own));
-  transpose(wave, step.transposition);
+  const LaneMask lanes = step.transposition.loading_lanes(wave);
+  access_global(wave, step.transposition.transfer, lanes, addresses_of(wave, step.addressing, own));
+  transpose(wave, step.transposition, lanes);
 }
 
 }  // namespace

@@ -113,8 +113,10 @@ struct TransposedLds {
 };
 
 void run_transposed_lds(Wave& wave, const TransposedLds& step) {
-  access_below_m0(wave, step.plain, step.transposition.loading_lanes(wave), wave.vector[step.plain.address]);
-  transpose(wave, step.transposition);
+  const LaneMask lanes = step.transposition.loading_lanes(wave);
+  access_below_m0(wave, step.plain, lanes, wave.vector[step.plain.address]);
+  transpose(wave, step.transposition, lanes);
+  if (std::optional<Checker>& checker = wave.control->group->checker) checker->transposed(step.transposition, lanes);
 }
 
 }  // namespace
@@ -162,11 +164,11 @@ Transposition transposition_of(const Decoded& decoded, const Operation& operatio
           make_transfer(Kind::load, first_spare(decoded), (bits << std::popcount(spread)) / 8)};
 }
 
-void transpose(Wave& wave, const Transposition& transposition) {
+void transpose(Wave& wave, const Transposition& transposition, LaneMask loading) {
   const unsigned bits = transposition.element_bits, spread = transposition.spread, count = 1U << std::popcount(spread);
   const Lanes* loaded = wave.vector + transposition.transfer.index;
   Lanes* result = wave.vector + transposition.result;
-  const auto lanes = unsigned(std::popcount(transposition.loading_lanes(wave)));
+  const auto lanes = unsigned(std::popcount(loading));
   for (unsigned lane = 0; lane < lanes; ++lane) {
     const unsigned first = scatter_bits(lane / count, ~spread & (max_lanes - 1)), position = lane % count * bits;
     const Addresses element{loaded + position / 32, position % 32 + bits > 32 ? loaded + position / 32 + 1 : nullptr};

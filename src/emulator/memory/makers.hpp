@@ -49,6 +49,6 @@ struct Transposition {
 };
 
 Transposition transposition_of(const Decoded& decoded, const Operation& operation);
-void transpose(Wave& wave, const Transposition& transposition);
+void transpose(Wave& wave, const Transposition& transposition, LaneMask loading);
 
 }  // namespace wavesmith::core::emulator

@@ -49,6 +49,8 @@ void load_bytes(Wave& wave, const Scalar& step, std::uint64_t address, unsigned 
     return;
   }
   std::memcpy(data, step.region->at(address), std::min<std::uint64_t>(left, bytes));
+  if (std::optional<Checker>& checker = wave.control->group->checker; left < bytes && checker)
+    checker->loaded_short(step.data, bytes, unsigned(left));
   if (step.is_signed) *data = std::uint32_t(sign_extend(*data, 8 * step.bytes));
 }
 

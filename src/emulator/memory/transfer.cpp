@@ -150,28 +150,6 @@ void miss_private(Wave& wave, const Transfer& transfer, LaneMask lanes, const Ad
     retry(transfer.dword(i), Addresses{&kept, nullptr, addresses.base + std::uint64_t{4} * i});
 }
 
-void report_outside(Wave& wave, const Transfer& transfer, unsigned lane, std::uint32_t offset, std::string_view name,
-                    std::uint32_t size) {
-  if (Sighting* sighting = wave.control->group->report("out-of-bounds", lane)) {
-    sighting->found.problem.message =
-        format("{} at offset {}, {}", describe(transfer.kind, transfer.bytes), std::int32_t(offset),
-               describe_miss(std::int32_t(offset), transfer.bytes, name, size));
-  }
-}
-
-// Without a report: the hardware defines what happens beyond the allocation.
-void move_in_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses,
-                 const Window& window) {
-  lanes = transfer.move(wave, transfer, lanes, window, {addresses.low, nullptr, std::uint32_t(addresses.base)});
-  // The sum wraps at 32 bits.
-  if (lanes != 0)
-    lanes = transfer.move(wave, transfer, lanes, window,
-                          {addresses.low, nullptr, std::uint32_t(addresses.base) - aperture_size});
-  if (lanes != 0)
-    miss_private(wave, transfer, lanes, addresses,
-                 [&](const Transfer& part, const Addresses& its) { move_in_lds(wave, part, lanes, its, window); });
-}
-
 // `owners` says whose scratch each lane reaches, if not its own.
 void move_in_scratch(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& offsets,
                      const Lanes* owners) {
@@ -192,6 +170,7 @@ void move_in_scratch(Wave& wave, const Transfer& transfer, LaneMask lanes, const
     places.lane[lane] = (owners != nullptr ? owners->lane[lane] : lane) * scratch.stride + offset;
   });
   scratch.used = used;
+  if (group.checker) group.checker->access_scratch(transfer, lanes & ~missed, places, scratch);
   transfer.move(wave, transfer, lanes & ~missed, {scratch.bytes.get(), 0, std::uint64_t{scratch.stride} * wave.lanes},
                 {&places});
   if (missed != 0) give_zeros(wave, transfer, missed);
@@ -242,7 +221,10 @@ void access_memory(Wave& wave, const Transfer& transfer, LaneMask lanes, const A
       }
       transfer.region = region;
     }
-    lanes = transfer.move(wave, transfer, lanes, *region, addresses);
+    const LaneMask left = transfer.move(wave, transfer, lanes, *region, addresses);
+    if (std::optional<Checker>& checker = wave.control->group->checker; transfer.kind == Kind::store && checker)
+      checker->stored(transfer, lanes & ~left);
+    lanes = left;
   }
 }
 
@@ -251,6 +233,27 @@ unsigned operand_bytes(const Slot& slot) {
 }
 
 }  // namespace
+
+void report_outside(Wave& wave, const Transfer& transfer, unsigned lane, std::uint32_t offset, std::string_view name,
+                    std::uint32_t size) {
+  if (Sighting* sighting = wave.control->group->report("out-of-bounds", lane)) {
+    sighting->found.problem.message =
+        format("{} at offset {}, {}", describe(transfer.kind, transfer.bytes), std::int32_t(offset),
+               describe_miss(std::int32_t(offset), transfer.bytes, name, size));
+  }
+}
+
+void move_in_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses,
+                 const Window& window) {
+  lanes = transfer.move(wave, transfer, lanes, window, {addresses.low, nullptr, std::uint32_t(addresses.base)});
+  // The sum wraps at 32 bits.
+  if (lanes != 0)
+    lanes = transfer.move(wave, transfer, lanes, window,
+                          {addresses.low, nullptr, std::uint32_t(addresses.base) - aperture_size});
+  if (lanes != 0)
+    miss_private(wave, transfer, lanes, addresses,
+                 [&](const Transfer& part, const Addresses& its) { move_in_lds(wave, part, lanes, its, window); });
+}
 
 Transfer make_transfer(Kind kind, unsigned index, unsigned bytes) {
   constexpr std::array<Transfer::Mover, 6> loads = {load_part<std::uint8_t>, load_part<std::uint16_t>, load_dwords<1>,
@@ -381,6 +384,8 @@ void access_flat(Wave& wave, const Transfer& transfer, LaneMask lanes, const Add
 
 void access_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses, std::uint32_t limit) {
   Workgroup& group = *wave.control->group;
+  if (group.checker) group.checker->access_lds(wave, transfer, lanes, addresses);
+  if (group.inspector) group.inspector->access_lds(wave, transfer, lanes, addresses);
   move_in_lds(wave, transfer, lanes, addresses, {group.lds.data(), 0, std::min(group.dispatch.lds_granted, limit)});
 }
 

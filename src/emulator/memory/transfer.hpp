@@ -97,6 +97,12 @@ void access_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addr
                 std::uint32_t limit = ~0U);
 void access_scratch(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& offsets);
 
+/// Without a report: the hardware defines what happens beyond the window.
+void move_in_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, const Addresses& addresses,
+                 const Window& window);
+void report_outside(Wave& wave, const Transfer& transfer, unsigned lane, std::uint32_t offset, std::string_view name,
+                    std::uint32_t size);
+
 /// What lanes get that reach no memory.
 void give_zeros(Wave& wave, const Transfer& transfer, LaneMask lanes);
 
