@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(wavesmith VERSION 0.2.0 LANGUAGES C CXX
-        DESCRIPTION "Assembler, linker, disassembler and checker for AMD GPU machine code")
+        DESCRIPTION "Assembler, linker, disassembler, checker and emulator for AMD GPU machine code")
 
 option(WAVESMITH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WAVESMITH_INSTALL "Install the program, the libraries and their packages" ${PROJECT_IS_TOP_LEVEL})
@@ -30,6 +30,7 @@ endif()
 include(cmake/Library.cmake)
 include(cmake/Program.cmake)
 
+include(cmake/Notices.cmake)
 if(WAVESMITH_INSTALL)
   include(cmake/Install.cmake)
 endif()

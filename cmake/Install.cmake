@@ -6,6 +6,7 @@ install(TARGETS wavesmith_program wavesmith_shared wavesmith_static EXPORT waves
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/wavesmith TYPE INCLUDE)
 install(DIRECTORY docs/ examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+wavesmith_install_notices(${CMAKE_INSTALL_DOCDIR})
 
 # The program writes its own manual page and completions.
 function(install_help file folder)

@@ -53,6 +53,12 @@ inline std::string from_str(nb::handle text) {
   return std::string(Buffer(text.attr("encode")("utf-8", "surrogateescape")).text());
 }
 
+inline std::string path_from(nb::handle path) {
+  std::string name = from_str(nb::module_::import_("os").attr("fsencode")(path));
+  if (name.find('\0') != std::string::npos) throw nb::value_error("embedded null byte");
+  return name;
+}
+
 template <typename Work>
 auto without_gil(Work work) {
   const nb::gil_scoped_release released;
@@ -81,5 +87,6 @@ nb::object to_python(const std::vector<MatrixLayout>& layouts);
 
 void bind_instructions(nb::module_& module);
 void bind_binaries(nb::module_& module);
+void bind_programs(nb::module_& module);
 
 }  // namespace wavesmith::python

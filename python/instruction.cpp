@@ -132,10 +132,27 @@ void bind_instructions(nb::module_& module) {
           [](Instruction& self, std::string_view name, nb::handle value) { self.set_modifier(name, bits_of(value)); },
           "name"_a, "value"_a)
       .def("set_branch_target", &Instruction::set_branch_target, "address"_a)
+      .def("operand_text", &Instruction::operand_text, "index"_a)
+      .def(
+          "operand_fields",
+          [](const Instruction& self, std::size_t index) {
+            return to_tuple(self.operand_fields(index), [](const OperandField& each) {
+              return record("OperandField")(each.name, each.value, each.symbol);
+            });
+          },
+          "index"_a)
+      .def(
+          "__eq__", [](const Instruction& self, const Instruction& other) { return self == other; }, nb::is_operator())
+      .def("__reduce__",
+           [](const Instruction& self) {
+             return nb::make_tuple(record("_restore_instruction"),
+                                   nb::make_tuple(to_bytes(self.bytes()), self.target(), self.address()));
+           })
       .def("__copy__", [](const Instruction& self) { return self; })
       .def("__bytes__", bytes)
       .def("__str__", &Instruction::text)
       .def("__repr__", [](const Instruction& self) { return "<Instruction " + self.text() + ">"; });
+  nb::type<Instruction>().attr("__hash__") = nb::none();  // it can change
   module.def(
       "decode",
       [](nb::handle code, nb::handle mcpu, std::uint64_t address) {

@@ -93,5 +93,8 @@ Assembly assemble(std::string_view source, const AssembleOptions& options = {});
 /// Only a code object can be made from several inputs.
 Assembly assemble(std::span<const AssemblyInput> inputs, const AssembleOptions& options = {});
 
+/// The same by the name that its job has: a code object from relocatable objects, and sources too.
+Assembly link(std::span<const AssemblyInput> inputs, const AssembleOptions& options = {});
+
 }  // namespace wavesmith
 #pragma GCC visibility pop

@@ -57,6 +57,45 @@ struct DescriptorField {
   std::int64_t value = 0;
 };
 
+/// The words are those of `readelf`, in lower case.
+struct ObjectSymbol {
+  std::string name;
+  std::string section;        ///< Its name, or `*UND*`, `*ABS*`, `*COM*` or `*LDS*`.
+  std::uint64_t address = 0;  ///< In a relocatable object, an offset in its section.
+  std::uint64_t size = 0;
+  std::string_view type;        ///< `func`, `object`, `notype`...
+  std::string_view binding;     ///< `local`, `global`, `weak`
+  std::string_view visibility;  ///< `default`, `hidden`, `protected`, `internal`
+};
+
+struct ObjectRelocation {
+  std::string section;  ///< That it changes.
+  std::uint64_t address = 0;
+  std::string_view type;  ///< `R_AMDGPU_REL32_LO`
+  std::string symbol;     ///< Or a section's name. It may be empty.
+  std::int64_t addend = 0;
+};
+
+/// Metadata as plain data.
+struct MetadataValue {
+  enum class Kind : std::uint8_t { nil, boolean, integer, natural, real, text, list, map };
+
+  Kind kind = Kind::nil;
+  std::int64_t integer = 0;  ///< Also a boolean. A `natural` is a number from 2^63 on, by its bits.
+  double real = 0;
+  std::string text;
+  std::vector<MetadataValue> items;  ///< Of a list or a map.
+  std::vector<MetadataValue> keys;   ///< One for each item of a map.
+
+  /// The item of a map with this text for its key, or null.
+  [[nodiscard]] const MetadataValue* find(std::string_view key) const {
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (keys[i].kind == Kind::text && keys[i].text == key) return &items[i];
+    }
+    return nullptr;
+  }
+};
+
 /// A C++ name as it was written. Any other name comes back unchanged.
 std::string demangle(std::string_view name);
 
@@ -80,6 +119,12 @@ class CodeObject {
 
   /// As YAML, with a document for each note. Empty if there is none.
   [[nodiscard]] std::string metadata() const;
+  /// The same, with a value for each note.
+  [[nodiscard]] std::vector<MetadataValue> metadata_values() const;
+
+  /// In the order of the table, without those for sections. A stripped object has only its dynamic ones.
+  [[nodiscard]] std::vector<ObjectSymbol> symbols() const;
+  [[nodiscard]] std::vector<ObjectRelocation> relocations() const;
 
   struct State;
 

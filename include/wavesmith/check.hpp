@@ -17,6 +17,7 @@
 
 #include "wavesmith/assemble.hpp"
 #include "wavesmith/binary.hpp"
+#include "wavesmith/instruction.hpp"
 
 #pragma GCC visibility push(default)
 namespace wavesmith {
@@ -96,7 +97,10 @@ struct AnalyzedInstruction {
   std::uint32_t line = 0;  ///< In the main source: of the instruction, or of the call that led to it. 0 in a binary.
   std::string text;
   RegisterCount live;
-  std::string free;  ///< What a line inserted before it may overwrite, as in `v3 v[6:7] s[10:15]`.
+  std::string free;                      ///< What a line inserted before it may overwrite, as in `v3 v[6:7] s[10:15]`.
+  std::vector<Register> live_registers;  ///< Those that hold a value as it starts, which something may read.
+  std::string source_file;               ///< As in CodePlace.
+  std::uint32_t source_line = 0;
 };
 
 struct BasicBlock {
@@ -129,6 +133,27 @@ struct KernelAnalysis {
   unsigned occupancy = 0;          ///< Waves on a SIMD.
   std::string_view limited_by;     ///< The first of `limits` that allows no more.
   std::vector<NamedCount> limits;  ///< The waves that `hardware`, `workgroups`, `lds`, `vgprs` and `sgprs` allow.
+
+  std::string object;              ///< The name of its source or code object.
+  std::uint64_t scratch_size = 0;  ///< Bytes for a work-item.
+  bool uses_dynamic_stack = false;
+  unsigned spilled_sgprs = 0, spilled_vgprs = 0;  ///< As the metadata has them.
+};
+
+/// One figure of a kernel that is not what it was.
+struct KernelChange {
+  std::string kernel, target;
+  /// `occupancy`, `scratch_size`, `uses_dynamic_stack`, `spilled_sgprs`, `spilled_vgprs`, `lds_size`, `vgprs`, `agprs`
+  /// or `sgprs`; or `exists`, for a kernel that is new or gone.
+  std::string_view figure;
+  std::uint64_t before = 0, after = 0;
+  bool is_regression = false;  ///< Occupancy has fallen, or scratch or spills have grown.
+};
+
+struct AnalyzeOptions {
+  std::uint64_t lds = 0;  ///< Bytes for each workgroup that a launch adds.
+  /// If set, takes each kernel as it is done, and Analysis::kernels stays empty.
+  std::function<void(KernelAnalysis kernel)> take;
 };
 
 struct Analysis {
@@ -136,10 +161,14 @@ struct Analysis {
   std::vector<Diagnostic> diagnostics;  ///< From assembling a source.
   std::vector<KernelAnalysis> kernels;  ///< If there are no kernels, the functions.
   std::vector<std::string> files;       ///< Every file that was read.
+  std::vector<KernelChange> changes;    ///< Since CheckOptions::baseline. A regression makes `ok` false.
 };
 
-Analysis analyze(const AssemblyInput& input, const CheckOptions& options = {});
-Analysis analyze(const CodeObject& object, const CheckOptions& options = {});
+Analysis analyze(const AssemblyInput& input, const CheckOptions& options = {}, const AnalyzeOptions& more = {});
+Analysis analyze(const CodeObject& object, const CheckOptions& options = {}, const AnalyzeOptions& more = {});
+
+/// A table for a pull request.
+std::string changes_markdown(std::span<const KernelChange> changes);
 
 /// A plot of the live registers along each kernel.
 std::string pressure_svg(std::span<const KernelAnalysis> kernels);

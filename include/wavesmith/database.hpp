@@ -33,6 +33,7 @@ struct Form {
   std::vector<FormOperand> operands;
   std::vector<std::string_view> modifiers;
   std::vector<Trait> traits;
+  std::string_view operation;  ///< What it does: a formula in the notation of docs/operations.md, or a sentence.
 };
 
 /// Sorted, and each instruction by the name that it is printed with.

@@ -106,6 +106,15 @@ struct Modifier {
   bool operator==(const Modifier&) const = default;
 };
 
+/// A part of an immediate, such as `vmcnt` in a wait, `id` in `hwreg(...)` or `message` in `sendmsg(...)`.
+struct OperandField {
+  std::string_view name;
+  std::int64_t value = 0;
+  std::string_view symbol;  ///< The value's name, if it has one: `HW_REG_MODE`.
+
+  bool operator==(const OperandField&) const = default;
+};
+
 struct RegisterAccess {
   Register reg;
   bool read = false;
@@ -192,6 +201,8 @@ class Instruction {
   [[nodiscard]] std::size_t operand_count() const;
   [[nodiscard]] Operand operand(std::size_t index) const;
   [[nodiscard]] std::string operand_text(std::size_t index) const;
+  /// Empty for an operand that has no parts. A counter that a wait leaves alone is not among them.
+  [[nodiscard]] std::vector<OperandField> operand_fields(std::size_t index) const;
 
   /// Those that the text shows.
   [[nodiscard]] std::vector<Modifier> modifiers() const;
@@ -217,6 +228,9 @@ class Instruction {
   [[nodiscard]] std::vector<Trait> traits() const;
   /// The counters that it increments until it is done: `vmcnt`, `lgkmcnt`, `loadcnt` and so on.
   [[nodiscard]] std::vector<std::string_view> counters() const;
+
+  /// The same bytes at the same address, for the same target.
+  bool operator==(const Instruction& other) const;
 
  private:
   friend struct InstructionAccess;

@@ -29,6 +29,13 @@ void wavesmith_error_free(wavesmith_error* error);
 
 /* For the strings that are returned as `char*`. */
 void wavesmith_string_free(char* text);
+/* For the structures whose names end in `_list`. */
+void wavesmith_list_free(const void* list);
+
+typedef struct wavesmith_string_list {
+  size_t count;
+  const char* const* items;
+} wavesmith_string_list;
 
 /* Room for any mnemonic, and any name of a feature, operand, modifier, trait or counter. */
 typedef char wavesmith_name[64];
@@ -67,12 +74,38 @@ uint32_t wavesmith_target_llvm_version(const wavesmith_target* target);
 bool wavesmith_target_set_llvm_version(wavesmith_target* target, uint32_t llvm_version, wavesmith_error** error);
 size_t wavesmith_processors(wavesmith_target* targets, size_t capacity);
 
+size_t wavesmith_target_triple(const wavesmith_target* target, char* text, size_t capacity);
+size_t wavesmith_target_other_names(const wavesmith_target* target, wavesmith_name* names, size_t capacity);
 size_t wavesmith_target_features(const wavesmith_target* target, wavesmith_name* names, size_t capacity);
 size_t wavesmith_target_mnemonics(const wavesmith_target* target, wavesmith_name* names, size_t capacity);
 /* These three are false for what no processor knows. */
 bool wavesmith_target_has(const wavesmith_target* target, const char* feature);
 bool wavesmith_target_has_mnemonic(const wavesmith_target* target, const char* mnemonic);
 bool wavesmith_target_accepts(const wavesmith_target* target, const char* line);
+
+typedef struct wavesmith_form_operand {
+  const char *name, *type, *accepts;
+  uint32_t registers;
+  bool read, written, neg, abs, sext;
+} wavesmith_form_operand;
+
+typedef struct wavesmith_form {
+  const char *name, *encoding, *operation;
+  uint32_t size, opcode;
+  size_t operand_count;
+  const wavesmith_form_operand* const* operands;
+  wavesmith_string_list modifiers, traits;
+} wavesmith_form;
+
+typedef struct wavesmith_form_list {
+  size_t count;
+  const wavesmith_form* const* items;
+} wavesmith_form_list;
+
+const wavesmith_form_list* wavesmith_forms(const wavesmith_target* target, const char* mnemonic,
+                                           wavesmith_error** error);
+size_t wavesmith_other_names(const wavesmith_target* target, const char* mnemonic, wavesmith_name* names,
+                             size_t capacity);
 
 /* ---- Assembling ---- */
 
@@ -121,6 +154,23 @@ typedef struct wavesmith_assembly {
 /* Faults in the source come back as diagnostics; only bad options fail. `options` may be NULL. */
 wavesmith_assembly* wavesmith_assemble(const char* source, size_t size, const wavesmith_assemble_options* options,
                                        wavesmith_error** error);
+
+/* A relocatable object, or a source. */
+typedef struct wavesmith_input {
+  const char* name;
+  const void* bytes;
+  size_t size;
+} wavesmith_input;
+
+typedef struct wavesmith_link_options {
+  size_t size;                             /* sizeof(wavesmith_link_options) */
+  const wavesmith_assemble_options* input; /* How to read the sources. */
+  const char* build_id;                    /* fast, md5, sha1, uuid or 0xHEX */
+  bool no_undefined, strip_debug, strip_all;
+} wavesmith_link_options;
+
+wavesmith_assembly* wavesmith_link(const wavesmith_input* inputs, size_t count, const wavesmith_link_options* options,
+                                   wavesmith_error** error);
 void wavesmith_assembly_free(wavesmith_assembly* assembly);
 
 /* ---- Instructions ---- */
@@ -151,6 +201,7 @@ typedef struct wavesmith_register {
 
 bool wavesmith_register_parse(wavesmith_register* reg, const char* name, wavesmith_error** error);
 size_t wavesmith_register_name(wavesmith_register reg, char* text, size_t capacity);
+bool wavesmith_register_overlaps(wavesmith_register reg, wavesmith_register other);
 
 enum {
   WAVESMITH_OPERAND_OFF,
@@ -213,6 +264,28 @@ size_t wavesmith_instruction_operands(const wavesmith_instruction* instruction, 
                                       size_t capacity);
 size_t wavesmith_instruction_modifiers(const wavesmith_instruction* instruction, wavesmith_field* modifiers,
                                        size_t capacity);
+/* False if the encoding has no such modifier. */
+bool wavesmith_instruction_modifier(const wavesmith_instruction* instruction, const char* name, int64_t* value);
+size_t wavesmith_instruction_encoding(const wavesmith_instruction* instruction, char* text, size_t capacity);
+void wavesmith_instruction_target(const wavesmith_instruction* instruction, wavesmith_target* target);
+
+typedef struct wavesmith_bit_field {
+  wavesmith_name name;
+  uint32_t position, length, value;
+} wavesmith_bit_field;
+
+typedef struct wavesmith_operand_field {
+  wavesmith_name name, symbol;
+  int64_t value;
+} wavesmith_operand_field;
+
+size_t wavesmith_instruction_fields(const wavesmith_instruction* instruction, wavesmith_bit_field* fields,
+                                    size_t capacity);
+/* These two return 0 if there is no such operand. */
+size_t wavesmith_instruction_operand_text(const wavesmith_instruction* instruction, size_t index, char* text,
+                                          size_t capacity);
+size_t wavesmith_instruction_operand_fields(const wavesmith_instruction* instruction, size_t index,
+                                            wavesmith_operand_field* fields, size_t capacity);
 
 bool wavesmith_instruction_set_operand(wavesmith_instruction* instruction, size_t index,
                                        const wavesmith_operand* operand, wavesmith_error** error);
@@ -258,6 +331,7 @@ typedef struct wavesmith_binary {
   const char* const* skipped;
   size_t file_count; /* The other files that were read. */
   const char* const* files;
+  bool is_code_object;
 } wavesmith_binary;
 
 typedef struct wavesmith_argument {
@@ -297,6 +371,10 @@ wavesmith_object* wavesmith_binary_object(const wavesmith_binary* binary, size_t
 /* The one object for this processor that has this kernel. Either may be NULL. */
 wavesmith_object* wavesmith_binary_select(const wavesmith_binary* binary, const char* mcpu, const char* kernel,
                                           wavesmith_error** error);
+/* The indices of all such objects. Returns 0 on failure. */
+size_t wavesmith_binary_find(const wavesmith_binary* binary, const char* mcpu, const char* kernel, size_t* indices,
+                             size_t capacity, wavesmith_error** error);
+size_t wavesmith_binary_target_id(const wavesmith_binary* binary, size_t index, char* text, size_t capacity);
 void wavesmith_object_free(wavesmith_object* object);
 
 typedef struct wavesmith_packed {
@@ -307,6 +385,7 @@ typedef struct wavesmith_packed {
 /* A new offload bundle if `into` is NULL, and else a copy of that container with these objects in it. */
 wavesmith_packed* wavesmith_pack(const wavesmith_object* const* objects, size_t count, const wavesmith_binary* into,
                                  bool compress, wavesmith_error** error);
+wavesmith_packed* wavesmith_binary_extract(const wavesmith_binary* binary, size_t index, wavesmith_error** error);
 void wavesmith_packed_free(wavesmith_packed* packed);
 
 bool wavesmith_object_code(const wavesmith_object* object, const char* kernel, const uint8_t** code, size_t* size,
@@ -316,6 +395,81 @@ size_t wavesmith_object_descriptor(const wavesmith_object* object, const char* k
                                    size_t capacity, wavesmith_error** error);
 /* As YAML. */
 char* wavesmith_object_metadata(const wavesmith_object* object, wavesmith_error** error);
+
+const wavesmith_string_list* wavesmith_object_find_kernels(const wavesmith_object* object, const char* name,
+                                                           wavesmith_error** error);
+char* wavesmith_demangle(const char* name, wavesmith_error** error);
+
+enum {
+  WAVESMITH_VALUE_NIL,
+  WAVESMITH_VALUE_BOOLEAN,
+  WAVESMITH_VALUE_INTEGER,
+  WAVESMITH_VALUE_NATURAL,
+  WAVESMITH_VALUE_REAL,
+  WAVESMITH_VALUE_TEXT,
+  WAVESMITH_VALUE_LIST,
+  WAVESMITH_VALUE_MAP
+};
+
+typedef struct wavesmith_metadata_value {
+  uint32_t kind;
+  int64_t integer;
+  double real;
+  const char* text;
+  size_t count; /* Of a text's bytes, or of the items. */
+  const struct wavesmith_metadata_value* const* items;
+  const struct wavesmith_metadata_value* const* keys; /* Only a map has them. */
+} wavesmith_metadata_value;
+
+typedef struct wavesmith_metadata_list {
+  size_t count;
+  const wavesmith_metadata_value* const* items;
+} wavesmith_metadata_list;
+
+typedef struct wavesmith_symbol {
+  const char *name, *section, *type, *binding, *visibility;
+  uint64_t address, size;
+} wavesmith_symbol;
+
+typedef struct wavesmith_symbol_list {
+  size_t count;
+  const wavesmith_symbol* const* items;
+} wavesmith_symbol_list;
+
+typedef struct wavesmith_relocation {
+  const char *section, *type, *symbol;
+  uint64_t address;
+  int64_t addend;
+} wavesmith_relocation;
+
+typedef struct wavesmith_relocation_list {
+  size_t count;
+  const wavesmith_relocation* const* items;
+} wavesmith_relocation_list;
+
+typedef struct wavesmith_function {
+  const char* name;
+  bool is_kernel;
+  uint64_t address;
+  const uint8_t* code; /* It lasts as long as the object. */
+  size_t size;
+  wavesmith_target target;
+} wavesmith_function;
+
+typedef struct wavesmith_function_list {
+  size_t count;
+  const wavesmith_function* const* items;
+} wavesmith_function_list;
+
+const wavesmith_metadata_list* wavesmith_object_metadata_values(const wavesmith_object* object,
+                                                                wavesmith_error** error);
+const wavesmith_symbol_list* wavesmith_object_symbols(const wavesmith_object* object, wavesmith_error** error);
+const wavesmith_relocation_list* wavesmith_object_relocations(const wavesmith_object* object, wavesmith_error** error);
+const wavesmith_function_list* wavesmith_functions(const wavesmith_object* object, wavesmith_error** error);
+
+/* A unified diff, which is empty if there is no difference. `mcpu` and `kernel` may be NULL. */
+char* wavesmith_diff(const wavesmith_binary* before, const wavesmith_binary* after, const char* mcpu,
+                     const char* kernel, uint32_t context, wavesmith_error** error);
 
 typedef struct wavesmith_disassembly {
   const char* text; /* Terminated. */
@@ -330,6 +484,8 @@ wavesmith_disassembly* wavesmith_disassemble(const wavesmith_object* object, con
 /* A source with only that kernel, and the functions, data and metadata that it needs. */
 wavesmith_disassembly* wavesmith_disassemble_alone(const wavesmith_object* object, const char* kernel,
                                                    wavesmith_error** error);
+wavesmith_disassembly* wavesmith_disassemble_raw(const uint8_t* code, size_t size, const wavesmith_target* target,
+                                                 bool source, wavesmith_error** error);
 void wavesmith_disassembly_free(wavesmith_disassembly* disassembly);
 /* Only the text of that, without its warnings. */
 char* wavesmith_object_disassemble(const wavesmith_object* object, bool source, wavesmith_error** error);
@@ -413,6 +569,74 @@ typedef struct wavesmith_fixed_source {
 wavesmith_fixed_source* wavesmith_fix(const char* source, size_t size, const wavesmith_fix_options* options,
                                       wavesmith_error** error);
 void wavesmith_fixed_source_free(wavesmith_fixed_source* fixed);
+
+/* ---- Analyzing ---- */
+
+typedef struct wavesmith_register_count {
+  uint32_t vgprs, agprs, sgprs;
+} wavesmith_register_count;
+
+typedef struct wavesmith_analyzed_instruction {
+  uint64_t address;
+  uint32_t line;
+  const char* text;
+  wavesmith_register_count live;
+  const char* free;
+  size_t live_register_count;
+  const wavesmith_register* live_registers;
+  const char* source_file;
+  uint32_t source_line;
+} wavesmith_analyzed_instruction;
+
+typedef struct wavesmith_basic_block {
+  uint32_t first, size;
+  size_t successor_count;
+  const uint32_t* successors;
+} wavesmith_basic_block;
+
+typedef struct wavesmith_kernel_analysis {
+  const char *name, *target, *object;
+  uint32_t wave_size;
+  bool complete, has_calls;
+  size_t instruction_count;
+  const wavesmith_analyzed_instruction* const* instructions;
+  size_t block_count;
+  const wavesmith_basic_block* const* blocks;
+  size_t mix_count;
+  const wavesmith_named_value* mix;
+  wavesmith_register_count used, peak, peak_at;
+  uint64_t lds_size, scratch_size;
+  bool uses_dynamic_stack;
+  uint32_t spilled_sgprs, spilled_vgprs;
+  uint32_t occupancy;
+  const char* limited_by;
+  size_t limit_count;
+  const wavesmith_named_value* limits;
+} wavesmith_kernel_analysis;
+
+typedef struct wavesmith_kernel_change {
+  const char *kernel, *target, *figure;
+  uint64_t before, after;
+  bool is_regression;
+} wavesmith_kernel_change;
+
+typedef struct wavesmith_analysis {
+  bool ok;
+  size_t diagnostic_count;
+  const wavesmith_diagnostic* const* diagnostics;
+  size_t kernel_count;
+  const wavesmith_kernel_analysis* const* kernels;
+  size_t change_count; /* Since the options' baseline. */
+  const wavesmith_kernel_change* const* changes;
+} wavesmith_analysis;
+
+/* As for checking. `lds` is what a launch adds to each kernel's own. */
+wavesmith_analysis* wavesmith_analyze(const void* input, size_t size, const wavesmith_check_options* options,
+                                      uint64_t lds, wavesmith_error** error);
+void wavesmith_analysis_free(wavesmith_analysis* analysis);
+char* wavesmith_pressure_svg(const wavesmith_analysis* analysis, wavesmith_error** error);
+char* wavesmith_flow_dot(const wavesmith_analysis* analysis, wavesmith_error** error);
+char* wavesmith_changes_markdown(const wavesmith_analysis* analysis, wavesmith_error** error);
 
 /* ---- Running ---- */
 

@@ -12,10 +12,10 @@ from ._records import Error, Local
 _BUFFER, _BYTES, _LOCAL, _INTEGER, _REAL = range(5)
 
 
-def listed(name: str, values: Sequence[object]) -> Sequence[object]:
+def listed(name: str, values: Sequence[object]) -> list[object]:
     if not isinstance(values, list | tuple):
         raise TypeError(f"{name} must be a list or a tuple, not {type(values).__name__}")
-    return values
+    return list(values)
 
 
 def sizes(name: str, given: int | Sequence[int]) -> list[int]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
-    from ._core import Register, Target
+    from ._core import CodeObject, Instruction, Register, Target
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,118 @@ class RunReport:
     diagnostics: tuple[Diagnostic, ...]
     findings: tuple[RunFinding, ...]
     instructions: int
+    trace: tuple[WaveState, ...] = field(repr=False)
+    snapshots: tuple[WaveState, ...] = field(repr=False)
+    truncated: bool = field(repr=False)
+    profile: tuple[InstructionCount, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class RegisterValue:
+    """A scalar register has one lane. `unset` has a bit for each lane that holds no set value."""
+
+    name: str
+    lanes: tuple[int, ...]
+    unset: int
+
+
+@dataclass(frozen=True)
+class WaveState:
+    """Some registers of the chosen wave at one instruction, and EXEC before it."""
+
+    place: CodePlace
+    text: str
+    exec: int
+    registers: tuple[RegisterValue, ...]
+
+
+@dataclass(frozen=True)
+class InstructionCount:
+    place: CodePlace
+    text: str
+    executions: int
+    bank_conflicts: int
+
+
+@dataclass(frozen=True)
+class RegisterCount:
+    vgprs: int
+    agprs: int
+    sgprs: int
+
+
+class NamedCount(NamedTuple):
+    """A tuple of these is what `dict` takes."""
+
+    name: str
+    count: int  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class AnalyzedInstruction:
+    """`live_registers` hold a value as it starts, and `free` names those that an inserted line may overwrite."""
+
+    address: int
+    line: int
+    text: str
+    live: RegisterCount
+    free: str
+    live_registers: tuple[Register, ...]
+    source_file: str
+    source_line: int
+
+
+@dataclass(frozen=True)
+class BasicBlock:
+    """`first` is an index of the kernel's instructions, and `successors` are indices of its blocks."""
+
+    first: int
+    size: int
+    successors: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class KernelAnalysis:
+    name: str
+    target: str
+    object: str
+    wave_size: int
+    complete: bool
+    has_calls: bool
+    instructions: tuple[AnalyzedInstruction, ...] = field(repr=False)
+    blocks: tuple[BasicBlock, ...] = field(repr=False)
+    mix: tuple[NamedCount, ...] = field(repr=False)
+    used: RegisterCount
+    peak: RegisterCount
+    peak_at: RegisterCount = field(repr=False)
+    lds_size: int
+    scratch_size: int
+    uses_dynamic_stack: bool
+    spilled_sgprs: int
+    spilled_vgprs: int
+    occupancy: int
+    limited_by: str
+    limits: tuple[NamedCount, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class KernelChange:
+    """One figure of a kernel that is not what it was. `exists` is the figure of a kernel that is new or gone."""
+
+    kernel: str
+    target: str
+    figure: str
+    before: int
+    after: int
+    is_regression: bool
+
+
+@dataclass(frozen=True)
+class Analysis:
+    ok: bool
+    diagnostics: tuple[Diagnostic, ...]
+    kernels: tuple[KernelAnalysis, ...]
+    changes: tuple[KernelChange, ...]
 
 
 @dataclass(frozen=True)
@@ -172,6 +284,15 @@ class Operand:
 
 
 @dataclass(frozen=True)
+class OperandField:
+    """A part of an immediate, such as `vmcnt` in a wait. `symbol` is the value's name, if it has one."""
+
+    name: str
+    value: int
+    symbol: str
+
+
+@dataclass(frozen=True)
 class Access:
     """A partial write keeps some bits of the register, or some active lanes. No operand names an implicit one."""
 
@@ -214,6 +335,7 @@ class Form:
     operands: tuple[FormOperand, ...]
     modifiers: tuple[str, ...]
     traits: frozenset[str]
+    operation: str
 
 
 @dataclass(frozen=True)
@@ -249,6 +371,26 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class ObjectSymbol:
+    name: str
+    section: str
+    address: int
+    size: int
+    type: str
+    binding: str
+    visibility: str
+
+
+@dataclass(frozen=True)
+class ObjectRelocation:
+    section: str
+    address: int
+    type: str
+    symbol: str
+    addend: int
+
+
+@dataclass(frozen=True)
 class Function:
     """A run of instructions, for `decode(code, target, address)`."""
 
@@ -280,3 +422,26 @@ class MatrixLayout:
         """The block, row and column of the element there."""
         first, more = self.lanes[lane], self.items[item]
         return first[0] + more[0], first[1] + more[1], first[2] + more[2]
+
+
+# Pickles name these three.
+
+
+def _restore_target(name: str, wave_size: int, triple: str, attributes: str, version: int, llvm: int) -> Target:
+    from ._core import Target
+
+    return Target(
+        name, wave_size=wave_size, triple=triple, attributes=attributes, code_object_version=version, llvm_version=llvm
+    )
+
+
+def _restore_instruction(code: bytes, target: Target, address: int) -> Instruction:
+    from ._core import decode
+
+    return decode(code, target, address)[0]
+
+
+def _restore_object(data: bytes, name: str, mcpu: str) -> CodeObject:
+    from ._core import Binary
+
+    return Binary.from_bytes(data, name=name).select(mcpu)

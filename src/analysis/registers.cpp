@@ -83,20 +83,22 @@ Extents room_of(const Cfg& cfg) {
   return room;
 }
 
-std::string names_outside(const Registers& busy, const Extents& room) {
-  std::string names;
-  for (const FileExtent& file : {room.vgprs, room.agprs, room.sgprs}) {
-    const unsigned end = file.first_code + std::min(file.used, file.size);
-    for (unsigned code = file.first_code; code < end; ++code) {
-      const unsigned first = code;
-      while (code < end && !busy[code]) ++code;
-      if (code == first) continue;
-      const char letter = first < first_vgpr_code ? 's' : file.first_code == first_agpr_code ? 'a' : 'v';
-      if (!names.empty()) names += ' ';
-      names += code == first + 1 ? format("{}{}", letter, first - file.first_code)
-                                 : format("{}[{}:{}]", letter, first - file.first_code, code - 1 - file.first_code);
+std::vector<wavesmith::Register> runs_of(const Registers& set, const Extents& room) {
+  using enum wavesmith::RegisterFile;
+  std::vector<wavesmith::Register> runs;
+  for (const auto& [kind, file] : {std::pair(vgpr, room.vgprs), {agpr, room.agprs}, {sgpr, room.sgprs}}) {
+    for (unsigned number = 0, end = std::min(file.used, file.size); number < end; ++number) {
+      const unsigned first = number;
+      while (number < end && set[file.first_code + number]) ++number;
+      if (number != first) runs.push_back({kind, first, number - first});
     }
   }
+  return runs;
+}
+
+std::string names_outside(const Registers& busy, const Extents& room) {
+  std::string names;
+  for (const wavesmith::Register& run : runs_of(~busy, room)) names += (names.empty() ? "" : " ") + run.name();
   return names;
 }
 
@@ -156,10 +158,11 @@ std::vector<UnsetRead> find_unset_reads(const Cfg& kernel) {
   return reads;
 }
 
-std::vector<LiveCounts> live_counts(const Cfg& cfg) {
+std::vector<LiveCounts> live_counts(const Cfg& cfg, std::vector<std::vector<wavesmith::Register>>& at_start) {
+  at_start.resize(cfg.steps.size());
   std::vector<LiveCounts> counts(cfg.steps.size());
   if (cfg.blocks.empty()) return counts;
-  const Extents extents = empty_extents(cfg.target());
+  const Extents extents = empty_extents(cfg.target()), named = extents_of(cfg);
   const auto registers_of = [](const FileExtent& file) {
     Registers set;
     assign(set, file.first_code, file.size, true);
@@ -190,7 +193,9 @@ std::vector<LiveCounts> live_counts(const Cfg& cfg) {
       }
       raise(counts[i], after);
       step_back(cfg, cfg.steps[i], live);
-      raise(counts[i], live & written[i - block.first]);
+      const Registers before = live & written[i - block.first];
+      raise(counts[i], before);
+      at_start[i] = runs_of(before, named);
     }
   }
   return counts;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "program/cfg.hpp"
+#include "wavesmith/instruction.hpp"
 
 namespace wavesmith::core {
 
@@ -37,8 +38,9 @@ struct LiveCounts {
   std::uint16_t vgprs = 0, agprs = 0, sgprs = 0;
 };
 
-/// For each step: the registers that hold a value as it starts or as it ends, whichever are more.
-std::vector<LiveCounts> live_counts(const Cfg& cfg);
+/// For each step: the registers that hold a value as it starts or as it ends, whichever are more. `at_start` gets
+/// the former.
+std::vector<LiveCounts> live_counts(const Cfg& cfg, std::vector<std::vector<wavesmith::Register>>& at_start);
 
 /// For each step: the names of the registers that the wave has, and whose values nothing needs as the step starts.
 std::vector<std::string> free_registers(const Cfg& cfg);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/findings.hpp"
 #include "analysis/occupancy.hpp"
 #include "analysis/registers.hpp"
+#include "base/format.hpp"
 #include "program/source_map.hpp"
 
 namespace wavesmith::core {
@@ -75,8 +77,10 @@ void add_occupancy(KernelAnalysis& kernel, const Demand& demand, const Target& t
   kernel.limited_by = least.name;
 }
 
-void add_instructions(KernelAnalysis& kernel, const LoadedProgram& loaded, const Cfg& cfg) {
-  const std::vector<LiveCounts> counts = live_counts(cfg);
+void add_instructions(KernelAnalysis& kernel, const LoadedProgram& loaded, const Cfg& cfg, const LineTable& lines) {
+  std::vector<std::vector<wavesmith::Register>> registers;
+  const std::vector<LiveCounts> counts = live_counts(cfg, registers);
+  LineFinder finder(lines, cfg.function->entry.section);
   std::vector<std::string> free = free_registers(cfg);
   kernel.instructions.reserve(counts.size());
   for (unsigned i = 0; i < counts.size(); ++i) {
@@ -85,7 +89,11 @@ void add_instructions(KernelAnalysis& kernel, const LoadedProgram& loaded, const
     const RegisterCount live{counts[i].vgprs, counts[i].agprs, counts[i].sgprs};
     kernel.instructions.push_back({loaded.program.address_of(site),
                                    loaded.source == nullptr ? 0 : loaded.source->main_line(site), cfg.text(step), live,
-                                   std::move(free[i])});
+                                   std::move(free[i]), std::move(registers[i])});
+    if (const LineRow* row = finder.find(step.offset); row != nullptr && row->line != 0) {
+      kernel.instructions.back().source_file = lines.files[row->file];
+      kernel.instructions.back().source_line = row->line;
+    }
     for (const auto file : {&RegisterCount::vgprs, &RegisterCount::agprs, &RegisterCount::sgprs}) {
       if (live.*file <= kernel.peak.*file) continue;
       kernel.peak.*file = live.*file;
@@ -95,7 +103,17 @@ void add_instructions(KernelAnalysis& kernel, const LoadedProgram& loaded, const
   }
 }
 
-KernelAnalysis describe(const LoadedProgram& loaded, const Cfg& cfg) {
+void add_scratch(KernelAnalysis& kernel, const Function& function) {
+  if (function.allocation) kernel.scratch_size = function.allocation->scratch_size;
+  if (const KernelMetadata* metadata = function.metadata) {
+    kernel.scratch_size = std::max(kernel.scratch_size, metadata->private_segment_fixed_size);
+    kernel.uses_dynamic_stack = metadata->uses_dynamic_stack;
+    kernel.spilled_sgprs = unsigned(metadata->sgpr_spill_count);
+    kernel.spilled_vgprs = unsigned(metadata->vgpr_spill_count);
+  }
+}
+
+KernelAnalysis describe(const LoadedProgram& loaded, const Cfg& cfg, const LineTable& lines, std::uint64_t added_lds) {
   const Target& target = cfg.target();
   const Extents extents = extents_of(cfg);
   KernelAnalysis kernel{
@@ -106,23 +124,33 @@ KernelAnalysis describe(const LoadedProgram& loaded, const Cfg& cfg) {
           std::ranges::all_of(cfg.dead_ends, [](const DeadEnd& end) { return end.why == DeadEnd::Why::runs_off; }),
       .mix = mix_of(cfg),
       .used = {extents.vgprs.used, extents.agprs.used, extents.sgprs.used},
+      .object = loaded.name,
   };
-  add_instructions(kernel, loaded, cfg);
+  add_instructions(kernel, loaded, cfg, lines);
+  add_scratch(kernel, *cfg.function);
   for (const Block& block : cfg.blocks)
     kernel.blocks.push_back({block.first, block.end - block.first, block.successors});
-  add_occupancy(kernel, demand_of(*cfg.function, extents), target);
+  Demand demand = demand_of(*cfg.function, extents);
+  demand.lds_size += added_lds;
+  if (const auto most = std::uint64_t(value_of(target, Property::unit_lds));
+      added_lds != 0 && (added_lds > most || demand.lds_size > most)) {
+    throw_error("with {} more bytes of LDS, '{}' would have more than the {} that a workgroup can have", added_lds,
+                kernel.name, most);
+  }
+  add_occupancy(kernel, demand, target);
   return kernel;
 }
 
 }  // namespace
 
-void add_summaries(const LoadedProgram& loaded, std::vector<KernelAnalysis>& summaries) {
+void summarize(const LoadedProgram& loaded, const AnalyzeOptions& options, const Limits& limits) {
+  const LineTable lines = lines_for_findings(loaded, limits);
   const Program& program = loaded.program;
   CfgBuilder builder(program);
   const bool only_kernels = !loaded.chosen && !program.kernels.empty();
   for (const Function& function : program.functions) {
     if (only_kernels ? function.origin == Function::Origin::kernel : loaded.is_chosen(function.name))
-      summaries.push_back(describe(loaded, builder.build(function)));
+      options.take(describe(loaded, builder.build(function), lines, options.lds));
   }
 }
 

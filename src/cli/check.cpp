@@ -10,6 +10,7 @@
 #include "cli/assembling.hpp"
 #include "cli/commands.hpp"
 #include "cli/examining.hpp"
+#include "cli/frame/many_files.hpp"
 #include "cli/json.hpp"
 #include "report/findings.hpp"
 
@@ -33,42 +34,41 @@ CheckOptions options_from(const Arguments& arguments) {
   if (arguments.has("--fatal-warnings")) options.input.warnings = Warnings::as_errors;
   options.pedantic = arguments.has("--pedantic");
   options.threads = unsigned(std::min<std::uint64_t>(arguments.number("-j").value_or(0), 1024));
-  if (arguments.has("--baseline")) {
-    if (arguments.operands().size() != 1)
-      throw UsageError("--baseline is the earlier version of one file, but there are several");
-    options.baseline = AssemblyInput{arguments.value("--baseline")};
-  }
+  if (arguments.has("--baseline")) options.baseline = AssemblyInput{arguments.value("--baseline")};
   options.allowed_rules = allowed_rules(arguments);
   return options;
 }
 
 // A file that can't be read does not keep the others from being checked.
-CheckReport check_files(std::span<const std::string> names, CheckOptions options) {
-  if (names.size() == 1) {
+CheckReport check_files(std::span<const NamedFile> names, CheckOptions options) {
+  if (names.size() == 1 && names[0].problem.empty()) {
     options.progress = show_progress;
-    return check({names[0]}, options);
+    return check({names[0].path}, options);
   }
+  if (options.baseline && names.size() != 1)
+    throw UsageError("--baseline is the earlier version of one file, but there are several");
   const unsigned threads = core::thread_count(options.threads);
   options.threads = unsigned((threads + names.size() - 1) / names.size());
   std::vector<CheckReport> parts(names.size());
   std::mutex mutex;
-  std::size_t done = 0;
+  std::size_t done = 0, passed_over = 0;
   core::parallel_for(names.size(), threads, [&](std::size_t i) {
-    try {
-      parts[i] = check({names[i]}, options);
-    } catch (const Error& error) {
-      parts[i].diagnostics.push_back({.message = error.what()});
-    }
+    std::string message;
+    const FileOutcome outcome = attempt(names[i], [&] { parts[i] = check({names[i].path}, options); }, message);
+    if (outcome == FileOutcome::failed) parts[i].diagnostics.push_back({.message = message});
+    parts[i].ok |= outcome == FileOutcome::passed_over;
     const std::scoped_lock lock(mutex);
+    passed_over += outcome == FileOutcome::passed_over ? 1 : 0;
     show_progress(++done, names.size());
   });
+  if (passed_over == names.size()) throw Error(std::string(nothing_found));
   CheckReport report{.ok = std::ranges::all_of(parts, &CheckReport::ok)};
   for (CheckReport& part : parts) core::append(report, std::move(part));
   return report;
 }
 
 int run(const Arguments& arguments) {
-  const CheckReport report = check_files(arguments.operands(), options_from(arguments));
+  const CheckReport report = check_files(find_files(arguments.operands(), true), options_from(arguments));
   if (arguments.has("--json") || arguments.has("--sarif")) arguments.files(report.files).add_output("-");
   show_messages({.diagnostics = report.diagnostics});
   if (arguments.has("--sarif")) {
@@ -132,7 +132,7 @@ constexpr Command check_command{
     .run = run,
     .takes_target = true,
     .description =
-        "Each FILE is a source or a binary. The exit status is 1 if there is an error.\n"
+        "Each FILE is a source, a binary or a folder of those. The exit status is 1 if there is an error.\n"
         "The comment `; wavesmith: allow RULE` silences a rule on its line, or in the macro that the line calls.",
 };
 

@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/frame/terminal.hpp"
+#include "cli/info_lists.hpp"
 #include "cli/instruction_json.hpp"
 #include "wavesmith/database.hpp"
 
@@ -62,20 +63,6 @@ void show_processors(const std::vector<Target>& targets) {
   }
 }
 
-std::string operand_list(const Form& form) {
-  std::string text;
-  for (const FormOperand& operand : form.operands)
-    text += format("{}{}:{}", text.empty() ? " " : ", ", operand.name, operand.type);
-  return text;
-}
-
-void show_instruction_set(const Target& target) {
-  for (const std::string_view name : mnemonics(target)) {
-    const std::string operands = operand_list(forms(target, name)[0]);
-    print(format("{:{}}{}\n", name, operands.empty() ? 1 : 36, operands));
-  }
-}
-
 std::string form_text(const Form& form) {
   std::string text = format("  {} ({}, opcode {:#x}, {} bytes)\n", form.name, form.encoding, form.opcode, form.size);
   for (const FormOperand& operand : form.operands) {
@@ -103,8 +90,16 @@ void add_form(Json& json, const Form& form) {
     json.member("sext", operand.sext);
     json.member("accepts", operand.accepts);
   });
+  json.member("operation", form.operation);
   json.values("modifiers", form.modifiers);
   json.values("traits", form.traits, trait_name);
+}
+
+std::string operation_text(std::string_view operation) {
+  std::string text;
+  for (const std::string_view line : split(operation, '\n'))
+    text += format("  {:11} {}\n", text.empty() ? "does" : "", line);
+  return text;
 }
 
 std::string layouts_text(const std::vector<MatrixLayout>& layouts) {
@@ -175,7 +170,7 @@ Entry look_up(std::string_view mnemonic, const std::vector<Target>& targets) {
       std::erase_if(entry.traits,
                     [&](Trait trait) { return std::ranges::find(form.traits, trait) == form.traits.end(); });
     }
-    found.text += layouts_text(found.layouts);
+    found.text += operation_text(found.forms[0].operation) + layouts_text(found.layouts);
     add_new(entry.other_names, other_names(target, mnemonic));
     auto same = std::ranges::find(entry.variants, found.text, &Variant::text);
     if (same == entry.variants.end()) same = entry.variants.insert(same, std::move(found));
@@ -224,6 +219,15 @@ std::string diagram_of_word(std::span<const BitField> fields) {
   return format("{0}\n{1}+\n{2}|\n{3}|\n{1}+\n", positions, rule, names, values);
 }
 
+std::string operation_of(const Instruction& instruction) {
+  std::string lines;
+  for (const std::string_view half : {instruction.mnemonic(), instruction.second_mnemonic()}) {
+    const std::vector<Form> all = half.empty() ? std::vector<Form>() : forms(instruction.target(), half);
+    if (!all.empty()) lines += format("{}{}", lines.empty() ? "" : "\n", all[0].operation);
+  }
+  return lines;
+}
+
 std::string instruction_text(const Instruction& instruction) {
   const Target target = instruction.target();
   std::string text = format("{}\n", instruction.text());
@@ -245,12 +249,13 @@ std::string instruction_text(const Instruction& instruction) {
   text += labelled("traits", instruction.traits(), trait_name) + labelled("counters", instruction.counters());
   if (const std::optional<std::uint64_t> distance = instruction.branch_target())
     text += format("  {:11} {:+} bytes from its start\n", "goes to", std::int64_t(*distance));
-  return text + layouts_text(matrix_layouts(instruction));
+  return text + operation_text(operation_of(instruction)) + layouts_text(matrix_layouts(instruction));
 }
 
 void add_explained(Json& json, const Instruction& instruction) {
   json.member("target", instruction.target().id());
   add_instruction(json, instruction);
+  json.member("operation", operation_of(instruction));
   add_layouts(json, matrix_layouts(instruction));
   json.objects("fields", instruction.fields(), [&](const BitField& field) {
     json.member("name", field.name);
@@ -287,6 +292,10 @@ void explain(std::string_view line, const std::vector<Target>& targets, bool as_
   line = line.substr(0, line.find_last_not_of(" \t\r\n") + 1);
   const std::string_view mnemonic = line.substr(0, line.find_first_of(" \t"));
   const Entry entry = mnemonic == line ? look_up(mnemonic, targets) : Entry();
+  const auto is_known = [&](const Target& each) { return each.has_mnemonic(mnemonic); };
+  if (mnemonic == line && !line.empty() && std::ranges::none_of(processors(), is_known) &&
+      show_matches(line, targets, as_json))
+    return;
   const Target target = target_for(line, mnemonic, targets);
   // A mnemonic such as s_endpgm is a whole instruction too.
   std::optional<Instruction> instruction;
@@ -313,10 +322,19 @@ int run(const Arguments& arguments) {
   const TargetOptions options = arguments.target_options();
   const std::vector<Target> targets = chosen_targets(options);
   const bool as_json = arguments.has("--json");
-  if (!arguments.operands().empty()) {
-    explain(format("{}", fmt::join(arguments.operands(), " ")), targets, as_json);
+  arguments.allow_one_of({"--compare", "--search"});
+  const std::string words = format("{}", fmt::join(arguments.operands(), " "));
+  if (arguments.has("--compare")) {
+    if (options.mcpu.empty()) throw UsageError("--compare needs --mcpu, for the processor to start from");
+    show_comparison(targets[0],
+                    Target(TargetOptions{.mcpu = arguments.value("--compare"), .llvm_version = options.llvm_version}),
+                    words, as_json);
+  } else if (arguments.has("--search")) {
+    if (!show_matches(words, targets, as_json)) core::throw_error("no instruction has '{}' in its name", words);
+  } else if (!arguments.operands().empty()) {
+    explain(words, targets, as_json);
   } else if (!as_json) {
-    options.mcpu.empty() ? show_processors(targets) : show_instruction_set(targets[0]);
+    options.mcpu.empty() ? show_processors(targets) : void(show_matches("", targets, false));
   } else if (options.mcpu.empty()) {
     print_json([&](Json& json) {
       json.objects("processors", targets, [&](const Target& each) { add_processor(json, each); });
@@ -330,7 +348,11 @@ int run(const Arguments& arguments) {
   return 0;
 }
 
-constexpr Option options[] = {{"--json", "", "Write JSON"}};
+constexpr Option options[] = {
+    {"--search", "", "List the instructions that have these words in their names, even if one is a whole name"},
+    {"--compare", "T", "List what differs between the instructions of --mcpu and of this processor"},
+    {"--json", "", "Write JSON"},
+};
 
 }  // namespace
 
@@ -346,6 +368,8 @@ constexpr Command info_command{
         "  wavesmith info --mcpu gfx942                          its instructions\n"
         "  wavesmith info v_add_f32                              forms, operands, processors and other names\n"
         "  wavesmith info 'v_add_f32 v0, 1.0, v1' --mcpu gfx942  bytes, bit fields, reads and writes\n"
+        "  wavesmith info mfma_f32_16                            the instructions with that in their names\n"
+        "  wavesmith info --mcpu gfx90a --compare gfx942 [PART]  what is gone, renamed, changed and new\n"
         "Without --mcpu, an instruction is shown for the newest processor that takes it.",
 };
 

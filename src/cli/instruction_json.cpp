@@ -42,8 +42,16 @@ void add_instruction(Json& json, const Instruction& instruction) {
   if (instruction.has(Trait::dual)) json.member("second_mnemonic", instruction.second_mnemonic());
   json.member("encoding", instruction.encoding());
   std::size_t index = 0;
-  json.objects("operands", instruction.operands(),
-               [&](const Operand& each) { add_operand(json, each, instruction.operand_text(index++)); });
+  json.objects("operands", instruction.operands(), [&](const Operand& each) {
+    add_operand(json, each, instruction.operand_text(index));
+    const std::vector<OperandField> fields = instruction.operand_fields(index++);
+    if (fields.empty()) return;
+    json.objects("fields", fields, [&](const OperandField& field) {
+      json.member("name", field.name);
+      json.member("value", field.value);
+      if (!field.symbol.empty()) json.member("symbol", field.symbol);
+    });
+  });
   json.key("modifiers");
   json.object([&] {
     for (const Modifier& modifier : instruction.modifiers()) json.member(modifier.name, modifier.value);

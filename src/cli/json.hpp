@@ -16,4 +16,19 @@ void print_json(Fill fill) {
   print(json.take() + '\n');
 }
 
+/// An object that starts with a list. `fill` adds and prints its items, and returns whether all went well; `finish`
+/// adds the other members. Nothing is printed if it fails before the first item. Returns the exit status.
+template <typename Fill, typename Finish>
+int print_json_list(std::string_view name, Fill fill, Finish finish) {
+  Json json;
+  bool ok = false;
+  json.object([&] {
+    json.array(name, [&] { ok = fill(json); });
+    finish(json);
+  });
+  const std::string rest = json.take();
+  if (ok || !rest.starts_with('{')) print(rest + '\n');
+  return ok ? 0 : 1;
+}
+
 }  // namespace wavesmith::cli

@@ -1,4 +1,4 @@
-// `wavesmith ls`: the code objects in a file, and their kernels.
+// `wavesmith ls`: the code objects in files, and their kernels.
 #include <algorithm>
 #include <iterator>
 #include <optional>
@@ -9,6 +9,7 @@
 #include "base/printable.hpp"
 #include "cli/commands.hpp"
 #include "cli/frame/binary_input.hpp"
+#include "cli/frame/many_files.hpp"
 #include "cli/frame/terminal.hpp"
 #include "cli/json.hpp"
 
@@ -136,42 +137,51 @@ void add_listing(Json& json, const Listing& listing, Demangler& demangler, bool 
                [&](const Kernel& kernel) { add_kernel(json, kernel, demangler, with_arguments); });
 }
 
+// Shows each object of each file, and returns whether all could be read. `skipped` gets the other entries.
+bool list_files(const Arguments& arguments, std::vector<std::string>& skipped,
+                const std::function<void(const std::string& path, const Listing&)>& show) {
+  const Selection selection{arguments.value("--mcpu"), arguments.value("--kernel")};
+  bool ok = true;
+  return for_each_file(find_files(arguments.operands(), false),
+                       [&](const std::string& path) {
+                         const Binary binary = open_binary(path, arguments);
+                         std::ranges::move(binary.skipped(), std::back_inserter(skipped));
+                         for (const std::size_t index : binary.find(selection)) {
+                           const Listing listing = read_listing(binary, index, selection, arguments.has("--args"));
+                           if (!listing.object) print_error(listing.problem);
+                           ok &= listing.object.has_value();
+                           show(path, listing);
+                         }
+                       }) &&
+         ok;
+}
+
 int run(const Arguments& arguments) {
   arguments.allow_one_of({"--json", "--mangled"});
   arguments.files().add_output("-");
-  const Binary binary = open_binary(arguments.operands()[0], arguments);
-  const Selection selection{arguments.value("--mcpu"), arguments.value("--kernel")};
-  const bool with_arguments = arguments.has("--args");
-  const std::vector<std::size_t> chosen = binary.find(selection);
-
-  int status = 0;
-  const auto read = [&](std::size_t index) {
-    Listing listing = read_listing(binary, index, selection, with_arguments);
-    if (!listing.object) {
-      print_error(listing.problem);
-      status = 1;
-    }
-    return listing;
-  };
   Demangler demangler;
-  if (arguments.has("--json")) {
-    print_json([&](Json& json) {
-      json.objects("objects", chosen, [&](std::size_t index) {
-        add_listing(json, read(index), demangler, with_arguments);
-        print(json.take());
-      });
-      json.values("skipped", binary.skipped(), printable);
+  std::vector<std::string> skipped;
+  if (!arguments.has("--json")) {
+    const char* separator = "";
+    const bool ok = list_files(arguments, skipped, [&](const std::string&, const Listing& listing) {
+      if (!listing.object) return;
+      print(std::exchange(separator, "\n"));
+      print(table_of(*listing.object, listing.kernels, arguments.has("--mangled") ? nullptr : &demangler));
     });
-    return status;
+    return ok ? 0 : 1;
   }
-  const char* separator = "";
-  for (const std::size_t index : chosen) {
-    const Listing listing = read(index);
-    if (!listing.object) continue;
-    print(std::exchange(separator, "\n"));
-    print(table_of(*listing.object, listing.kernels, arguments.has("--mangled") ? nullptr : &demangler));
-  }
-  return status;
+  return print_json_list(
+      "objects",
+      [&](Json& json) {
+        return list_files(arguments, skipped, [&](const std::string& path, const Listing& listing) {
+          json.object([&] {
+            json.untrusted("file", path);
+            add_listing(json, listing, demangler, arguments.has("--args"));
+          });
+          print(json.take());
+        });
+      },
+      [&](Json& json) { json.values("skipped", skipped, printable); });
 }
 
 constexpr Option options[] = {
@@ -187,12 +197,13 @@ constexpr Option options[] = {
 
 constexpr Command ls_command{
     .name = "ls",
-    .summary = "List the code objects and kernels in a binary",
-    .operands = "FILE",
+    .summary = "List the code objects and kernels in binaries",
+    .operands = "FILE...",
     .options = options,
     .run = run,
     .description =
-        "FILE is a code object, an offload bundle or binary, a kpack, a host program or library, or an archive.\n"
+        "Each FILE is a code object, an offload bundle or binary, a kpack, a host program or library, an archive,\n"
+        "or a folder of those.\n"
         "Sizes are in bytes. A + after the scratch size marks a kernel whose stack can grow beyond it.",
 };
 

@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "base/naming_errors.hpp"
 #include "base/spelling.hpp"
+#include "object/container/container.hpp"
 #include "object/elf/writer.hpp"
 #include "object/kernel/lookup.hpp"
 #include "program/source_map.hpp"
@@ -24,7 +25,8 @@ void choose(LoadedProgram& loaded, const std::string& name) {
   std::vector<std::string> names;
   names.reserve(candidates.size());
   for (const KernelSymbol& candidate : candidates) names.emplace_back(candidate.name);
-  throw_error("{} has no kernel '{}'{}{}", loaded.name, name, names.empty() ? "" : "; it has:", list_candidates(names));
+  throw NoMatch(
+      format("{} has no kernel '{}'{}{}", loaded.name, name, names.empty() ? "" : "; it has:", list_candidates(names)));
 }
 
 void load(const ElfFile& file, const Target& target, const std::string& name, SourceMap* source,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "codec/constants.hpp"
 #include "isa/dependency_words.hpp"

@@ -126,10 +126,12 @@ Allocation read_allocation(const KernelSymbol& kernel, const Target& target) {
       result.accum_offset = std::min((field(accum_offset) + 1) * accum_offset_unit, result.vgprs);
     result.lds_size = field(group_segment_fixed_size);
     result.kernarg_size = field(kernarg_size);
+    result.scratch_size = field(private_segment_fixed_size);
   } else {
     const KernelCode code = read_kernel_code(kernel.descriptor);
     result.lds_size = get_field(code, "workgroup_group_segment_byte_size");
     result.kernarg_size = get_field(code, "kernarg_segment_byte_size");
+    result.scratch_size = get_field(code, "workitem_private_segment_byte_size");
   }
   return result;
 }

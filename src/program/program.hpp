@@ -48,6 +48,7 @@ struct Allocation {
   std::optional<unsigned> kernarg_pointer;  // its first SGPR
   std::uint64_t lds_size = 0;
   std::uint64_t kernarg_size = 0;
+  std::uint64_t scratch_size = 0;  // the fixed part
 };
 
 struct ProgramKernel : KernelSymbol {

@@ -123,6 +123,19 @@ bool wavesmith_target_set_llvm_version(wavesmith_target* target, uint32_t llvm_v
 
 size_t wavesmith_processors(wavesmith_target* targets, size_t capacity) { return fill(targets, capacity, processors); }
 
+size_t wavesmith_target_triple(const wavesmith_target* target, char* text, size_t capacity) {
+  return copy_text(from_c(target).triple(), text, capacity);
+}
+
+size_t wavesmith_target_other_names(const wavesmith_target* target, wavesmith_name* names, size_t capacity) {
+  return fill(names, capacity, [&] { return from_c(target).other_names(); });
+}
+
+size_t wavesmith_other_names(const wavesmith_target* target, const char* mnemonic, wavesmith_name* names,
+                             size_t capacity) {
+  return fill(names, capacity, [&] { return other_names(from_c(target), mnemonic); });
+}
+
 size_t wavesmith_target_features(const wavesmith_target* target, wavesmith_name* names, size_t capacity) {
   return fill(names, capacity, [&] { return from_c(target).features(); });
 }
@@ -150,6 +163,23 @@ wavesmith_assembly* wavesmith_assemble(const char* source, size_t size, const wa
     const AssemblyInput input{options != nullptr && options->name != nullptr ? options->name : "<source>",
                               std::string_view(source, size)};
     return new OwnedAssembly(assemble({&input, 1}, chosen));
+  });
+}
+
+wavesmith_assembly* wavesmith_link(const wavesmith_input* inputs, size_t count, const wavesmith_link_options* options,
+                                   wavesmith_error** error) {
+  return guarded(error, [&]() -> wavesmith_assembly* {
+    if (options != nullptr) require_size(options->size, sizeof *options);
+    const wavesmith_link_options given = options != nullptr ? *options : wavesmith_link_options{};
+    AssembleOptions chosen = given.input != nullptr ? options_from(*given.input) : AssembleOptions();
+    chosen.linker = {given.build_id != nullptr ? given.build_id : "none", given.no_undefined, given.strip_debug,
+                     given.strip_all};
+    std::vector<AssemblyInput> list;
+    for (const wavesmith_input& each : std::span(inputs, count)) {
+      list.push_back({each.name != nullptr ? each.name : core::format("<input {}>", list.size()),
+                      std::string_view(static_cast<const char*>(each.bytes), each.size)});
+    }
+    return new OwnedAssembly(link(list, chosen));
   });
 }
 

@@ -17,8 +17,8 @@ struct OwnedBinary : wavesmith_binary {
   std::vector<const char*> line_pointers = pointers_to(lines), path_pointers = pointers_to(paths);
 
   explicit OwnedBinary(Binary opened) : binary(std::move(opened)) {
-    static_cast<wavesmith_binary&>(*this) = {binary.size(), lines.size(), line_pointers.data(), paths.size(),
-                                             path_pointers.data()};
+    static_cast<wavesmith_binary&>(*this) = {binary.size(), lines.size(),         line_pointers.data(),
+                                             paths.size(),  path_pointers.data(), binary.is_code_object()};
   }
 };
 
@@ -60,11 +60,15 @@ struct OwnedDisassembly : wavesmith_disassembly {
   std::vector<const char*> pointers;
 
   OwnedDisassembly(const CodeObject& object, const DisassemblyOptions& options)
-      : result(disassemble(object, options, {.write = [&](std::string_view piece) { written += piece; }})) {
+      : OwnedDisassembly([&](const TextOutput& output) { return disassemble(object, options, output); }) {}
+  explicit OwnedDisassembly(const std::function<Disassembly(const TextOutput&)>& work)
+      : result(work({.write = [&](std::string_view piece) { written += piece; }})) {
     pointers = pointers_to(result.warnings);
     static_cast<wavesmith_disassembly&>(*this) = {written.c_str(), written.size(), pointers.size(), pointers.data()};
   }
 };
+
+}  // namespace
 
 const Binary& inside(const wavesmith_binary* binary) { return static_cast<const OwnedBinary*>(binary)->binary; }
 const CodeObject& inside(const wavesmith_object* object) { return static_cast<const OwnedObject*>(object)->object; }
@@ -75,7 +79,6 @@ char* released(const std::string& text) {
   return copy;
 }
 
-}  // namespace
 }  // namespace wavesmith::c
 
 using namespace wavesmith;
@@ -102,6 +105,19 @@ wavesmith_object* wavesmith_binary_object(const wavesmith_binary* binary, size_t
 wavesmith_object* wavesmith_binary_select(const wavesmith_binary* binary, const char* mcpu, const char* kernel,
                                           wavesmith_error** error) {
   return guarded(error, [&] { return new OwnedObject(inside(binary).select({or_empty(mcpu), or_empty(kernel)})); });
+}
+
+size_t wavesmith_binary_find(const wavesmith_binary* binary, const char* mcpu, const char* kernel, size_t* indices,
+                             size_t capacity, wavesmith_error** error) {
+  return fill(indices, capacity, [&] { return inside(binary).find({or_empty(mcpu), or_empty(kernel)}); }, error);
+}
+
+size_t wavesmith_binary_target_id(const wavesmith_binary* binary, size_t index, char* text, size_t capacity) {
+  return guarded(nullptr, [&] { return copy_text(inside(binary).target_id(index), text, capacity); });
+}
+
+wavesmith_packed* wavesmith_binary_extract(const wavesmith_binary* binary, size_t index, wavesmith_error** error) {
+  return guarded(error, [&] { return new OwnedPacked(inside(binary).extract(index)); });
 }
 
 void wavesmith_object_free(wavesmith_object* object) { delete static_cast<OwnedObject*>(object); }
@@ -146,6 +162,29 @@ wavesmith_disassembly* wavesmith_disassemble_alone(const wavesmith_object* objec
   return guarded(error, [&] {
     return new OwnedDisassembly(inside(object), {.kernel = or_empty(kernel), .source = true, .alone = true});
   });
+}
+
+wavesmith_disassembly* wavesmith_disassemble_raw(const uint8_t* code, size_t size, const wavesmith_target* target,
+                                                 bool source, wavesmith_error** error) {
+  return guarded(error, [&] {
+    return new OwnedDisassembly([&](const TextOutput& output) {
+      return disassemble_raw({code, size}, {.target = from_c(target).options(), .source = source}, output);
+    });
+  });
+}
+
+char* wavesmith_diff(const wavesmith_binary* before, const wavesmith_binary* after, const char* mcpu,
+                     const char* kernel, uint32_t context, wavesmith_error** error) {
+  return guarded(error, [&] {
+    std::string text;
+    diff(inside(before), inside(after), {{or_empty(mcpu)}, or_empty(kernel), context},
+         {.write = [&](std::string_view piece) { text += piece; }});
+    return released(text);
+  });
+}
+
+char* wavesmith_demangle(const char* name, wavesmith_error** error) {
+  return guarded(error, [&] { return released(demangle(name)); });
 }
 
 void wavesmith_disassembly_free(wavesmith_disassembly* disassembly) {

@@ -50,6 +50,9 @@ void convert(const Register& reg, wavesmith_register& out);
 void convert(const Operand& operand, wavesmith_operand& out);
 void convert(const RegisterAccess& access, wavesmith_access& out);
 void convert(const MatrixLayout& layout, wavesmith_matrix_layout& out);
+void convert(const BitField& field, wavesmith_bit_field& out);
+void convert(const OperandField& field, wavesmith_operand_field& out);
+inline void convert(std::size_t index, std::size_t& out) { out = index; }
 inline void convert(Trait trait, wavesmith_name& out) { convert(trait_name(trait), out); }
 
 template <typename Named>
@@ -67,6 +70,11 @@ std::size_t fill(Item* out, std::size_t capacity, Make make, wavesmith_error** e
     return list.size();
   });
 }
+
+/// For `wavesmith_string_free`.
+char* released(const std::string& text);
+const Binary& inside(const wavesmith_binary* binary);
+const CodeObject& inside(const wavesmith_object* object);
 
 inline Target from_c(const wavesmith_target* target) { return std::bit_cast<Target>(target->opaque); }
 inline std::string or_empty(const char* text) { return text != nullptr ? text : ""; }

@@ -105,28 +105,6 @@ struct OwnedSource : wavesmith_fixed_source {
   }
 };
 
-void require_size(std::size_t size, std::size_t right) {
-  if (size != right) core::throw_error("the options' size is {}, and must be {}", size, right);
-}
-
-AssemblyInput input_from(const void* bytes, std::size_t size, const wavesmith_assemble_options* options) {
-  return {options != nullptr && options->name != nullptr ? options->name : "<input>",
-          std::string_view(static_cast<const char*>(bytes), size)};
-}
-
-CheckOptions check_options_from(const wavesmith_check_options& given) {
-  require_size(given.size, sizeof given);
-  CheckOptions options{.input = given.input != nullptr ? options_from(*given.input) : AssembleOptions(),
-                       .kernel = or_empty(given.kernel),
-                       .allowed_rules = {given.allowed_rules, given.allowed_rules + given.allowed_rule_count},
-                       .pedantic = given.pedantic,
-                       .threads = given.threads};
-  if (given.baseline != nullptr)
-    options.baseline =
-        AssemblyInput{"<baseline>", std::string_view(static_cast<const char*>(given.baseline), given.baseline_size)};
-  return options;
-}
-
 RunOptions run_options_from(const wavesmith_run_options& given) {
   require_size(given.size, sizeof given);
   const auto sizes = [](const std::uint32_t* each) {
@@ -167,6 +145,29 @@ RunArgument argument_from(const wavesmith_run_argument& given) {
 }
 
 }  // namespace
+
+void require_size(std::size_t size, std::size_t right) {
+  if (size != right) core::throw_error("the options' size is {}, and must be {}", size, right);
+}
+
+AssemblyInput input_from(const void* bytes, std::size_t size, const wavesmith_assemble_options* options) {
+  return {options != nullptr && options->name != nullptr ? options->name : "<input>",
+          std::string_view(static_cast<const char*>(bytes), size)};
+}
+
+CheckOptions check_options_from(const wavesmith_check_options& given) {
+  require_size(given.size, sizeof given);
+  CheckOptions options{.input = given.input != nullptr ? options_from(*given.input) : AssembleOptions(),
+                       .kernel = or_empty(given.kernel),
+                       .allowed_rules = {given.allowed_rules, given.allowed_rules + given.allowed_rule_count},
+                       .pedantic = given.pedantic,
+                       .threads = given.threads};
+  if (given.baseline != nullptr)
+    options.baseline =
+        AssemblyInput{"<baseline>", std::string_view(static_cast<const char*>(given.baseline), given.baseline_size)};
+  return options;
+}
+
 }  // namespace wavesmith::c
 
 using namespace wavesmith;

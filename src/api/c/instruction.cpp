@@ -76,6 +76,17 @@ void convert(const RegisterAccess& access, wavesmith_access& out) {
   convert(access.reg, out.reg);
 }
 
+void convert(const BitField& field, wavesmith_bit_field& out) {
+  out = {{}, field.position, field.length, field.value};
+  convert(field.name, out.name);
+}
+
+void convert(const OperandField& field, wavesmith_operand_field& out) {
+  convert(field.name, out.name);
+  convert(field.symbol, out.symbol);
+  out.value = field.value;
+}
+
 void convert(const MatrixLayout& layout, wavesmith_matrix_layout& out) {
   out = {.blocks = layout.blocks,
          .rows = layout.rows,
@@ -107,6 +118,10 @@ bool wavesmith_register_parse(wavesmith_register* reg, const char* name, wavesmi
 
 size_t wavesmith_register_name(wavesmith_register reg, char* text, size_t capacity) {
   return guarded(nullptr, [&] { return copy_text(register_from(reg).name(), text, capacity); });
+}
+
+bool wavesmith_register_overlaps(wavesmith_register reg, wavesmith_register other) {
+  return register_from(reg).overlaps(register_from(other));
 }
 
 wavesmith_operand wavesmith_sgpr(uint32_t first, uint32_t count) { return to_c(sgpr(first, count)); }
@@ -151,6 +166,35 @@ size_t wavesmith_instruction_operands(const wavesmith_instruction* instruction, 
 size_t wavesmith_instruction_modifiers(const wavesmith_instruction* instruction, wavesmith_field* modifiers,
                                        size_t capacity) {
   return fill(modifiers, capacity, [&] { return unpack(instruction).modifiers(); });
+}
+
+bool wavesmith_instruction_modifier(const wavesmith_instruction* instruction, const char* name, int64_t* value) {
+  const std::optional<std::int64_t> found = guarded(nullptr, [&] { return unpack(instruction).modifier(name); });
+  if (found) *value = *found;
+  return found.has_value();
+}
+
+size_t wavesmith_instruction_encoding(const wavesmith_instruction* instruction, char* text, size_t capacity) {
+  return copy_text(unpack(instruction).encoding(), text, capacity);
+}
+
+void wavesmith_instruction_target(const wavesmith_instruction* instruction, wavesmith_target* target) {
+  attempt(nullptr, [&] { convert(unpack(instruction).target(), *target); });
+}
+
+size_t wavesmith_instruction_fields(const wavesmith_instruction* instruction, wavesmith_bit_field* fields,
+                                    size_t capacity) {
+  return fill(fields, capacity, [&] { return unpack(instruction).fields(); });
+}
+
+size_t wavesmith_instruction_operand_text(const wavesmith_instruction* instruction, size_t index, char* text,
+                                          size_t capacity) {
+  return guarded(nullptr, [&] { return copy_text(unpack(instruction).operand_text(index), text, capacity); });
+}
+
+size_t wavesmith_instruction_operand_fields(const wavesmith_instruction* instruction, size_t index,
+                                            wavesmith_operand_field* fields, size_t capacity) {
+  return fill(fields, capacity, [&] { return unpack(instruction).operand_fields(index); });
 }
 
 bool wavesmith_instruction_set_operand(wavesmith_instruction* instruction, size_t index,

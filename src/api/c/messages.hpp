@@ -9,6 +9,9 @@ namespace wavesmith::c {
 
 /// The result views `given`.
 AssembleOptions options_from(const wavesmith_assemble_options& given);
+CheckOptions check_options_from(const wavesmith_check_options& given);
+AssemblyInput input_from(const void* bytes, std::size_t size, const wavesmith_assemble_options* options);
+void require_size(std::size_t size, std::size_t right);
 
 /// Owns diagnostics in the form that C reads.
 class Messages {

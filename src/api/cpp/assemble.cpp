@@ -41,6 +41,11 @@ Assembly assemble(std::span<const AssemblyInput> inputs, const AssembleOptions& 
   return assemble(inputs, options, {});
 }
 
+Assembly link(std::span<const AssemblyInput> inputs, const AssembleOptions& options) {
+  if (options.output != Output::code_object) throw_error("linking makes a code object, and no other output");
+  return assemble(inputs, options, {});
+}
+
 Assembly assemble(std::string_view source, const AssembleOptions& options, const LlvmOptions& llvm) {
   const AssemblyInput input{"<source>", source};
   return assemble({&input, 1}, options, llvm);

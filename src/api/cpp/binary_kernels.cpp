@@ -1,7 +1,8 @@
-// A code object's kernels.
+// A code object's kernels, symbols and metadata.
 #include "api/cpp/binary.hpp"
 #include "api/cpp/target.hpp"
 #include "base/demangle.hpp"
+#include "object/elf/listing.hpp"
 #include "object/kernel/describe.hpp"
 
 namespace wavesmith {
@@ -61,6 +62,19 @@ std::vector<DescriptorField> CodeObject::descriptor(std::string_view kernel) con
 std::string CodeObject::metadata() const {
   return naming_errors(
       name(), [&] { return metadata_text(state_->elf, state_->target, {.depth = state_->limits.metadata_depth}); });
+}
+
+std::vector<MetadataValue> CodeObject::metadata_values() const {
+  return naming_errors(name(),
+                       [&] { return core::metadata_values(state_->elf, {.depth = state_->limits.metadata_depth}); });
+}
+
+std::vector<ObjectSymbol> CodeObject::symbols() const {
+  return naming_errors(name(), [&] { return list_symbols(state_->elf); });
+}
+
+std::vector<ObjectRelocation> CodeObject::relocations() const {
+  return naming_errors(name(), [&] { return list_relocations(state_->elf); });
 }
 
 }  // namespace wavesmith

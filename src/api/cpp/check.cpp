@@ -1,7 +1,6 @@
 #include "analysis/findings.hpp"
 #include "analysis/mending/mend.hpp"
 #include "api/cpp/visit.hpp"
-#include "base/format.hpp"
 
 namespace wavesmith {
 namespace {
@@ -15,11 +14,7 @@ CheckReport find_all(const AssemblyInput& input, const CheckOptions& options) {
 CheckReport finished(CheckReport report, const CheckOptions& options) {
   if (options.baseline) {
     const CheckReport old = find_all(*options.baseline, options);
-    for (const Diagnostic& each : old.diagnostics) {
-      if (each.severity == Severity::error)
-        core::throw_error("the baseline does not assemble: {}:{}: {}", each.location.file, each.location.line,
-                          each.message);
-    }
+    require_baseline(old.diagnostics);
     core::subtract_baseline(report, old);
     report.files.insert(report.files.end(), old.files.begin(), old.files.end());
   }

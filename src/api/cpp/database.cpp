@@ -3,6 +3,7 @@
 
 #include "api/cpp/instruction.hpp"
 #include "emulator/matrix/layout.hpp"
+#include "emulator/operation.hpp"
 #include "syntax/explain.hpp"
 
 namespace wavesmith {
@@ -25,7 +26,7 @@ FormOperand describe(const core::Slot& slot) {
           .accepts = describe_operand(slot, slot.dwords)};
 }
 
-Form describe(unsigned form) {
+Form describe(unsigned form, const core::Target& target) {
   const core::Pattern& pattern = core::pattern_of(form);
   Form result{view(core::form_table[form].spelling), encoding_of(form), pattern.size, core::opcode_of(form)};
   for (unsigned i = 0; i < pattern.slot_count; ++i) {
@@ -39,6 +40,7 @@ Form describe(unsigned form) {
     }
   }
   result.traits = traits_of(form);
+  result.operation = core::describe(core::operation_of(target, form));
   return result;
 }
 
@@ -50,7 +52,7 @@ std::vector<std::string_view> mnemonics(const Target& target) { return mnemonics
 
 std::vector<Form> forms(const Target& target, std::string_view mnemonic) {
   std::vector<Form> all;
-  for (const unsigned form : forms_named(to_core(target), mnemonic)) all.push_back(describe(form));
+  for (const unsigned form : forms_named(to_core(target), mnemonic)) all.push_back(describe(form, to_core(target)));
   return all;
 }
 

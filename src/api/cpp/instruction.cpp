@@ -15,6 +15,7 @@
 #include "isa/mnemonics.hpp"
 #include "syntax/operands/high_vgprs.hpp"
 #include "syntax/operands/spare_bits.hpp"
+#include "syntax/operands/symbolic.hpp"
 #include "syntax/print.hpp"
 #include "syntax/printer.hpp"
 
@@ -227,6 +228,17 @@ std::string Instruction::operand_text(std::size_t index) const {
   char* end = put_slot(room.data(), *place.slot,
                        {{state.code, halves, operand_at(state, place).as_inline}, instruction_set(halves)});
   return {room.data(), name_high_vgprs(room.data(), end, state.code, state.banks, halves, place.slot)};
+}
+
+std::vector<OperandField> Instruction::operand_fields(std::size_t index) const {
+  const InstructionState& state = state_of(*this);
+  const core::Slot& slot = *place_of(state, index).slot;
+  if (slot.kind == SlotKind::value || slot.kind == SlotKind::addresses) return {};
+  return fields_of(state.code, slot, state.target);
+}
+
+bool Instruction::operator==(const Instruction& other) const {
+  return std::ranges::equal(bytes(), other.bytes()) && address() == other.address() && target() == other.target();
 }
 
 std::vector<Modifier> Instruction::modifiers() const {

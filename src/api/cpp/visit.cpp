@@ -51,6 +51,13 @@ std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptio
   return std::move(unit.as->diagnostics);
 }
 
+void require_baseline(std::span<const Diagnostic> diagnostics) {
+  for (const Diagnostic& each : diagnostics) {
+    if (each.severity == Severity::error)
+      throw_error("the baseline does not assemble: {}:{}: {}", each.location.file, each.location.line, each.message);
+  }
+}
+
 bool has_error(std::span<const Diagnostic> diagnostics) {
   return std::ranges::any_of(diagnostics, [](const Diagnostic& each) { return each.severity == Severity::error; });
 }

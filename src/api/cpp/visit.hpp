@@ -16,5 +16,7 @@ std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptio
                                     bool only_one = false);
 
 bool has_error(std::span<const Diagnostic> diagnostics);
+/// Throws if a baseline's diagnostics have one.
+void require_baseline(std::span<const Diagnostic> diagnostics);
 
 }  // namespace wavesmith

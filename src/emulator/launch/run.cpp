@@ -2,6 +2,7 @@
 //
 // A GPU holds many workgroups at once, and some kernels count on that: one spins until another has set a flag. So when
 // all of a thread's workgroups only wait, it takes on a further one, and comes back to the others in turn.
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <memory>

@@ -36,7 +36,8 @@ Container::Container(ScannedFile file, std::string name, std::uint64_t decompres
     : name_(std::move(name)),
       found_(naming_errors(name_, [&] { return scan_container(std::move(file), decompressed_limit); })),
       unpacked_(found_.packed.size()) {
-  if (found_.members.empty()) throw_error("{}: there is no AMD GPU code in it:{}", name_, list_candidates(skipped()));
+  if (found_.members.empty())
+    throw NoMatch(format("{}: there is no AMD GPU code in it:{}", name_, list_candidates(skipped())));
   for (std::size_t i = 0; i < found_.members.size(); ++i) {
     if (found_.members[i].target_id.empty()) read_target(i);
   }

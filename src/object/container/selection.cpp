@@ -60,7 +60,7 @@ std::vector<std::size_t> find_by_target(const Container& container, const std::s
   std::vector<std::string> ids;
   ids.reserve(fits.size());
   for (const auto& [id, fit] : fits) ids.emplace_back(id);
-  throw_error("{} has no code for {}; it has code for:{}", container.name(), mcpu, list_candidates(ids));
+  throw NoMatch(format("{} has no code for {}; it has code for:{}", container.name(), mcpu, list_candidates(ids)));
 }
 
 // No target is needed, so the processor may be an unknown one.
@@ -98,7 +98,7 @@ bool has_kernel(const Container& container, std::size_t index, std::string_view 
   const std::vector<std::string_view> views(names.begin(), names.end());
   std::string help = suggestion(name, views);
   if (help.empty() && !names.empty()) help = "; among its kernels are:" + list_candidates(names);
-  throw_error("{} has no kernel '{}'{}{}{}", container.name(), name, mcpu.empty() ? "" : " for ", mcpu, help);
+  throw NoMatch(format("{} has no kernel '{}'{}{}{}", container.name(), name, mcpu.empty() ? "" : " for ", mcpu, help));
 }
 
 }  // namespace

@@ -3,12 +3,14 @@
 #include <tsl/robin_map.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "base/format.hpp"
 #include "base/io/sink.hpp"
 #include "object/kernel/descriptor.hpp"
 #include "object/kernel/kernel_code.hpp"
 #include "object/kernel/pal_stages.hpp"
+#include "object/metadata/tree.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -57,6 +59,26 @@ void take_kernel_code(Kernel& kernel, Bytes bytes) {
   kernel.kernarg_size = get_field(code, "kernarg_segment_byte_size");
 }
 
+MetadataValue plain_value(const MetadataTree& tree, const Datum& datum) {
+  using Kind = MetadataValue::Kind;
+  const auto bits = std::int64_t(datum.value);
+  switch (datum.kind) {
+    case Datum::Kind::negative: return {Kind::integer, bits};
+    case Datum::Kind::natural: return {bits < 0 ? Kind::natural : Kind::integer, bits};
+    case Datum::Kind::boolean: return {Kind::boolean, bits};
+    case Datum::Kind::real: return {.kind = Kind::real, .real = std::bit_cast<double>(bits)};
+    case Datum::Kind::text: return {.kind = Kind::text, .text = std::string(tree.text(datum))};
+    default:
+      if (!datum.is_container()) return {};
+  }
+  MetadataValue value{datum.kind == Datum::Kind::map ? Kind::map : Kind::list};
+  for (const Datum& child : tree.children(datum)) {
+    const bool is_key = value.kind == Kind::map && value.keys.size() == value.items.size();
+    (is_key ? value.keys : value.items).push_back(plain_value(tree, child));
+  }
+  return value;
+}
+
 }  // namespace
 
 std::vector<Kernel> describe_kernels(const ElfFile& file, const Target& target, std::span<const KernelSymbol> symbols,
@@ -100,6 +122,20 @@ std::vector<wavesmith::DescriptorField> descriptor_fields(const Target& target, 
     }
   }
   return fields;
+}
+
+std::vector<MetadataValue> metadata_values(const ElfFile& file, const MetadataLimits& limits) {
+  std::vector<MetadataValue> values;
+  for (const ElfNote& note : file.notes()) {
+    if (!is_metadata(note)) continue;
+    const std::string_view text = text_of(note.data);
+    const MetadataTree tree =
+        note.type == note_hsa_metadata ? parse_yaml(text.substr(0, text.find('\0')), limits, MetadataStyle::as_written)
+        : note.type == note_pal_metadata ? parse_yaml(format("[{}]", pal_pairs_to_text(note.data)), limits)
+                                         : parse_msgpack(note.data, limits);
+    values.push_back(plain_value(tree, tree.root));
+  }
+  return values;
 }
 
 std::string metadata_text(const ElfFile& file, const Target& target, const MetadataLimits& limits) {

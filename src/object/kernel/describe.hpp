@@ -18,5 +18,6 @@ std::vector<wavesmith::DescriptorField> descriptor_fields(const Target& target, 
 
 /// As YAML, with a document for each note.
 std::string metadata_text(const ElfFile& file, const Target& target, const MetadataLimits& limits);
+std::vector<MetadataValue> metadata_values(const ElfFile& file, const MetadataLimits& limits);
 
 }  // namespace wavesmith::core

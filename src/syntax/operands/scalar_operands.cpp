@@ -1,6 +1,8 @@
 // The symbolic operands of scalar instructions: counters, delays, hardware registers and messages.
 #include "codec/controls.hpp"
+#include "isa/dependencies.hpp"
 #include "syntax/operands/symbolic.hpp"
+#include "wavesmith/instruction.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -108,6 +110,12 @@ const NamedValue* find_operation(std::int64_t message, std::int64_t operation, c
   const NamedValue* plain = find_value(operations, operation << operation_position | message, target);
   return plain != nullptr ? plain
                           : find_value(operations, takes_stream | operation << operation_position | message, target);
+}
+
+// The message, its operation and its stream.
+std::array<unsigned, 3> message_parts(unsigned value, const Target& target) {
+  if (!has(target, Feature::message_operations)) return {value & 255, 0, 0};
+  return {value & 15, value >> operation_position & 7, value >> 8 & 3};
 }
 
 bool needs_operation(std::int64_t message, const Target& target) {
@@ -271,10 +279,7 @@ bool read_message(Scanner& scanner, const Slot& slot, std::int64_t& value) {
 }
 
 char* put_message(char* out, const Slot& slot, unsigned value, const Printing& printing) {
-  const bool structured = has(printing.target, Feature::message_operations);
-  const unsigned message = value & (structured ? 15 : 255);
-  const unsigned operation = structured ? value >> 4 & 7 : 0;
-  const unsigned stream = structured ? value >> 8 & 3 : 0;
+  const auto [message, operation, stream] = message_parts(value, printing.target);
   const bool whole = (message | operation << operation_position | stream << 8) == value;
   const NamedValue* named = find_value(names_of(slot), message, printing.target);
   const NamedValue* entry =
@@ -348,6 +353,43 @@ char* put_version(char* out, unsigned value, const Printing& printing) {
     if (open-- > 0) out = put(out, ')');
   }
   return out;
+}
+
+std::vector<OperandField> fields_of(const Instruction& instruction, const Slot& slot, const Target& target) {
+  const auto value = unsigned(read_number(instruction, slot));
+  const auto name = [](const NamedValue* entry) { return entry == nullptr ? "" : view(entry->name); };
+  if (slot.kind == SlotKind::hwreg) {
+    const HardwareBits bits = HardwareBits::unpacked(value);
+    return {{"id", bits.id, name(find_value(names_of(slot), bits.id, target))},
+            {"offset", bits.offset},
+            {"size", bits.size}};
+  }
+  std::vector<OperandField> fields;
+  if (slot.kind == SlotKind::message) {
+    const auto [message, operation, stream] = message_parts(value, target);
+    fields = {{"message", message, name(find_value(names_of(slot), message, target))}};
+    if (needs_operation(message, target))
+      fields.insert(fields.end(),
+                    {{"operation", operation, name(find_operation(message, operation, target))}, {"stream", stream}});
+  } else if (slot.kind == SlotKind::waitcnt || slot.kind == SlotKind::depctr || slot.kind == SlotKind::delay) {
+    for (const NamedValue* field = names_of(slot); field->name.size != 0; ++field) {
+      const unsigned part = gather_bits(value, field->value);
+      if (slot.kind == SlotKind::delay) {
+        fields.push_back({name(field), part, name(find_value(delay_names(slot, field), part, target))});
+      } else if (available(*field, target) && (value & field->value) != field->value) {
+        fields.push_back({name(field), part});
+      }
+    }
+  } else if (has_trait(instruction.form, Trait::stall) && slot.kind == SlotKind::number) {
+    // A wait for a memory counter also proves something of those that come later in the table.
+    for (const WaitRow& row : wait_rows) {
+      const CounterRow& counter = counter_rows[unsigned(row.counter)];
+      if (available(row, target) && row.waiter.admits(instruction.form) && !counter.alu &&
+          (!counter.replay || fields.empty()) && (value & row.mask) != row.mask)
+        fields.push_back({counter.name, gather_bits(value, row.mask)});
+    }
+  }
+  return fields;
 }
 
 }  // namespace wavesmith::core

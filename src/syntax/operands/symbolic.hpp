@@ -4,6 +4,10 @@
 #include "base/put.hpp"
 #include "syntax/scanner.hpp"
 
+namespace wavesmith {
+struct OperandField;
+}
+
 namespace wavesmith::core {
 
 /// What a writer may need beside the number.
@@ -28,6 +32,8 @@ inline char* put_signed_hex(char* out, std::int64_t value) {
 bool read_plain(Scanner& scanner, const Slot& slot, std::int64_t& value);
 
 // scalar_operands.cpp
+/// The parts of a wait, a delay, a hardware register or a message.
+std::vector<OperandField> fields_of(const Instruction& instruction, const Slot& slot, const Target& target);
 bool read_waitcnt(Scanner& scanner, const Slot& slot, std::int64_t& value);
 char* put_waitcnt(char* out, const Slot& slot, unsigned value, const Printing& printing);
 bool read_depctr(Scanner& scanner, const Slot& slot, std::int64_t& value);
