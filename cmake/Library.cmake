@@ -40,7 +40,8 @@ target_link_libraries(wavesmith_core PUBLIC tsl::robin_map ${WAVESMITH_DEPENDENC
 set_source_files_properties(src/api/cpp/version.cpp PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
 
 # Code that runs once for a file or a message is compiled for size, as the command line is.
-foreach(folder api/c assembler/kernel base/io disassembler/diff object/container object/container/host report)
+foreach(folder analysis/mending api/c assembler/kernel base/io disassembler/diff emulator emulator/launch
+        object/container object/container/host report)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
   list(APPEND cold_sources ${sources})
 endforeach()

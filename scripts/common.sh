@@ -10,7 +10,7 @@ build_packages=(
   robin-map-dev zlib1g-dev
 )
 test_packages=(make libgtest-dev libgmock-dev libamd-comgr-dev llvm-22 llvm-22-dev llvm-19 lld-22 clang-22 clang-tools-22 python3)
-package_packages=(ccache dpkg-dev file python3-dev python3-venv)
+package_packages=(ccache clang-22 lld-22 dpkg-dev file python3-dev python3-venv)
 sanitizer_packages=(libclang-rt-22-dev)
 bench_packages=(libbenchmark-dev liblld-22-dev time)
 lint_packages=(clang-format-22 clang-tidy-22 git python3-dev python3-venv shellcheck)

@@ -19,6 +19,8 @@ void visit_object(const CodeObject& object, const CheckOptions& options, const P
 
 std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options, const InputVisitor& take,
                                     std::vector<std::string>& files, bool only_one) {
+  if (options.input.insert_waits)
+    throw_error("`insert_waits` is only for assembling: do that first, and pass the result");
   const std::string name = display_name(input);
   if (!input.contents && input.name != "-") files.push_back(input.name);
   const bool read_in_parts = !input.contents && names_container(input.name);

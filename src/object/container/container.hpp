@@ -16,6 +16,7 @@
 #include "object/container/inventory.hpp"
 #include "object/container/scanner.hpp"
 #include "object/elf/outline.hpp"
+#include "wavesmith/diagnostic.hpp"
 
 namespace wavesmith::core {
 
