@@ -131,7 +131,7 @@ nb::object plain_data(const MetadataValue& value) {
     if (value.keys[i].kind >= list) throw Error("a key of the metadata is a list or a map");
     items[plain_data(value.keys[i])] = plain_data(value.items[i]);
   }
-  return std::move(items);
+  return items;
 }
 
 nb::tuple symbols_of(const CodeObject& object) {

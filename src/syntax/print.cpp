@@ -4,6 +4,7 @@
 
 #include "codec/image.hpp"
 #include "syntax/print_plain.hpp"
+#include "syntax/sure_text.hpp"
 
 namespace wavesmith::core {
 namespace {
@@ -266,6 +267,7 @@ char* print_explicitly(char* out, const Instruction& instruction, const Target& 
 }
 
 char* print_exactly(char* out, const Instruction& instruction, const Target& target, std::string_view symbolic) {
+  if (has_sure_text(instruction, target)) return print_instruction(out, instruction, target, symbolic);
   for (const bool exact : {false, true}) {
     Printer printer{{instruction, target, exact}, instruction_set(target)};
     char* end = put_instruction(out, printer);

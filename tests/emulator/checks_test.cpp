@@ -77,6 +77,14 @@ TEST(RunRaces, WavesMayStoreTheSameValueAndUpdateAtomically) {
   EXPECT_THAT(on_cdna(sum + "ds_read_b32 v2, v3 | s_waitcnt 0"), HasSubstr("lds-race@5<7"));
 }
 
+TEST(RunRaces, ALoopOfCompareAndSwapMayStartWithALoad) {
+  const std::string start = "v_and_b32 v3, 0xfc, v1 | ds_write_b32 v3, v3 | s_waitcnt 0 | s_barrier | ";
+  const std::string load = "ds_read_b32 v2, v3 | s_waitcnt 0 | ",
+                    swap = "ds_cmpst_rtn_b32 v4, v3, v3, v0 | s_waitcnt 0 | ";
+  EXPECT_EQ(on_cdna(start + load + swap), "");
+  EXPECT_THAT(on_cdna(start + swap + load), HasSubstr("lds-race"));
+}
+
 TEST(RunRaces, OnlyWhatComesBeforeTheSignalIsOrdered) {
   const std::string write = "ds_store_b32 v1, v0 | s_wait_dscnt 0 | ", signal = "s_barrier_signal -1 | ";
   const std::string read = "s_barrier_wait -1 | v_xor_b32 v3, 0x1fc, v1 | ds_load_b32 v2, v3 | s_wait_dscnt 0";
@@ -101,6 +109,9 @@ TEST(RunBounds, LdsEndsWhereTheLaunchSays) {
   EXPECT_EQ(found_in("gfx950", last), "out-of-bounds@2");
   EXPECT_EQ(found_in("gfx950", last, {.lds = 4}), "");
   EXPECT_EQ(found_in("gfx950", last, {.unchecked = true}), "");
+  EXPECT_EQ(found_in("gfx1250", "v_mov_b32 v2, 0x7fffffff | global_load_async_to_lds_b32 v2, v1, s[6:7] offset:4096"),
+            "");
+  EXPECT_EQ(on_cdna("v_mov_b32 v2, -4 | ds_write_b32 v2, v0"), "out-of-bounds@2");
   EXPECT_EQ(on_cdna("v_mov_b32 v2, 0 | scratch_store_dword off, v0, s0 offset:32"), "out-of-bounds@2");
 }
 

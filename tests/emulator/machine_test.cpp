@@ -34,6 +34,11 @@ TEST(Machine, ShortLoadsExtend) {
                  [](unsigned i) { return (1000 + i) << 16 | 7; });
 }
 
+TEST(Machine, HalvesAreHalvesHoweverTheyWereWritten) {
+  // v_mov_b16 v2.h, v0.l
+  expect_results("gfx1200", "v_mov_b32 v2, 7\n.long 0x7f043900", [](unsigned i) { return i << 16 | 7; });
+}
+
 TEST(Machine, AtomicsUpdateAsTheirNamesSay) {
   const auto expect_update = [](const std::string& atomic, auto expected) {
     expect_results(

@@ -118,7 +118,7 @@ TEST(Dialects, IllegalScaleFormatsAreRefused) {
   const std::string narrow = wmma +
                              "v[8:15], v[24:31], v[0:7], v50, v51 matrix_a_fmt:MATRIX_FMT_FP4 "
                              "matrix_b_fmt:MATRIX_FMT_FP4 matrix_a_scale_fmt:MATRIX_SCALE_FMT_E4M3";
-  EXPECT_THAT(in_version(24, "gfx1250", wide), HasSubstr("takes only scales of MATRIX_SCALE_FMT_E8"));
+  EXPECT_THAT(in_version(22, "gfx1250", wide), HasSubstr("takes only scales of MATRIX_SCALE_FMT_E8"));
   EXPECT_THAT(in_version(24, "gfx1250", narrow, stand_in), HasSubstr("the same format"));
   EXPECT_THAT(in_version(22, "gfx1250", narrow + " matrix_b_scale_fmt:MATRIX_SCALE_FMT_E4M3"),
               Not(StartsWith("error")));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/format.hpp"
 #include "cli/frame/terminal.hpp"
 #include "object/container/container.hpp"
 

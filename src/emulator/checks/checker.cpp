@@ -25,6 +25,17 @@ std::optional<Severity> overwriting(const Notes& notes, const CountRow& earlier)
   return Severity::error;
 }
 
+// The hardware drops what lies outside LDS, and Triton and Tensile mask a lane by giving it these addresses.
+bool masks_lane(std::uint32_t address) { return address == 0x7fff'ffff || address >> 20 == 0xf; }
+
+// A loop of compare-and-swap starts with a plain load, and tries again if that was out of date.
+bool starts_retry_loop(const Notes& load, const Notes& atomic) {
+  constexpr std::uint64_t longest_loop = 1024;
+  const auto data = std::ranges::count_if(atomic.touches, [](const Touch& each) { return each.is(Role::data); });
+  const bool compares = data == 2 || (atomic.is(Trait::flat) && atomic.touches[0].is(Role::written));
+  return !load.is(Trait::store) && atomic.is(Trait::atomic) && compares && atomic.address - load.address < longest_loop;
+}
+
 }  // namespace
 
 Checker::Checker(Workgroup& group, Code& code, unsigned waves)
@@ -196,6 +207,7 @@ void Checker::issue(const Notes& notes, LaneMask lanes) {
 
 void Checker::report_race(const Transfer& transfer, const Race& race) {
   const Notes* cause = code_.notes_by_number(race.number);
+  if (cause != nullptr && (starts_retry_loop(*notes_, *cause) || starts_retry_loop(*cause, *notes_))) return;
   const std::string_view action = transfer.kind == Transfer::Kind::load    ? "read"
                                   : transfer.kind == Transfer::Kind::store ? "written"
                                                                            : "updated";
@@ -233,9 +245,11 @@ void Checker::access_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, c
   const LdsWatch::Outcome outcome = lds.access(wave, *notes_, transfer, lanes, addresses, group_.lds.data(), footprint);
   if (outcome.race) report_race(transfer, *outcome.race);
   const std::uint32_t size = group_.dispatch.lds_size;
-  if (outcome.outside != 0) {
-    const auto lane = unsigned(std::countr_zero(outcome.outside));
+  for (LaneMask rest = outcome.outside; rest != 0; rest &= rest - 1) {
+    const auto lane = unsigned(std::countr_zero(rest));
+    if (masks_lane(addresses.low->lane[lane])) continue;
     report_outside(wave, transfer, lane, std::uint32_t(addresses[lane]), "the workgroup's LDS", size);
+    break;
   }
 
   UnsetBits& registers = own_->registers;

@@ -190,6 +190,7 @@ Dispatch::Dispatch(const LoadedProgram& program, const Launch& asked)
       m0(m0_code(target)),
       flat_scratch(flat_scratch_of(target) < first_constant_code ? flat_scratch_of(target) : 0),
       named_barriers(field(named_barrier_count) * named_barrier_block) {
+  target.true16 = has(target, Feature::true16);  // as the hardware reads a 16-bit operand, however it was written
   refuse_faults(program, kernel.name);
   lay_out_grid(*this);
   size_lds(*this);

@@ -75,7 +75,15 @@ struct FlatCopy {
 void run_flat_copy(Wave& wave, const FlatCopy& step) {
   const bool loads = step.memory.transfer.kind == Transfer::Kind::load;
   if (!loads) access_lds_end(wave, step.lds);
-  run_flat(wave, step.memory);
+  // A lane whose place lies beyond LDS loads nothing.
+  LaneMask lanes = wave.exec();
+  for_each_lane(loads && step.lds.address.is(Operand::Kind::vector) ? lanes : 0, [&](unsigned lane) {
+    if (wave.vector[step.lds.address.index].lane[lane] + step.lds.offset >= wave.control->group->lds.size())
+      lanes &= ~lane_bit(lane);
+  });
+  OwnAddresses own;
+  const FlatAddressing& addressing = step.memory.addressing;
+  access_segment(wave, addressing.segment, step.memory.transfer, lanes, addresses_of(wave, addressing, own));
   if (loads) access_lds_end(wave, step.lds);
 }
 
