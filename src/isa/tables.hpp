@@ -47,6 +47,7 @@ struct Pattern {
   bool always_marked;     // it prints more than plain operands even with those bits at their presets
   bool checks_modifiers;  // some encodings of a modifier are invalid
   bool varying_widths;    // other fields decide the size of an operand
+  bool has_plain_text;    // its text leads back to it, and has no operand that syntax/sure_text.hpp cannot judge
   std::uint16_t layout;   // in layout_fields
   std::uint16_t quick;    // in quick_patterns, whose first passes nothing
 };

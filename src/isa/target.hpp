@@ -43,6 +43,7 @@ struct Target {
   Os os = Os::amdhsa;
   std::uint8_t code_object_version = 6;
   Dialect dialect;
+  std::uint8_t padding = 0;  // the public Target compares bytes
 
   bool operator==(const Target&) const = default;
 };

@@ -5,7 +5,6 @@
 #include "base/format.hpp"
 #include "base/naming_errors.hpp"
 #include "base/spelling.hpp"
-#include "object/container/container.hpp"
 #include "object/elf/writer.hpp"
 #include "object/kernel/lookup.hpp"
 #include "program/source_map.hpp"

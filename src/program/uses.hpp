@@ -22,8 +22,8 @@ struct Use {
   std::uint16_t code = 0;
   std::uint16_t roles = 0;  // of Role
   std::uint8_t dwords = 1;
-  std::uint8_t halves : 2 = both_halves;
-  BankField bank_field : 3;
+  std::uint8_t halves = both_halves;
+  BankField bank_field = BankField::none;
 
   [[nodiscard]] bool is(Role role) const { return (roles & mask_of(role)) != 0; }
   [[nodiscard]] unsigned end() const { return code + dwords; }

@@ -27,7 +27,6 @@ bool is_sure_constant(const Reading& reading, const Slot& slot, Value value) {
 
 [[gnu::always_inline]] inline bool is_sure_value(Reading& reading, const Slot& slot) {
   const Value value = read_value(reading.instruction, slot, reading.target);
-  if ((slot.flags & mask_of(SlotFlag::echo, SlotFlag::quiet_modifiers, SlotFlag::optional)) != 0) return false;
   if (value.dwords == 0) return !is_vector(value.code) || value.code == first_vgpr_code;
   const unsigned value_class = class_of(value.code, reading.set);
   if ((value_class & slot.accepts) == 0) return false;
@@ -37,7 +36,10 @@ bool is_sure_constant(const Reading& reading, const Slot& slot, Value value) {
   if (value.code < reading.set.sgpr_count)
     return value.code % scalar_alignment(value.dwords) == 0 && value.code + value.dwords <= reading.set.sgpr_count;
   if (value.code == vcc_code || value.code == exec_code) return value.dwords <= 2;
-  if (value.code < first_constant_code) return value.dwords == 1 && value_class != mask_of(ValueClass::sgpr);
+  if (value.code < first_constant_code) {
+    return value.dwords == 1 && value_class != mask_of(ValueClass::sgpr) &&
+           available(special_registers[reading.set.special[0][value.code]], reading.target);
+  }
   return (value_class & constant_classes) != 0 && is_sure_constant(reading, slot, value);
 }
 
@@ -50,10 +52,8 @@ bool is_sure_number(const Instruction& instruction, const Slot& slot) {
   const Instruction& instruction = reading.instruction;
   for (unsigned i = 0; i < pattern.operand_count; ++i) {
     const Slot& slot = slot_of(pattern, i);
-    if (slot.kind == SlotKind::value
-            ? !is_sure_value(reading, slot)
-            : slot.kind != SlotKind::branch && slot.kind != SlotKind::word && !is_sure_number(instruction, slot))
-      return false;
+    if (slot.kind == SlotKind::value && !is_sure_value(reading, slot)) return false;
+    if (slot.kind == SlotKind::number && !is_sure_number(instruction, slot)) return false;
   }
   if (is_plain(instruction, pattern)) return true;
   for (unsigned i = pattern.operand_count; i < pattern.slot_count; ++i) {
@@ -67,10 +67,11 @@ bool is_sure_number(const Instruction& instruction, const Slot& slot) {
 
 bool has_sure_text(const Instruction& instruction, const Target& target) {
   const Pattern& pattern = pattern_of(instruction.form);
-  if (pattern.size > 8 || !available(pattern, target)) return false;
+  if (!pattern.has_plain_text || !available(pattern, target)) return false;
   std::uint64_t usual = form_table[instruction.form].bits[0], used = pattern.used[0];
   if (has(target, Quirk::fill_unused_sources)) usual ^= std::uint64_t{pattern.fill} << 32;
   if (instruction.second != 0) {
+    if (!pattern_of(instruction.second).has_plain_text) return false;
     usual |= form_table[instruction.second].bits[0];
     used |= pattern_of(instruction.second).used[0];
   }

@@ -133,7 +133,7 @@ TEST(Fix, KeepsTheCallingConvention) {
   expect_waits("gfx906", R"(
 .type f, @function
 f:
-+ s_waitcnt vmcnt(0) lgkmcnt(0)
++ s_waitcnt vmcnt(0) lgkmcnt(0) expcnt(0)
   ds_read_b32 v0, v0
 + s_waitcnt lgkmcnt(0)
   s_setpc_b64 s[30:31])");
@@ -286,7 +286,7 @@ TEST_F(FixCommand, ReplacesOnlyItsOwnSource) {
 }
 
 TEST_F(FixCommand, WritesNothingAfterAnError) {
-  write("k.s", "ds_read_b32 v2, v0\nv_mov_b32 v3, v2\n");
+  write("k.s", ".type f,@function\nf: ds_read_b32 v2, v0\nv_mov_b32 v3, v2\n");
   write("out.s", "old");
   EXPECT_THAT(run("wavesmith fix --mcpu gfx942 k.s -o out.s").err, HasSubstr("[runs-off-end]"));
   EXPECT_EQ(read("out.s"), "old");

@@ -83,7 +83,7 @@ g:
 
 ; on gfx906 (what only an unknown jump reaches starts with nothing outstanding)
   ds_read_b32 v3, v0
-  s_setpc_b64 s[4:5]
+  s_setpc_b64 s[4:5]                 ; pedantic warning unfollowed: s_waitcnt lgkmcnt(0)
   ds_read_b32 v1, v3
   v_mov_b32 v2, v1                   ; error missing-wait: s_waitcnt lgkmcnt(0)
   s_endpgm

@@ -108,7 +108,7 @@ std::vector<Fault> faults() {
       {"gfx900", kernel("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, table@gotpcrel32@lo+4") + table, "symbol-type",
        "'table'", "s_add_u32"},
       {"gfx900", kernel("v_mov_b32 v8, 0"), "register-count", "at least 9", "v_mov_b32 v8"},
-      {"gfx900", kernel(".long 0x7e100280"), "register-count", "v8 is used", ".amdhsa_kernel k"},
+      {"gfx900", kernel(".long 0x7e100280"), "register-count", "v8 is used", ".long"},
       {"gfx900", kernel("s_mov_b32 s16, 0"), "register-count", "only 16 SGPRs", "s_mov_b32 s16"},
       {"gfx900", kernel("s_mov_b64 vcc, s[14:15]"), "register-count", "14 SGPRs besides VCC", "s_mov_b64"},
       {"gfx908", kernel("v_accvgpr_write_b32 a8, 0"), "register-count", "8 AGPRs", "v_accvgpr"},

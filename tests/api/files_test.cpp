@@ -84,7 +84,7 @@ TEST_F(Reading, AFileThatIsReplacedGivesItsOldBytes) {
 
 TEST_F(Reading, WarningsAboutASourceReachCallersWithoutACallback) {
   const Assembly assembly =
-      assemble(".section .eh_frame,\"a\"\n.long 0", {.target = {"gfx900"}, .output = Output::object});
+      assemble(".section .eh_frame,\"a\"\n.long 99", {.target = {"gfx900"}, .output = Output::object});
   const Disassembly result = disassemble(Binary::view(assembly.bytes), {.source = true}, {[](std::string_view) {}});
   EXPECT_THAT(result.warnings, testing::ElementsAre(HasSubstr(".eh_frame is kept as data")));
 

@@ -47,7 +47,7 @@ TEST(CTools, ListsOwnWhatTheyShow) {
   EXPECT_EQ(notes->items[0]->items[0]->count, 1);
   EXPECT_EQ(functions->items[0]->size, 8);
   EXPECT_STREQ(forms->items[0]->operands[1]->name, "src0");
-  EXPECT_THAT(forms->items[0]->operation, HasSubstr("src0 + src1"));
+  EXPECT_THAT(forms->items[0]->operation, HasSubstr("a + b"));
   for (const void* list : std::initializer_list<const void*>{symbols, notes, functions, forms})
     wavesmith_list_free(list);
 }

@@ -208,8 +208,12 @@ TEST_P(Idioms, EachEditIsRightOrRefused) {
     for (int round = 0; round < 40; ++round) {
       const std::string text = edited(source.text, random);
       const Assembly result = assemble(text, {});
-      if (result.ok) ASSERT_EQ(traces_of(result.bytes), wanted) << text;
-      if (!result.ok) ASSERT_THAT(result.diagnostics.at(0).message, HasSubstr("pinned")) << text;
+      if (result.ok) {
+        ASSERT_EQ(traces_of(result.bytes), wanted) << text;
+      }
+      if (!result.ok) {
+        ASSERT_THAT(result.diagnostics.at(0).message, HasSubstr("pinned")) << text;
+      }
       refused += result.ok ? 0 : 1;
     }
     EXPECT_EQ(refused == 0, GetParam().follows) << source.text;

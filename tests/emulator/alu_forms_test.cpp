@@ -90,7 +90,7 @@ TEST(Alu, EachFormGivesTheSameBitsAtEveryWidth) {
       try {
         check_sample(*sample, target, waves, random);
       } catch (const core::emulator::Stop& stop) {
-        EXPECT_THAT(stop.message, testing::HasSubstr("graphics")) << sample->text;
+        EXPECT_THAT(stop.message, testing::ContainsRegex("graphics|lane mask is no register")) << sample->text;
       }
     }
   }

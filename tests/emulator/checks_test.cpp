@@ -74,7 +74,7 @@ TEST(RunRaces, WavesMayStoreTheSameValueAndUpdateAtomically) {
   EXPECT_EQ(on_cdna(same + "ds_read_b32 v2, v3 | s_waitcnt 0"), "");
   const std::string sum = same + "s_waitcnt 0 | s_barrier | ds_add_u32 v3, v0 | s_waitcnt 0 | ";
   EXPECT_EQ(on_cdna(sum + "s_barrier | ds_read_b32 v2, v3 | s_waitcnt 0"), "");
-  EXPECT_THAT(on_cdna(sum + "ds_read_b32 v2, v3 | s_waitcnt 0"), HasSubstr("lds-race@5<7"));
+  EXPECT_THAT(on_cdna(sum + "ds_read_b32 v2, v3 | s_waitcnt 0"), HasSubstr("lds-race@7<5"));
 }
 
 TEST(RunRaces, ALoopOfCompareAndSwapMayStartWithALoad) {

@@ -68,7 +68,7 @@ TEST(Generator, NamesTheLineOfEachFault) {
       {quirk + "no . yes\n", "22: error: only a layer can have '.'"},
       {quirk + "no yes\n", "22: error: a quirk needs a cell for each version"},
       {quirk + "no yes . other=no\n", "22: error: 'other=no' is not LAYER=CELL"},
-      {"counter lost\n  wait third\n", "19: error: no instruction is named 'third'"},
+      {"counter lost\n  wait third\n", "19: error: 'third' is no trait"},
       {"layout spare 32 0:31=0\n", "18: error: nothing uses layout spare"},
       {"layout holed 32 op=0:30\nfamily odd\n  form plain holed\ntable odd\n  third = old:0\n",
        "18: error: bit 31 is unassigned"},

@@ -195,7 +195,9 @@ TEST_F(Pack, HostFilesStillRun) {
         put("host", result);
         expect_shown(start, result);
       }
-      if (kind == "-shared") EXPECT_LT(get("host").size(), size + first.size() + second.size() + 12'000);
+      if (kind == "-shared") {
+        EXPECT_LT(get("host").size(), size + first.size() + second.size() + 12'000);
+      }
       const File result = get("host");
       EXPECT_EQ(status_of("llvm-readelf-22 -a host 2>&1 >/dev/null | grep ."), 1);
       for (const std::string strip : {"llvm-strip-22", "strip"}) {

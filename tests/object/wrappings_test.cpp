@@ -192,7 +192,9 @@ TEST(Processors, EachNamesAGenericTargetOfItsOwnVersion) {
   for (unsigned i = 0; i < processor_count; ++i) {
     const Target target = default_target(i);
     const int number = value_of(target, Property::generic_elf_number);
-    if (has(target, Feature::generic_target)) EXPECT_EQ(number, processor_of(target).elf_machine);
+    if (has(target, Feature::generic_target)) {
+      EXPECT_EQ(number, processor_of(target).elf_machine);
+    }
     if (number == 0) continue;
     const Target generic = find_processor_by_elf_machine(number).value();
     EXPECT_TRUE(has(generic, Feature::generic_target) && processor_of(generic).major == processor_of(target).major)

@@ -30,7 +30,7 @@ TEST(SureText, AlwaysReadsBack) {
   static std::mt19937 random(24);
   std::size_t sure = 0, all = 0, failures = 0;
   for (const Target& set : distinct_targets()) {
-    Target target = at_least_llvm(in_dialect(set, Dialect()), llvm_versions[random() % llvm_versions.size()]);
+    Target target = at_least_llvm(in_dialect(set, Dialect()), llvm_versions[random() % std::size(llvm_versions)]);
     target.true16 = has(target, Feature::true16);
     for (const unsigned form : leading_forms(target)) {
       const std::optional<Sample> sample = random() % 4 == 0 ? sample_form(form, set, random) : std::nullopt;

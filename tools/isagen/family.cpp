@@ -89,6 +89,17 @@ Summary summarise(const std::vector<BuiltSlot>& slots) {
   return summary;
 }
 
+// Without an operand, nothing would tell a long form's text from the short one's.
+bool has_plain_text(const std::vector<BuiltSlot>& operands, unsigned suffix) {
+  using enum wavesmith::core::SlotKind;
+  const auto is_plain = [](const BuiltSlot& each) {
+    const auto doubtful = wavesmith::core::mask_of(SlotFlag::echo, SlotFlag::quiet_modifiers, SlotFlag::optional);
+    const auto kind = each.slot.kind;
+    return (each.slot.flags & doubtful) == 0 && (kind == value || kind == number || kind == branch || kind == word);
+  };
+  return std::ranges::all_of(operands, is_plain) && (!operands.empty() || suffix == 0);
+}
+
 struct PatternBuilder {
   Scope scope;
   const Layout& layout;
@@ -187,7 +198,8 @@ struct PatternBuilder {
                low_words(presets | (values & kept & ~used & ~pinned)), shape.dialects, flips, rules, required,
                pools.slot_lists.add_run(list), unsigned(operands.size()), unsigned(list.size()), layout.size / 8,
                "Suffix" + braces(suffix), "Pairing" + braces(pairing), always_marked, checks_modifiers, varying_widths,
-               add_layout(layout, pools), shape.quick));
+               shape.assembles && layout.size <= 64 && has_plain_text(operands, suffix), add_layout(layout, pools),
+               shape.quick));
     return shape;
   }
 };

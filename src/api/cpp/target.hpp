@@ -13,6 +13,8 @@ struct TargetAccess {
   static constexpr std::size_t set_offset = sizeof(core::Target);
   static_assert(set_offset + sizeof(std::uint16_t) <= sizeof(Target::state_));
 
+  static_assert(std::has_unique_object_representations_v<core::Target>);
+
   static core::Target unpack(const Target& target) { return core::load<core::Target>(target.state_.data()); }
 
   static Target pack(const core::Target& target) {

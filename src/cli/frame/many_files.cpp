@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/format.hpp"
+#include "base/naming_errors.hpp"
 #include "cli/frame/terminal.hpp"
 #include "object/container/container.hpp"
 

@@ -147,10 +147,22 @@ WIDTH void run_plain(Wave& wave, const Step& step) {
   }
 }
 
+// The commonest step of all needs no frame of its own.
+void run_simplest(Wave& wave, const Step& step) {
+  if (wave.exec() != wave.all_lanes) return run_plain<0, true, false>(wave, step);
+  const auto& plain = step.get<PlainStep>();
+  const auto source = [&](Place place) {
+    return (place.space == Place::Space::constant ? plain.constants : wave.vector) + place.index;
+  };
+  plain.loop(wave.vector + plain.result, source(plain.sources[0]), source(plain.sources[1]), source(plain.sources[2]),
+             0, {wave.lanes, plain.mode});
+}
+
 template <unsigned scalar_dwords>
 Loops::Run plain_with(bool has_result, bool has_flags) {
   if (!has_result) return run_plain<scalar_dwords, false, true>;
-  return has_flags ? run_plain<scalar_dwords, true, true> : run_plain<scalar_dwords, true, false>;
+  if (has_flags) return run_plain<scalar_dwords, true, true>;
+  return scalar_dwords == 0 ? run_simplest : run_plain<scalar_dwords, true, false>;
 }
 
 Loops::Run plain_runner(unsigned scalar_dwords, bool has_result, bool has_flags) {

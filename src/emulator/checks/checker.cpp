@@ -257,8 +257,9 @@ void Checker::access_lds(Wave& wave, const Transfer& transfer, LaneMask lanes, c
   if (transfer.kind == store ? !has_unset : !outcome.read_unset && !(is_copy && has_unset)) return;
   const Transfer plain = transfer.kind == atomic ? make_transfer(load, transfer.index, transfer.bytes) : transfer;
   const Origin origin{transfer.kind == store ? 0 : notes_->address, 0, Origin::Kind::in_lds};
-  registers.mirror(transfer.index, transfer.dwords(), origin,
-                   [&](Wave& shadow) { move_in_lds(shadow, plain, lanes, addresses, {lds.unset.data(), 0, size}); });
+  registers.mirror(transfer.index, transfer.dwords(), origin, [&](Wave& shadow) {
+    move_in_lds(shadow, plain, lanes, addresses, lds.unset_bits(transfer.kind == store));
+  });
 }
 
 void Checker::access_scratch(const Transfer& transfer, LaneMask lanes, const Lanes& places, const Scratch& scratch) {

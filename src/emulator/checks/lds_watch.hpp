@@ -11,8 +11,12 @@
 //   ds_write_b32   stamp 2       ds_read_b32   is after stamp 1, and races with stamp 2
 //
 // A copy between memory and LDS has a stamp that no clock passes, until its wave has waited for it.
+//
+// Most reads come after a barrier, and are followed by another before anything is written near them. Such a read is
+// only logged, and leaves its stamps if an unordered write falls within its extent.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -41,7 +45,7 @@ class LdsWatch {
  public:
   LdsWatch(std::uint32_t size, unsigned waves);
 
-  void start();
+  void start(unsigned waves);
 
   struct Outcome {
     std::optional<Race> race;
@@ -55,12 +59,17 @@ class LdsWatch {
   void finish(unsigned wave, const Footprint& footprint);
 
   void signal(unsigned wave, unsigned barrier) { release(wave, arrivals_[barrier]); }
+  void end(unsigned wave) {
+    signal(wave, 0);
+    live_ &= ~(1U << wave);
+  }
   /// The barrier has completed, with the wave among its members.
   void pass(unsigned wave, unsigned barrier) { pending_[wave][barrier == 0 ? 0 : 1] = arrivals_[barrier]; }
   /// The wave is done with waiting for it.
   void resume(unsigned wave, unsigned barrier) { acquire(wave, pending_[wave][barrier == 0 ? 0 : 1]); }
 
-  std::vector<std::uint8_t> unset;  // the bits of each byte
+  /// The unset bits of each byte, for a step that loads or stores them.
+  Window unset_bits(bool stores);
 
  private:
   using Clock = std::array<std::uint64_t, max_waves>;
@@ -77,6 +86,26 @@ class LdsWatch {
     std::uint32_t readers = 0, writers = 0;
     bool is_atomic = false, is_barrier = false;  // the last write
   };
+  struct Extent {
+    std::uint32_t first = ~0U, end = 0;
+
+    [[nodiscard]] bool overlaps(Extent other) const { return first < other.end && other.first < end; }
+    void add(Extent other) { *this = {std::min(first, other.first), std::max(end, other.end)}; }
+  };
+  struct LoggedRead {
+    std::uint64_t time;
+    LaneMask lanes;
+    std::uint32_t number, base, bytes;
+    Extent extent;
+    Lanes addresses;
+  };
+  // What a wave has done that another may not have heard of yet.
+  struct Recent {
+    Extent written, logged;
+    std::uint64_t write_time = 0;
+    std::size_t unfinished_dwords = 0;
+    std::vector<LoggedRead> log;
+  };
   struct Visit;
 
   [[nodiscard]] Stamp& stamp(unsigned wave, bool wrote, std::uint32_t dword) const;
@@ -85,11 +114,23 @@ class LdsWatch {
   void synchronize(const Visit& visit, LaneMask lanes, const Addresses& addresses);
   void read(Visit& visit, std::uint32_t dword, unsigned bytes);
   void write(Visit& visit, std::uint32_t dword, unsigned bytes, unsigned unchanged);
+  void leave_stamp(unsigned wave, bool wrote, std::uint32_t dword, unsigned bytes, std::uint64_t time,
+                   std::uint32_t number);
   void leave_stamp(Visit& visit, bool wrote, std::uint32_t dword, unsigned bytes);
-  LaneMask skip_known_reads(Visit& visit, LaneMask lanes, const Addresses& addresses) const;
+  [[nodiscard]] bool all_have_heard(unsigned wave, std::uint64_t time) const;
+  [[nodiscard]] bool may_be_unset(Extent extent);
+  bool log_read(Visit& visit, LaneMask lanes, const Addresses& addresses, Extent extent);
+  void stamp_log(unsigned wave);
+  void prepare_write(const Visit& visit, Extent extent);
+  LaneMask write_own_dwords(const Visit& visit, LaneMask lanes, const Addresses& addresses);
+  void visit_lane(Visit& visit, const Wave& wave, std::uint32_t start, const std::uint8_t* contents);
 
   std::uint32_t size_;
   unsigned waves_;
+  std::uint32_t live_ = 0;  // the waves that have not ended
+  std::vector<std::uint8_t> unset_;
+  std::vector<std::uint8_t> is_set_;  // of each chunk of that, if it is known to be
+  std::vector<Recent> recent_;
   std::vector<Cell> cells_;
   MemoryBlock stamps_;
   std::vector<Clock> clocks_;

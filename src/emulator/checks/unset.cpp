@@ -138,7 +138,9 @@ void UnsetBits::compute(Wave& wave, const Step& step, const Notes& notes, LaneMa
   std::optional<unsigned> source;
   bool keeps_unset = false;
   for (const Touch& touch : notes.touches) {
-    if (touch.is(Role::read) && !source) source = first_unset(touch, lanes);
+    // What a result keeps of its old value is only passed over.
+    if (touch.is(Role::read) && !source && (notes.overwrites || !touch.is(Role::written)))
+      source = first_unset(touch, lanes);
     if (touch.is(Role::written) && !notes.overwrites) keeps_unset |= first_unset(touch, wave.all_lanes).has_value();
   }
   if (!source && !keeps_unset) {

@@ -24,9 +24,13 @@ bool is_relative(const Instruction& instruction) {
   return has_trait(instruction.form, Trait::relative_source) || has_trait(instruction.form, Trait::relative_result);
 }
 
-bool ends_block(const Decoded& decoded) {
+bool is_idle(const Decoded& decoded) {
   const Operation& operation = operation_of(decoded.target, decoded.instruction.form);
-  return operation.unit == ExecutionUnit::control && operation.as<ControlNative>() != ControlNative::idle;
+  return operation.unit == ExecutionUnit::control && operation.as<ControlNative>() == ControlNative::idle;
+}
+
+bool ends_block(const Decoded& decoded) {
+  return operation_of(decoded.target, decoded.instruction.form).unit == ExecutionUnit::control && !is_idle(decoded);
 }
 
 bool writes(const Decoded& decoded, unsigned code) {
@@ -145,7 +149,7 @@ void Code::fill(Block& block) {
     const Bytes bytes = dispatch_.image.code_at(block.end);
     Instruction instruction;
     const bool is_instruction = decode(bytes, dispatch_.target, instruction);
-    if (!steps.empty() && (bytes.empty() || (is_instruction && is_relative(instruction)))) break;
+    if (block.instructions != 0 && (bytes.empty() || (is_instruction && is_relative(instruction)))) break;
     const Decoded next = decoded(instruction, block.end, block);
     notes.push_back({.address = block.end});
     try {
@@ -164,8 +168,19 @@ void Code::fill(Block& block) {
       steps.push_back(make_step<throw_stop>(next, kept));
       goes_on = false;
     }
+    // A finding about what follows a block is given at its last step.
+    if (goes_on && is_idle(next) && notes.back().touches.empty() && notes.back().waits.empty() &&
+        notes.back().counts.empty() && !dispatch_.launch.inspection.is_wanted() && bytes.size() > instruction.size) {
+      steps.pop_back();
+      notes.pop_back();
+    }
+    ++block.instructions;
     block.end += instruction.size;
     block.cost += cost_of(instruction);
+  }
+  if (steps.empty()) {
+    steps.push_back({[](Wave&, const Step&) {}});
+    notes.push_back({.address = block.address});
   }
   block.steps = keep<Step>(arena_, steps);
   block.notes = keep<Notes>(arena_, notes).data();

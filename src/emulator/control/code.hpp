@@ -30,6 +30,7 @@ struct Block {
   std::uint64_t address = 0, end = 0;
   std::uint32_t mode = 0;
   std::uint32_t m0 = 0, m0_mask = 0;  // the bits that its steps depend on
+  std::uint32_t instructions = 0;     // one that does nothing may have no step
   std::uint32_t cost = 0;             // toward the limit
   std::array<Block*, 2> next{};       // the last that followed it: at `end`, and elsewhere
 

@@ -66,7 +66,7 @@ void Workgroup::start(std::uint64_t in_grid) {
   is_waiting_ = false;
   states_ = {};
   pauses_ = 0;
-  if (checker) checker->lds.start();
+  if (checker) checker->lds.start(unsigned(waves.size()));
   for (ResidentWave& each : waves) start_wave(each, size);
 }
 
@@ -164,7 +164,7 @@ void Workgroup::run_wave(ResidentWave& resident) {
     block_ = control.block = block;
     control.pc = block->end;
     run_steps(wave, *block);
-    tally.instructions += block->steps.size();
+    tally.instructions += block->instructions;
     cost_ += block->cost;
     if (control.state != State::running || (cost_ >= turn_end && control.pc < block->end)) break;
   }
@@ -279,7 +279,7 @@ void Workgroup::leave(unsigned barrier) {
 // The others' barriers no longer wait for it.
 void Workgroup::end(WaveControl& wave) {
   wave.state = State::ended;
-  if (checker) checker->lds.signal(wave.number, 0);
+  if (checker) checker->lds.end(wave.number);
   if (wave.has_signalled) --barriers[0].signals;
   leave(0);
 }

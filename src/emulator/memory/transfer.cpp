@@ -1,5 +1,6 @@
 #include "emulator/memory/transfer.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "codec/facts.hpp"
 #include "emulator/alu/alu.hpp"
 #include "emulator/control/workgroup.hpp"
+#include "emulator/host.hpp"
 #include "emulator/numbers.hpp"
 #include "emulator/operation.hpp"
 
@@ -15,6 +17,21 @@ namespace wavesmith::core::emulator {
 namespace {
 
 using Kind = Transfer::Kind;
+
+template <unsigned count>
+[[gnu::always_inline]] inline Bounds bounds_of_all(const Lanes& values, std::uint32_t base) {
+  std::uint32_t least = ~0U, most = 0;
+  for (unsigned lane = 0; lane < count; ++lane) {
+    least = std::min(least, values.lane[lane] + base);
+    most = std::max(most, values.lane[lane] + base);
+  }
+  return {least, most};
+}
+
+template <unsigned count>
+WAVESMITH_AVX2 Bounds bounds_with_avx2(const Lanes& values, std::uint32_t base) {
+  return bounds_of_all<count>(values, base);
+}
 
 // Calls `act(lane, host address)` for the lanes in the window, and returns the others.
 template <typename Act>
@@ -33,11 +50,21 @@ template <typename Act>
       missed |= lane_bit(lane);
     }
   };
-  if (lanes == wave.all_lanes && addresses.high == nullptr) {
-    for (unsigned lane = 0, count = wave.lanes; lane < count; ++lane) serve(lane, base + low[lane]);
-  } else {
-    for_each_lane(lanes, [&](unsigned lane) { serve(lane, base + (std::uint64_t{high[lane]} << 32 | low[lane])); });
+  // Mostly the two ends of a full wave prove all of it inside.
+  if (lanes == wave.all_lanes) {
+    const Bounds highs = addresses.high == nullptr ? Bounds{} : bounds_of(*addresses.high, 0, lanes);
+    const Bounds lows = bounds_of(*addresses.low, 0, lanes);
+    const std::uint64_t start = base + (std::uint64_t{highs.least} << 32);
+    if (highs.least == highs.most && start + lows.least <= last && start + lows.most <= last &&
+        start + lows.least <= start + lows.most) {
+      for (std::size_t first = 0, count = wave.lanes; first < count; first += 8) {
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < 8; ++i) act(first + i, host + (start + low[first + i]));
+      }
+      return 0;
+    }
   }
+  for_each_lane(lanes, [&](unsigned lane) { serve(lane, base + (std::uint64_t{high[lane]} << 32 | low[lane])); });
   return missed;
 }
 
@@ -45,8 +72,9 @@ template <unsigned dwords>
 LaneMask load_dwords(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window,
                      const Addresses& addresses) {
   Lanes* data = wave.vector + transfer.index;
-  return each_inside(wave, lanes, window, addresses, 4 * dwords, [data](unsigned lane, const std::uint8_t* host) {
+  return each_inside(wave, lanes, window, addresses, 4 * dwords, [data](std::size_t lane, const std::uint8_t* host) {
     const auto words = load<std::array<std::uint32_t, dwords>>(host);
+#pragma GCC unroll 4
     for (unsigned i = 0; i < dwords; ++i) data[i].lane[lane] = words[i];
   });
 }
@@ -55,7 +83,8 @@ template <unsigned dwords>
 LaneMask store_dwords(Wave& wave, const Transfer& transfer, LaneMask lanes, const Window& window,
                       const Addresses& addresses) {
   const Lanes* data = wave.vector + transfer.index;
-  return each_inside(wave, lanes, window, addresses, 4 * dwords, [data](unsigned lane, std::uint8_t* host) {
+  return each_inside(wave, lanes, window, addresses, 4 * dwords, [data](std::size_t lane, std::uint8_t* host) {
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < dwords; ++i) store(host + 4 * i, data[i].lane[lane]);
   });
 }
@@ -66,7 +95,7 @@ LaneMask load_part(Wave& wave, const Transfer& transfer, LaneMask lanes, const W
   std::uint32_t* data = wave.vector[transfer.index].lane;
   const std::uint32_t sign = transfer.is_signed ? 1U << (8 * sizeof(Part) - 1) : 0, shift = transfer.shift;
   const std::uint32_t filled = (transfer.fills_half ? 0xffffU : ~0U) << shift, kept = transfer.keeps_half ? ~filled : 0;
-  return each_inside(wave, lanes, window, addresses, sizeof(Part), [=](unsigned lane, const std::uint8_t* host) {
+  return each_inside(wave, lanes, window, addresses, sizeof(Part), [=](std::size_t lane, const std::uint8_t* host) {
     data[lane] = (((load<Part>(host) ^ sign) - sign) << shift & filled) | (data[lane] & kept);
   });
 }
@@ -77,7 +106,7 @@ LaneMask store_part(Wave& wave, const Transfer& transfer, LaneMask lanes, const 
   const std::uint32_t* data = wave.vector[transfer.index].lane;
   return each_inside(
       wave, lanes, window, addresses, sizeof(Part),
-      [data, shift = transfer.shift](unsigned lane, std::uint8_t* host) { store(host, Part(data[lane] >> shift)); });
+      [data, shift = transfer.shift](std::size_t lane, std::uint8_t* host) { store(host, Part(data[lane] >> shift)); });
 }
 
 std::string describe(Kind kind, std::uint64_t bytes) {
@@ -92,20 +121,21 @@ LaneMask update_lanes(Wave& wave, const Transfer& transfer, LaneMask lanes, cons
                       const Addresses& addresses) {
   const Atomic& atomic = *transfer.atomic;
   const bool is_wide = transfer.bytes == 8;
-  return each_inside(wave, lanes, window, addresses, transfer.bytes, [&](unsigned lane, std::uint8_t* host) {
-    const auto read = [&](unsigned index) {
-      return Addresses{&wave.vector[index], is_wide ? &wave.vector[index + 1] : nullptr}[lane];
-    };
-    std::uint64_t old = 0;
-    if (addresses[lane] % transfer.bytes == 0) {
-      old = update_atomically(wave, atomic, host, transfer.bytes, read(atomic.data), read(atomic.second));
-    } else if (Sighting* sighting = wave.control->group->report("misaligned", lane)) {
-      sighting->found.problem.message = format("{} at {:#x}, but an atomic must be aligned to its size",
-                                               describe(Kind::atomic, transfer.bytes), addresses[lane]);
-    }
-    wave.vector[transfer.index].lane[lane] = std::uint32_t(old);
-    if (is_wide) wave.vector[transfer.index + 1].lane[lane] = std::uint32_t(old >> 32);
-  });
+  return each_inside(
+      wave, lanes, window, addresses, transfer.bytes, [&](unsigned lane, std::uint8_t* host) __attribute__((noinline)) {
+        const auto read = [&](unsigned index) {
+          return Addresses{&wave.vector[index], is_wide ? &wave.vector[index + 1] : nullptr}[lane];
+        };
+        std::uint64_t old = 0;
+        if (addresses[lane] % transfer.bytes == 0) {
+          old = update_atomically(wave, atomic, host, transfer.bytes, read(atomic.data), read(atomic.second));
+        } else if (Sighting* sighting = wave.control->group->report("misaligned", lane)) {
+          sighting->found.problem.message = format("{} at {:#x}, but an atomic must be aligned to its size",
+                                                   describe(Kind::atomic, transfer.bytes), addresses[lane]);
+        }
+        wave.vector[transfer.index].lane[lane] = std::uint32_t(old);
+        if (is_wide) wave.vector[transfer.index + 1].lane[lane] = std::uint32_t(old >> 32);
+      });
 }
 
 template <typename Word, typename Update>
@@ -233,6 +263,17 @@ unsigned operand_bytes(const Slot& slot) {
 }
 
 }  // namespace
+
+Bounds bounds_of(const Lanes& values, std::uint32_t base, LaneMask lanes) {
+  const bool is_wide = host_vectors() != HostVectors::portable;
+  if (lanes == ~LaneMask{0}) return is_wide ? bounds_with_avx2<64>(values, base) : bounds_of_all<64>(values, base);
+  if (lanes == 0xffff'ffff) return is_wide ? bounds_with_avx2<32>(values, base) : bounds_of_all<32>(values, base);
+  Bounds bounds{~0U, 0};
+  for_each_lane(lanes, [&](unsigned lane) {
+    bounds = {std::min(bounds.least, values.lane[lane] + base), std::max(bounds.most, values.lane[lane] + base)};
+  });
+  return bounds;
+}
 
 void report_outside(Wave& wave, const Transfer& transfer, unsigned lane, std::uint32_t offset, std::string_view name,
                     std::uint32_t size) {

@@ -29,6 +29,13 @@ struct Addresses {
   [[nodiscard]] Addresses plus(std::uint64_t distance) const { return {low, high, base + distance}; }
 };
 
+struct Bounds {
+  std::uint32_t least, most;
+};
+
+/// Of `base` plus each of those lanes' values, in 32 bits.
+Bounds bounds_of(const Lanes& values, std::uint32_t base, LaneMask lanes);
+
 /// Room for addresses that no register holds.
 struct OwnAddresses {
   Lanes low, high;

@@ -16,14 +16,8 @@
 #include "object/container/inventory.hpp"
 #include "object/container/scanner.hpp"
 #include "object/elf/outline.hpp"
-#include "wavesmith/diagnostic.hpp"
 
 namespace wavesmith::core {
-
-/// A sound file has no GPU code, or none of what was asked for.
-struct NoMatch : Error {
-  using Error::Error;
-};
 
 /// Whether a path names a regular file that starts as a Container does.
 bool names_container(const std::string& path);

@@ -66,10 +66,10 @@ bool is_kpack_reference(const HostSection& section) {
 
 [[noreturn]] void refuse_empty(Bytes head) {
   if (is_elf(head))
-    throw_error(
+    throw NoMatch(
         "this ELF file is not for an AMD GPU, and has no GPU code in a .hip_fatbin or .llvm.offloading section");
-  if (is_windows_file(head)) throw_error("this Windows file has no GPU code in a .hip_fat section");
-  throw_error("there is no AMD GPU code in this {}", starts_sequence(head) ? "bundle" : "archive");
+  if (is_windows_file(head)) throw NoMatch("this Windows file has no GPU code in a .hip_fat section");
+  throw NoMatch(format("there is no AMD GPU code in this {}", starts_sequence(head) ? "bundle" : "archive"));
 }
 
 // What the scanners of all files share.

@@ -70,7 +70,8 @@ bool exists(const Register& reg) {
     return reg.count == 1 &&
            find_special([&](const SpecialRegister& each) { return is_status(each) && each.code == reg.first; });
   }
-  const unsigned size = files[unsigned(reg.file)].size;
+  // A scalar load may run on into VCC.
+  const unsigned size = files[unsigned(reg.file)].size + (reg.file == RegisterFile::sgpr && reg.count > 2 ? 2 : 0);
   return reg.count >= 1 && reg.count <= std::min(size, 32U) && reg.first <= size - reg.count;
 }
 
@@ -143,6 +144,7 @@ Value to_value(const Register& reg, const Target& target) {
     if (reg.first % alignment != 0) throw_error("{} must start at a multiple of {}", reg.name(), alignment);
     if (reg.first + reg.count <= (trap ? unsigned(value_of(target, Property::trap_registers)) : set.sgpr_count))
       return from((trap ? set.first_trap_register : 0) + reg.first);
+    if (!trap && set.sgpr_count == vcc_code && has(target, Quirk::loads_into_vcc)) return from(reg.first);
   } else {
     const std::string name = reg.name();
     if (const SpecialRegister* special = find_special(
