@@ -70,15 +70,21 @@ class TextCache {
                                     std::optional<std::int32_t> distance) {
     if (used_ >= room_) [[unlikely]]
       clear();
-    const auto words = load<std::uint64_t>(instruction.bytes.data());
     const std::size_t place = std::exchange(used_, used_ + (length + granule - 1) / granule);
+    enter_size(instruction, distance, length, place);
+    copy_text(&texts_[place * granule], text, length);
+  }
+
+  /// Without a text, for a cache that serves a scan.
+  [[gnu::always_inline]] void enter_size(const Instruction& instruction, std::optional<std::int32_t> distance,
+                                         std::size_t length = 0, std::size_t place = 0) {
+    const auto words = load<std::uint64_t>(instruction.bytes.data());
     entries_[reader().index_of(words)] = {words,
                                           distance ? *distance : load<std::uint32_t>(&instruction.bytes[8]),
                                           instruction.size,
                                           std::uint8_t(length),
                                           distance.has_value(),
                                           std::uint16_t(place)};
-    copy_text(&texts_[place * granule], text, length);
   }
 
   /// A branch has one word, and its third holds the distance from its start to its target.

@@ -35,6 +35,12 @@ struct Header {
   std::map<std::uint64_t, std::uint32_t> used_files;  // to their index in the table
 };
 
+// Most rows change only the column. A sequence ends with line 0, so none is merged with another.
+void add_change(const LineRow& row, std::vector<LineRow>& rows) {
+  const auto source = [](const LineRow& each) { return std::tuple(each.section, each.file, each.line); };
+  if (row.line == 0 || rows.empty() || source(row) != source(rows.back())) rows.push_back(row);
+}
+
 class LineReader {
  public:
   LineReader(const LineSections& sections, LineTable& table, std::vector<LineUnit>* units = nullptr)
@@ -195,7 +201,7 @@ class LineReader {
     const auto add_row = [&](std::uint32_t line) {
       if (state.place.section == SectionOffset::nowhere) return;
       if (units_ == nullptr)
-        return table_.rows.push_back({state.place.section, state.place.offset, file_index(header, state.file), line});
+        return add_change({state.place.section, state.place.offset, file_index(header, state.file), line}, table_.rows);
       units_->back().rows.push_back(state);
       state.discriminator = 0;
       state.basic_block = state.prologue_end = state.epilogue_begin = false;

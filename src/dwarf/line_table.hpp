@@ -39,6 +39,8 @@ class LineFinder {
 
   /// The row that covers a place, or null.
   const LineRow* find(std::uint64_t offset);
+  /// Where the row after the last that was looked for starts.
+  [[nodiscard]] std::uint64_t next_offset() const { return after_ < rows_.size() ? rows_[after_].offset : ~0ULL; }
 
  private:
   std::span<const LineRow> rows_;

@@ -30,10 +30,12 @@ struct QuickPattern {
 };
 
 struct Pattern {
-  Bits128 care;         // the bits that identify a form
-  Bits128 marks;        // the bits of modifiers, neg and abs too
-  Bits128 used;         // the bits that slots explain
-  Bits128 presets;      // what those hold before any text is read
+  Bits128 care;     // the bits that identify a form
+  Bits128 marks;    // the bits of modifiers, neg and abs too
+  Bits128 used;     // the bits that slots explain
+  Bits128 presets;  // what those hold before any text is read
+  // The bits that its text spells. 0 if the text may lead to another form, or syntax/sure_text.hpp cannot judge it.
+  std::uint64_t spelled;
   DialectSet dialects;  // those that have its forms
   std::uint32_t fill;   // the bits of the second word that Quirk::fill_unused_sources flips
   std::uint32_t rules;
@@ -47,7 +49,6 @@ struct Pattern {
   bool always_marked;     // it prints more than plain operands even with those bits at their presets
   bool checks_modifiers;  // some encodings of a modifier are invalid
   bool varying_widths;    // other fields decide the size of an operand
-  bool has_plain_text;    // its text leads back to it, and has no operand that syntax/sure_text.hpp cannot judge
   std::uint16_t layout;   // in layout_fields
   std::uint16_t quick;    // in quick_patterns, whose first passes nothing
 };

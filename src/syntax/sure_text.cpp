@@ -67,15 +67,15 @@ bool is_sure_number(const Instruction& instruction, const Slot& slot) {
 
 bool has_sure_text(const Instruction& instruction, const Target& target) {
   const Pattern& pattern = pattern_of(instruction.form);
-  if (!pattern.has_plain_text || !available(pattern, target)) return false;
-  std::uint64_t usual = form_table[instruction.form].bits[0], used = pattern.used[0];
+  if (pattern.spelled == 0 || !available(pattern, target)) return false;
+  std::uint64_t usual = form_table[instruction.form].bits[0], spelled = pattern.spelled;
   if (has(target, Quirk::fill_unused_sources)) usual ^= std::uint64_t{pattern.fill} << 32;
   if (instruction.second != 0) {
-    if (!pattern_of(instruction.second).has_plain_text) return false;
+    if (pattern_of(instruction.second).spelled == 0) return false;
     usual |= form_table[instruction.second].bits[0];
-    used |= pattern_of(instruction.second).used[0];
+    spelled |= pattern_of(instruction.second).spelled;
   }
-  if (((leading_bits(instruction)[0] ^ usual) & ~used) << (64 - 8 * pattern.size) != 0) return false;
+  if (((leading_bits(instruction)[0] ^ usual) & ~spelled) << (64 - 8 * pattern.size) != 0) return false;
 
   Reading reading{instruction, target, instruction_set(target)};
   if (!is_sure_half(reading, pattern) ||

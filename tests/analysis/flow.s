@@ -97,8 +97,8 @@ g:
   s_setpc_b64 s[6:7]
 
 ; on gfx906 (data after an unknown jump)
-  s_setpc_b64 s[4:5]                 ; warning unfollowed
-  .long 0xffffffff
+  s_setpc_b64 s[4:5]
+  .long 0xffffffff                   ; warning unfollowed
 
 ; on gfx906 gfx1200 (branches that agree, though they are not spelled alike)
   s_cmp_eq_u32 s8, 0

@@ -190,16 +190,17 @@ struct PatternBuilder {
     shape.dialects = scope.dialects->members;
     if ((filled & shape.care).any()) throw Error(form, "a filled field must be one that the decoder ignores");
     const unsigned long long flips = ((fill ^ shape.bits) & filled & ~used).to_ullong() >> 32;
+    const bool is_plain = shape.assembles && layout.size <= 64 && has_plain_text(operands, suffix);
+    const std::string spelled = std::to_string(is_plain ? used.to_ullong() : 0) + "U";
     // The decoder's short path does not know the dialect.
     if (pairing == 0 && shape.dialects == all_dialects)
       shape.quick = add_quick_pattern(shape, layout.size / 8, slots, *scope.variant.codes, pools);
     shape.pattern = pools.patterns.add(
         braces(low_words(shape.care), low_words(marks), low_words(used | (kept & ~pinned)),
-               low_words(presets | (values & kept & ~used & ~pinned)), shape.dialects, flips, rules, required,
+               low_words(presets | (values & kept & ~used & ~pinned)), spelled, shape.dialects, flips, rules, required,
                pools.slot_lists.add_run(list), unsigned(operands.size()), unsigned(list.size()), layout.size / 8,
                "Suffix" + braces(suffix), "Pairing" + braces(pairing), always_marked, checks_modifiers, varying_widths,
-               shape.assembles && layout.size <= 64 && has_plain_text(operands, suffix), add_layout(layout, pools),
-               shape.quick));
+               add_layout(layout, pools), shape.quick));
     return shape;
   }
 };

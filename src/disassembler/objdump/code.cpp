@@ -7,9 +7,9 @@
 #include "codec/decode.hpp"
 #include "codec/facts.hpp"
 #include "disassembler/columns.hpp"
-#include "disassembler/objdump/lines.hpp"
 #include "disassembler/objdump/objdump.hpp"
 #include "disassembler/objdump/sources.hpp"
+#include "disassembler/plain_lines.hpp"
 #include "isa/dependencies.hpp"
 #include "isa/triple.hpp"
 #include "object/elf/source_lines.hpp"
@@ -263,7 +263,7 @@ class PiecePrinter {
   std::size_t print_undecoded(std::size_t at) {
     const Bytes bytes = data_.subspan(at, undecoded_size(data_.subspan(at)));
     banks_ = {};
-    char* line = out_.reserve(longest_objdump_line);
+    char* line = out_.reserve(longest_code_line);
     char* out = put(line, bytes.size() == 4 ? "\t.long 0x" : "\t.byte 0x");
     if (bytes.size() == 4) {
       out = put_hex_digits(out, load<std::uint32_t>(bytes.data()), 8);
@@ -288,7 +288,7 @@ class PiecePrinter {
     const std::size_t length = (operand != nullptr ? branch_operand(end) : end) - text;
     out_.commit(text + length);
     if (operand != nullptr) out_.append(operand->shown);
-    char* out = out_.reserve(longest_objdump_line + (near != nullptr ? near->shown.size() : 0));
+    char* out = out_.reserve(longest_code_line + (near != nullptr ? near->shown.size() : 0));
     out = put_address_comment(out, length + (operand != nullptr ? operand->shown.size() : 0), base_ + at);
     out = put_encoding(out, data_.subspan(at), 4, 'A');
     if (near != nullptr) {
@@ -300,7 +300,7 @@ class PiecePrinter {
 
   std::size_t print_instruction_line(const Piece& piece, std::size_t at, TextCache& cache) {
     const Bytes rest = data_.subspan(at);
-    char* line = out_.reserve(longest_objdump_line);
+    char* line = out_.reserve(longest_code_line);
     char* out = put(line, '\t');
     std::size_t size = 0;
     std::optional<std::int32_t> distance;

@@ -34,7 +34,7 @@ void add_relocated_values(AddressMap& map, const RecoveredObject& object) {
   for (const ElfSection& table : object.input->elf.sections()) {
     if (!holds_relocations(table) || table.info >= map.sections.size() || !object.sections[table.info].kept) continue;
     MappedSection& section = map.sections[table.info];
-    for (const Relocation& each : object.input->elf.relocations(table)) {
+    for (const Relocation& each : relocations_in(object, table)) {
       if (each.type != RelocationType::none)
         section.relocated.push_back({each.offset, relocated_value(map, object, section, each)});
     }

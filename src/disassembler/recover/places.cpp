@@ -9,6 +9,14 @@
 
 namespace wavesmith::core {
 
+std::vector<Relocation> relocations_in(const RecoveredObject& object, const ElfSection& table) {
+  std::vector<Relocation> relocations = object.input->elf.relocations(table);
+  for (Relocation& each : relocations) {
+    if (each.symbol < object.symbol_indices.size()) each.symbol = object.symbol_indices[each.symbol];
+  }
+  return relocations;
+}
+
 void sort_marks(RecoveredSection& section) {
   std::ranges::stable_sort(section.marks, [](const Mark& a, const Mark& b) {
     return std::tie(a.offset, a.kind) < std::tie(b.offset, b.kind);

@@ -40,8 +40,26 @@ void read_sections(RecoveredObject& object, const Warn& warn) {
   renamed.report(warn, "a section is renamed, because a source can't spell its name");
 }
 
-void read_symbols(RecoveredObject& object, std::vector<Symbol> symbols, const Warn& warn) {
+// Compilers leave ten constants for each function. A listing needs them only if a relocation names one.
+bool leave_out_constants(RecoveredObject& object) {
   const ElfFile& file = object.input->elf;
+  if (object.style != Style::listing) return false;
+  if (object.linked) return true;
+  std::vector<SymbolIndex> indices = file.indices_without_constants();
+  for (const ElfSection& table : file.sections()) {
+    if (!holds_relocations(table) || table.info >= object.sections.size() || !object.sections[table.info].kept)
+      continue;
+    for (const Relocation& each : file.relocations(table)) {
+      if (each.symbol != 0 && (each.symbol >= indices.size() || indices[each.symbol] == 0)) return false;
+    }
+  }
+  object.symbol_indices = std::move(indices);
+  return true;
+}
+
+void read_symbols(RecoveredObject& object, const Warn& warn) {
+  const ElfFile& file = object.input->elf;
+  std::vector<Symbol> symbols = file.symbols(leave_out_constants(object));
   const ElfSection* dynamic = file.find_section_of_type(SHT_DYNSYM);
   if (dynamic != nullptr && file.find_section_of_type(SHT_SYMTAB) != nullptr) {
     std::vector<std::string_view> names;
@@ -363,7 +381,7 @@ RecoveredObject recover_object(std::shared_ptr<const InputObject> input, Style s
   const std::vector<ElfNote> notes = style == Style::source ? file.notes() : std::vector<ElfNote>();
   object.metadata.resize(notes.size());
   read_sections(object, warn_of_loss);
-  read_symbols(object, file.symbols(), warn_of_loss);
+  read_symbols(object, warn_of_loss);
   match_kernels_to_symbols(object);
   mark_kernels(object);
   mark_symbols(object, warn_of_loss);

@@ -155,6 +155,7 @@ struct RecoveredObject {
   Target target;
   std::vector<RecoveredSection> sections;  // by the file's indices
   std::vector<RecoveredSymbol> symbols;
+  std::vector<SymbolIndex> symbol_indices;  // by the file's, if some symbols were not read
   std::vector<RecoveredKernel> kernels;
   std::vector<std::string> metadata;
   std::vector<Pin> pins;
@@ -175,6 +176,9 @@ const Entry* first_from(const std::vector<Entry>& entries, std::uint64_t offset)
   return std::partition_point(entries.data(), entries.data() + entries.size(),
                               [&](const Entry& each) { return each.offset < offset; });
 }
+
+/// Of an object that is not linked, with indices into `object.symbols`.
+std::vector<Relocation> relocations_in(const RecoveredObject& object, const ElfSection& table);
 
 void sort_marks(RecoveredSection& section);
 

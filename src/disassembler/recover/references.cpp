@@ -90,7 +90,7 @@ class Finder {
     for (const ElfSection& table : file.sections()) {
       if (!holds_relocations(table)) continue;
       if (!object_.linked) {
-        if (table.info < object_.sections.size() && object_.sections[table.info].kept) read_static(file, table);
+        if (table.info < object_.sections.size() && object_.sections[table.info].kept) read_static(table);
       } else if ((table.flags & SHF_ALLOC) != 0) {
         if (!globals) globals = find_globals();
         read_dynamic(file, table, symbol_tables, *globals);
@@ -103,14 +103,14 @@ class Finder {
     }
   }
 
-  void read_static(const ElfFile& file, const ElfSection& table) {
+  void read_static(const ElfSection& table) {
     RecoveredSection& section = object_.sections[table.info];
     if (section.remade) return;
     std::vector<std::uint64_t> written;  // the fields of debug information that have their texts
     for (const Reference& each : section.references) {
       if (each.form == Reference::Form::text) written.push_back(each.offset);
     }
-    for (const Relocation& each : file.relocations(table)) {
+    for (const Relocation& each : relocations_in(object_, table)) {
       if (std::ranges::binary_search(written, each.offset)) continue;
       const RecoveredSymbol* symbol =
           each.symbol < object_.symbols.size() && each.symbol != 0 ? &object_.symbols[each.symbol] : nullptr;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "codec/decode.hpp"
+#include "codec/quick_decode.hpp"
 #include "program/pc_values.hpp"
 
 namespace wavesmith::core {
@@ -22,6 +23,7 @@ void scan_span(const RecoveredSection& section, const Span& span, Target target,
   cache.start(target, section.header.size);
   const TextCache::Reader known_sizes = cache.reader();
   const Bytes code = section.header.data.first(span.end);
+  const InstructionSet& set = instruction_set(target);
   Instruction instruction;
   for (std::uint64_t at = span.begin, cut = at + job_size, size = 0; at + 4 <= span.end; at += size) {
     if (at >= cut) {
@@ -34,13 +36,16 @@ void scan_span(const RecoveredSection& section, const Span& span, Target target,
       if (known->is_branch) add_branch(section, span, at, TextCache::distance_of(*known), findings);
       continue;
     }
-    size = decode(rest, target, instruction) ? instruction.size : refused_size(rest, target);
+    const bool quick = decode_quickly(rest, set, instruction);
+    size = quick || decode(rest, target, instruction) ? instruction.size : refused_size(rest, target);
     if (instruction.form == 0) continue;
     const auto distance = branch_distance(instruction);
     if (distance) add_branch(section, span, at, *distance, findings);
     if (reads_pc(instruction)) findings.pc_values.push_back(at + size);
     if (reads_pc(instruction) || (distance && has_trait(instruction.form, Trait::call))) {
       findings.readers.push_back(at);
+    } else if (quick && size <= (distance ? 4 : 12)) {
+      cache.enter_size(instruction, distance);
     } else {
       cache.remember(rest, instruction, {});
     }

@@ -7,6 +7,7 @@
 #include "codec/decode.hpp"
 #include "codec/facts.hpp"
 #include "disassembler/columns.hpp"
+#include "disassembler/plain_lines.hpp"
 #include "object/kernel/descriptor.hpp"
 #include "object/kernel/kernel_code.hpp"
 #include "syntax/operands/high_vgprs.hpp"
@@ -17,9 +18,6 @@ namespace wavesmith::core {
 namespace {
 
 using Kind = Span::Kind;
-
-constexpr std::size_t comment_column = 60;
-constexpr std::size_t longest_line = max_instruction_text + 256;  // without names
 
 constexpr std::string_view mnemonic_colour = "\x1b[36m", branch_colour = "\x1b[35m", label_colour = "\x1b[33m",
                            symbol_colour = "\x1b[1;32m", comment_colour = "\x1b[90m", no_colour = "\x1b[0m";
@@ -270,6 +268,7 @@ class SpanPrinter {
     cache_.start(target_, section_.header.size);
     Instruction instruction;
     for (std::uint64_t at = span.begin, size = 0; at < span.end; at += size) {
+      if (!banked && !object_.colour && (at = print_plain_run(at, span.end)) == span.end) break;
       const Bytes rest = code.subspan(at);
       if (banked) [[unlikely]]
         banks_ = banks_at(section_.banks, at);
@@ -294,6 +293,21 @@ class SpanPrinter {
         print_unspelled(nullptr, at, size);
       }
     }
+  }
+
+  // Returns where it stopped, at an instruction that needs more care.
+  std::uint64_t print_plain_run(std::uint64_t at, std::uint64_t end) {
+    const LineStyle style{style_ == Style::listing ? Columns::listing : Columns::text_alone, address_digits_};
+    const bool has_lines = !object_.lines.rows.empty();
+    end = std::min(end, next_reference());
+    while (at < end) {
+      if (next_mark() <= at) print_marks(at, at + 1);
+      if (has_lines) print_source_line(at);
+      const std::uint64_t stop = std::min({end, next_mark(), has_lines ? lines_.next_offset() : end});
+      at += print_plain_lines(out_, data_.subspan(at), stop - at, section_.header.address + at, target_, cache_, style);
+      if (at != stop) break;
+    }
+    return at;
   }
 
   void print_source_line(std::uint64_t at) {
@@ -323,14 +337,14 @@ class SpanPrinter {
   }
 
   void print_cached(const TextCache::Entry& entry, std::uint64_t at) {
-    char* line = out_.reserve(longest_line);
+    char* line = out_.reserve(longest_code_line);
     char* out = cache_.reader().put_text(put(line, "  "), entry);
     entry.is_branch ? finish_branch(line, out, at, at + TextCache::distance_of(entry))
                     : finish_line(line, out, at, entry.size);
   }
 
   void print_decoded(const Instruction& instruction, Bytes rest, std::uint64_t at) {
-    char* line = out_.reserve(longest_line);
+    char* line = out_.reserve(longest_code_line);
     char* out = spell_exactly(put(line, "  "), instruction);
     if (out == nullptr) return print_unspelled(&instruction, at, instruction.size);
     cache_.remember(rest, instruction, {line + 2, out});
@@ -344,7 +358,7 @@ class SpanPrinter {
     const Mark* mark = target <= data_.size() ? find_label(object_, section_, target) : nullptr;
     if (mark != nullptr && mark->kind == Mark::Kind::symbol) {
       const std::string text = std::string(line, branch_operand(out)) + object_.symbols[mark->index].spelling;
-      out = put(line = out_.reserve(longest_line + text.size()), text);
+      out = put(line = out_.reserve(longest_code_line + text.size()), text);
     } else if (mark != nullptr) {
       out = put_label(branch_operand(out), section_, *mark);
     }
@@ -360,7 +374,7 @@ class SpanPrinter {
             ? reference.offset == at && branch_distance(instruction)
             : reference.offset == at + lead && literal_takes_symbol(instruction, target_) &&
                   (reference.size() == literal_size(instruction) || reference.type == RelocationType::gotpcrel);
-    std::array<char, longest_line> scratch;
+    std::array<char, longest_code_line> scratch;
     if (!fits || print_exactly(scratch.data(), as_shown(instruction), target_) == nullptr) return {};
     return reference_text(object_, section_, reference, lead);
   }
@@ -390,7 +404,7 @@ class SpanPrinter {
       if (reference_->is_inline && reference_->offset == at + 1 && size == 4)
         sign = format("inline({})", reference_text(object_, section_, *reference_, 1));
     }
-    char* line = out_.reserve(longest_line + 2 * operand.size() + sign.size());
+    char* line = out_.reserve(longest_code_line + 2 * operand.size() + sign.size());
     char* out = spell_exactly(put(line, "  "), *instruction, operand);
     if (out != nullptr && !sign.empty()) out = put(line + std::string_view(line, out).rfind(' ') + 1, sign);
     out != nullptr ? finish_line(line, name_registers(line, out, *instruction), at, size)
@@ -399,7 +413,7 @@ class SpanPrinter {
   }
 
   void print_reading(const Instruction& instruction) {
-    std::array<char, longest_line> text;
+    std::array<char, longest_code_line> text;
     print_line(
         comment_colour, "  // ",
         {text.data(), name_registers(text.data(), print_instruction(text.data(), instruction, target_), instruction)});
@@ -419,7 +433,7 @@ class SpanPrinter {
 
   // Bytes that no text gives back, with the best reading of them.
   void print_unspelled(const Instruction* instruction, std::uint64_t at, std::size_t size) {
-    char* line = out_.reserve(longest_line);
+    char* line = out_.reserve(longest_code_line);
     char* out = put(line, size < 4 ? "  .byte " : "  .long ");
     for (std::size_t i = 0, step = size < 4 ? 1 : 4; i < size; i += step) {
       out = put_hex_digits(put(out, i == 0 ? "0x" : ", 0x"),

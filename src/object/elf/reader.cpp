@@ -328,6 +328,14 @@ std::vector<Symbol> ElfFile::symbols(const ElfSection& table, bool without_const
   return found;
 }
 
+std::vector<SymbolIndex> ElfFile::indices_without_constants() const {
+  const ElfSection* table = find_section_of_type(SHT_SYMTAB);
+  std::vector<SymbolIndex> indices(table == nullptr ? 0 : entry_count(*table, sizeof(Elf64_Sym)));
+  for (SymbolIndex i = 1, kept = 0; i < indices.size(); ++i)
+    indices[i] = load<Elf64_Sym>(&table->data[i * sizeof(Elf64_Sym)]).st_shndx == SHN_ABS ? 0 : ++kept;
+  return indices;
+}
+
 Bytes ElfFile::contents(const Symbol& symbol, std::uint64_t size) const {
   if (symbol.section >= sections_.size()) throw_error("symbol '{}' is in no section", symbol.name);
   const ElfSection& home = sections_[symbol.section];

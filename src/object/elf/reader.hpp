@@ -68,6 +68,8 @@ class ElfFile {
   /// `without_constants` is quicker, but the other symbols lose their indices.
   [[nodiscard]] std::vector<Symbol> symbols(bool without_constants = false) const;
   [[nodiscard]] std::vector<Symbol> symbols(const ElfSection& table, bool without_constants = false) const;
+  /// For each symbol of .symtab, its index in `symbols(true)`; 0 for a constant.
+  [[nodiscard]] std::vector<SymbolIndex> indices_without_constants() const;
   /// The `size` bytes at a symbol.
   [[nodiscard]] Bytes contents(const Symbol& symbol, std::uint64_t size) const;
 
