@@ -45,6 +45,12 @@ foreach(folder analysis/mending api/c assembler/kernel base/io disassembler/diff
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
   list(APPEND cold_sources ${sources})
 endforeach()
+foreach(file analysis/findings analysis/launch analysis/launchable analysis/rule_table api/cpp/analyze
+        api/cpp/disassemble api/cpp/visit assembler/directives/abi_info assembler/directives/recovered
+        disassembler/recover/alone disassembler/recover/debug disassembler/recover/expressions
+        disassembler/recover/line_directives disassembler/recover/pins object/kernel/describe object/kernel/pal_stages)
+  list(APPEND cold_sources ${PROJECT_SOURCE_DIR}/src/${file}.cpp)
+endforeach()
 if(NOT CMAKE_UNITY_BUILD)  # a file with its own options stays out of its unit
   set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()

@@ -66,7 +66,7 @@ def test_warnings_about_a_source_name_the_caller():
 
 def test_one_kernel_can_stand_alone():
     kernel = (
-        ".text\n.p2align 8\n.type {0},@function\n{0}: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel {0}\n"
+        ".text\n.p2align 8\n.globl {0}\n.type {0},@function\n{0}: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel {0}\n"
         ".amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel\n"
     )
     (only,) = wavesmith.Binary.from_bytes(wavesmith.assemble(kernel.format("one") + kernel.format("two"), "gfx900"))
@@ -167,7 +167,7 @@ def test_fix_and_insert_waits_agree():
     assert inserted == wavesmith.assemble(fixed.source, "gfx942", "raw") != wavesmith.assemble(source, "gfx942", "raw")
     assert wavesmith.fix(source, "gfx942", allowed_rules=["missing-wait"]).source == source
     with pytest.raises(wavesmith.AssemblyError, match="runs off"):
-        wavesmith.fix("s_nop 0", "gfx942")
+        wavesmith.fix(".kernel k\ns_nop 0\n.end_kernel", "gfx942")
 
 
 def test_the_stubs_name_what_the_module_has():

@@ -16,6 +16,7 @@
 // Parts with state of their own, such as DWARF, are `Extension`s, which are called before and after layout. An error
 // abandons its statement and reading goes on, but no later step runs.
 #include "assembler/assembler.hpp"
+#include "base/stack.hpp"
 
 #include <elf.h>
 
@@ -191,10 +192,13 @@ Lines faulty_lines(const Assembler& as) {
 }  // namespace
 
 Unit assemble_source(const std::string& name, std::string_view text, AssemblerOptions options, TextBuffer* listing) {
-  Unit unit = run_in_right_mode(name, text, std::move(options), listing);
-  Assembler& as = *unit.as;
-  if (as.error_count != 0 && as.used_bare_names) suggest_old_altmacro(name, text, as);
-  if (as.options.observer != nullptr && as.error_count == 0 && listing == nullptr) as.options.observer->finished(as);
+  Unit unit;
+  with_ample_stack([&] {
+    unit = run_in_right_mode(name, text, std::move(options), listing);
+    Assembler& as = *unit.as;
+    if (as.error_count != 0 && as.used_bare_names) suggest_old_altmacro(name, text, as);
+    if (as.options.observer != nullptr && as.error_count == 0 && listing == nullptr) as.options.observer->finished(as);
+  });
   return unit;
 }
 
@@ -202,7 +206,9 @@ Unit seek_target(const std::string& name, std::string_view text, AssemblerOption
   options.seeking_target = how_far;
   options.observer = nullptr;
   options.debug.generate = false;
-  return run(name, text, std::move(options), nullptr);
+  Unit unit;
+  with_ample_stack([&] { unit = run(name, text, std::move(options), nullptr); });
+  return unit;
 }
 
 }  // namespace wavesmith::core

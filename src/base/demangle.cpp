@@ -9,6 +9,8 @@
 #include <csetjmp>
 #include <cstring>
 
+#include "base/stack.hpp"
+
 namespace wavesmith::core {
 namespace {
 
@@ -35,10 +37,14 @@ bool expand(const char* name, int options, Expansion& expansion) {
 
 std::string demangle(std::string_view name, bool with_signature) {
   std::string text(name);
-  Expansion expansion;
-  if (name.starts_with("_Z") && expand(text.c_str(), DMGL_ANSI | (with_signature ? DMGL_PARAMS : 0), expansion)) {
-    text.assign(expansion.text.data(), expansion.size);
-  }
+  if (!name.starts_with("_Z")) return text;
+  const auto work = [&] {
+    Expansion expansion;
+    if (expand(text.c_str(), DMGL_ANSI | (with_signature ? DMGL_PARAMS : 0), expansion))
+      text.assign(expansion.text.data(), expansion.size);
+  };
+  // It takes some 500 bytes of stack for each byte of the name.
+  name.size() < 64 ? work() : with_ample_stack(work);
   return text;
 }
 

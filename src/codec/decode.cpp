@@ -211,10 +211,10 @@ bool is_doubtful(const Instruction& instruction, const Target& target) {
 }
 
 std::optional<bool> has_filled_fields(const Instruction& instruction) {
-  const std::uint32_t fill = pattern_of(instruction.form).fill;
-  const auto flipped =
-      std::uint32_t((leading_bits(instruction)[0] ^ form_table[instruction.form].bits[0]) >> 32) & fill;
-  return fill != 0 && (flipped == 0 || flipped == fill) ? std::optional(flipped != 0) : std::nullopt;
+  const Pattern& pattern = pattern_of(instruction.form);
+  const std::uint64_t spare = (leading_bits(instruction)[0] ^ form_table[instruction.form].bits[0]) & ~pattern.used[0];
+  const bool is_some_dialects = spare == 0 || spare == std::uint64_t{pattern.fill} << 32;
+  return pattern.fill != 0 && is_some_dialects ? std::optional(spare != 0) : std::nullopt;
 }
 
 Instruction refilled(Instruction instruction, const Target& target) {

@@ -190,7 +190,10 @@ struct PatternBuilder {
     shape.dialects = scope.dialects->members;
     if ((filled & shape.care).any()) throw Error(form, "a filled field must be one that the decoder ignores");
     const unsigned long long flips = ((fill ^ shape.bits) & filled & ~used).to_ullong() >> 32;
-    const bool is_plain = shape.assembles && layout.size <= 64 && has_plain_text(operands, suffix);
+    // Without its suffix, a long form's text may be the short one's.
+    const bool is_ambiguous =
+        suffix > unsigned(wavesmith::core::Suffix::e32) && scope.has_tag("bare") && scope.has_tag("e32");
+    const bool is_plain = shape.assembles && !is_ambiguous && layout.size <= 64 && has_plain_text(operands, suffix);
     const std::string spelled = std::to_string(is_plain ? used.to_ullong() : 0) + "U";
     // The decoder's short path does not know the dialect.
     if (pairing == 0 && shape.dialects == all_dialects)

@@ -79,13 +79,17 @@ bool dumps_objects(const ObjdumpOptions& options) {
          core::disassembles(options);
 }
 
-// Half of a plain listing's time goes on writing it, which one thread does. On a few megabytes, more threads then cost
+// Up to half of a listing's time goes on writing it, which one thread does. On a few megabytes, more threads then cost
 // far more processor time than they save in waiting.
-unsigned objdump_threads(const Binary& binary, std::span<const std::size_t> chosen, unsigned asked) {
+unsigned threads_for(std::uint64_t size, const TextOutput& output) {
   constexpr std::uint64_t most_for_one_thread = 8 << 20;
+  return output.threads == 0 && size <= most_for_one_thread ? 1 : output.threads;
+}
+
+std::uint64_t size_of(const Binary& binary, std::span<const std::size_t> chosen) {
   std::uint64_t size = 0;
-  for (const std::size_t index : chosen) size += BinaryAccess::state(binary).container->members()[index].size;
-  return asked == 0 && size <= most_for_one_thread ? 1 : asked;
+  for (const std::size_t index : chosen) size += members_of(binary)[index].size;
+  return size;
 }
 
 std::vector<core::ObjectPair> pair_objects(const Binary& before, const Binary& after, const DiffOptions& options) {
@@ -131,7 +135,7 @@ Disassembly disassemble(const Binary& binary, const DisassemblyOptions& options,
     return disassemble(binary.object(index, mcpu), rest, output);
   }
   const std::vector<std::size_t> chosen = binary.find(selection);
-  TextWriter writer(output);
+  TextWriter writer(output, threads_for(size_of(binary, chosen), output));
   const bool clean = writer.for_each(members_of(binary), chosen, [&](std::size_t index) {
     const CodeObject object = binary.object(index, mcpu);
     if (index != chosen[0]) writer.pipeline().add_text("\n");
@@ -141,7 +145,7 @@ Disassembly disassemble(const Binary& binary, const DisassemblyOptions& options,
 }
 
 Disassembly disassemble(const CodeObject& object, const DisassemblyOptions& options, const TextOutput& output) {
-  TextWriter writer(output);
+  TextWriter writer(output, threads_for(object.bytes().size(), output));
   write_object(object, options, output.colour, writer);
   writer.pipeline().finish();
   return writer.result();
@@ -151,7 +155,7 @@ Disassembly disassemble_raw(std::span<const std::uint8_t> code, const Disassembl
                             const TextOutput& output) {
   if (options.target.mcpu.empty()) throw Error("bare code does not say which processor it is for; name one");
   if (!options.kernel.empty() || options.alone) throw Error("bare code has no kernels to choose from");
-  TextWriter writer(output);
+  TextWriter writer(output, threads_for(code.size(), output));
   write_bare_code(code, to_core(Target(options.target)), options, output.colour, writer);
   writer.pipeline().finish();
   return writer.result();
@@ -169,7 +173,7 @@ Disassembly objdump(const Binary& binary, const ObjdumpOptions& options, const T
   const std::vector<std::size_t> chosen = binary.find(selection_for(binary, options.mcpu, ""));
   const TargetOptions target =
       overrides_for(binary, {.mcpu = options.mcpu, .attributes = options.mattr, .llvm_version = options.llvm_version});
-  TextWriter writer(output, objdump_threads(binary, chosen, output.threads));
+  TextWriter writer(output, threads_for(size_of(binary, chosen), output));
   core::FoundNames found;
   if (options.offloading && !(binary.is_code_object() && dumps_objects(options))) {
     if (const core::SharedBytes outline = state.container->outline(); core::is_elf(outline.bytes)) {
