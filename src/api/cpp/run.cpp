@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "api/cpp/visit.hpp"
+#include "base/stack.hpp"
 #include "emulator/addresses.hpp"
 #include "emulator/driver.hpp"
 
@@ -11,8 +12,9 @@ namespace {
 template <typename Load>
 RunReport run_loaded(const std::vector<RunArgument>& arguments, const RunOptions& options, Load load) {
   RunReport report;
-  load(CheckOptions{options.input, options.kernel}, report,
-       [&](const core::LoadedProgram& loaded) { core::emulator::run_program(loaded, arguments, options, report); });
+  load(CheckOptions{options.input, options.kernel}, report, [&](const core::LoadedProgram& loaded) {
+    core::with_ample_stack([&] { core::emulator::run_program(loaded, arguments, options, report); });
+  });
   const auto is_error = [](const RunFinding& each) { return each.diagnostic.severity == Severity::error; };
   report.ok = !has_error(report.diagnostics) && std::ranges::none_of(report.findings, is_error);
   return report;
