@@ -66,7 +66,7 @@ auto without_gil(Work work) {
 }
 
 template <typename List, typename Convert>
-nb::tuple to_tuple(const List& list, Convert convert) {
+nb::tuple to_tuple(const List& list, const Convert& convert) {
   nb::list items;
   for (const auto& item : list) items.append(convert(item));
   return nb::tuple(items);

@@ -4,12 +4,12 @@
 namespace wavesmith::python {
 namespace {
 
-nb::object to_python(const Form& form) {
+nb::object form_record(const Form& form) {
   const auto operand = [](const FormOperand& o) {
     return record("FormOperand")(o.name, o.type, o.registers, o.read, o.written, o.neg, o.abs, o.sext, o.accepts);
   };
   return record("Form")(form.name, form.encoding, form.size, form.opcode, to_tuple(form.operands, operand),
-                        to_tuple(form.modifiers, std::identity()), python::to_python(form.traits), form.operation);
+                        to_tuple(form.modifiers, std::identity()), to_python(form.traits), form.operation);
 }
 
 void bind_target(nb::module_& module) {
@@ -46,15 +46,11 @@ void bind_target(nb::module_& module) {
           "mnemonic"_a = nb::none())
       .def(
           "matrix_layouts",
-          [](const Target& self, std::string_view mnemonic) {
-            return python::to_python(matrix_layouts(self, mnemonic));
-          },
+          [](const Target& self, std::string_view mnemonic) { return to_python(matrix_layouts(self, mnemonic)); },
           "mnemonic"_a)
       .def(
           "forms",
-          [](const Target& self, std::string_view mnemonic) {
-            return to_tuple(forms(self, mnemonic), [](const Form& form) { return to_python(form); });
-          },
+          [](const Target& self, std::string_view mnemonic) { return to_tuple(forms(self, mnemonic), form_record); },
           "mnemonic"_a)
       .def(
           "__eq__", [](const Target& self, const Target& other) { return self == other; }, nb::is_operator())

@@ -50,7 +50,7 @@ std::vector<KernelChange> compare_kernels(std::span<const KernelFigures> before,
   };
   for (const KernelFigures& each : before) ++counts_of(each)[1];
   for (const KernelFigures& each : after) ++counts_of(each)[0];
-  const auto has_twin = [](std::size_t& left) { return left != 0 && left-- != 0; };
+  const auto has_twin = [](std::size_t& left) { return std::exchange(left, left - (left != 0 ? 1 : 0)) != 0; };
 
   std::map<Name, std::deque<const KernelFigures*>> unmatched;
   for (const KernelFigures& each : before) {

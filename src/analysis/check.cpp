@@ -12,9 +12,9 @@ namespace wavesmith::core {
 namespace {
 
 constexpr std::string_view other_rules[] = {
-    "unset-register", "lost-carry", "wide-shift", "scratch",      "register-count", "metadata",
-    "accum-offset",   "wave-size",  "kernarg",    "runs-off-end", "alignment",      "export",
-    "workgroup-size", "lds-size",   "target",     "symbol-type",  "relocation"};
+    "unset-register", "lost-carry",     "wide-shift", "scale-formats", "scratch",      "register-count",
+    "metadata",       "accum-offset",   "wave-size",  "kernarg",       "runs-off-end", "alignment",
+    "export",         "workgroup-size", "lds-size",   "target",        "symbol-type",  "relocation"};
 
 bool exceeds_registers(const Problem& problem) {
   return problem.rule == "register-count" && problem.severity == Severity::error;

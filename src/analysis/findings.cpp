@@ -234,7 +234,7 @@ void subtract_baseline(CheckReport& report, const CheckReport& old) {
     ++in_kernel[finding.kernel + '\0' + finding.fingerprint];
     ++anywhere[finding.fingerprint];
   }
-  const auto take = [](std::uint64_t& left) { return left != 0 && left-- != 0; };
+  const auto take = [](std::uint64_t& left) { return std::exchange(left, left - (left != 0 ? 1 : 0)) != 0; };
   report.known += std::erase_if(report.findings, [&](const Finding& finding) {
     return take(in_kernel[finding.kernel + '\0' + finding.fingerprint]) && take(anywhere[finding.fingerprint]);
   });

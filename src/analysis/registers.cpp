@@ -146,6 +146,8 @@ std::vector<UnsetRead> find_unset_reads(const Cfg& kernel) {
     for (std::uint32_t i = kernel.blocks[block].first; i < kernel.blocks[block].end; ++i) {
       const Step& step = kernel.steps[i];
       for (const Use& use : kernel.uses_of(step)) {
+        // Compilers leave the half of a pair unset that makes no difference.
+        if (step.is(Trait::valu) && use.dwords == 2 && (written[use.code] || written[use.code + 1])) continue;
         for (unsigned code = use.code; code < use.end() && use.is(Role::read) && !use.is(Role::written); ++code) {
           if (written[code] || reported[code]) continue;
           if (reads.empty() || reads.back().step != &step) reads.push_back({&step, {std::uint16_t(code), use.roles}});

@@ -19,8 +19,9 @@ namespace {
 AssemblerOptions core_options(const AssembleOptions& options, const LlvmOptions& llvm) {
   const DebugInfoOptions& debug = options.debug_info;
   if (debug.dwarf_version < 2 || debug.dwarf_version > 5) throw_error("the DWARF version must be from 2 to 5");
-  const Dialect dialect =
-      stand_in_dialect.with(Layer::native, !llvm.exact).with(Layer::old_altmacro, options.old_altmacro);
+  const Dialect dialect = stand_in_dialect.with(Layer::native, !llvm.exact)
+                              .with(Layer::old_altmacro, options.old_altmacro)
+                              .with(Layer::checking, llvm.checking);
   return {
       .target = llvm_target(options.target, dialect),
       .wave_size_given =

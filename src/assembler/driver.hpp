@@ -19,6 +19,7 @@ struct LlvmOptions {
   bool no_initial_section = false;
   bool no_exec_stack = false;
   bool keep_temporary_labels = false;
+  bool checking = false;  ///< Accept what the checker has a rule for.
 };
 
 /// Assembles an input's padded text for the target that it and the options name. The observer may be null.
@@ -28,9 +29,6 @@ Unit assemble_unit(const AssemblyInput& input, std::string_view text, const Asse
 
 /// As LLVM's tools choose it: from the options alone.
 Target llvm_target(const TargetOptions& options, Dialect dialect = stand_in_dialect);
-
-/// All four parts, with LLVM's word for those that are left out in the middle.
-std::string full_triple(std::string_view triple);
 
 /// With the padding of a source.
 InputFile open_source(const AssemblyInput& input);

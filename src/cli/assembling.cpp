@@ -11,8 +11,6 @@
 
 namespace wavesmith::cli {
 
-using core::format;
-
 void define_symbol(AssembleOptions& options, std::string_view definition) {
   const auto [name, value] = split_at_equals(definition, "NAME=VALUE");
   options.symbols.emplace_back(name, std::int64_t(integer_in(value, name)));

@@ -193,12 +193,12 @@ class ProgressLine {
 // `N`, or `X[,Y[,Z]]:N` for one of another workgroup than the first.
 void choose_wave(const std::string& text, RunOptions& options) {
   const std::size_t colon = text.find(':') + 1;
-  options.chosen_wave = std::uint32_t(size_in(std::string_view(text).substr(colon), "--wave", UINT32_MAX));
+  options.chosen_wave = std::uint32_t(size_in(std::string_view(text).substr(colon), "--watch", UINT32_MAX));
   if (colon == 0) return;
   const std::vector<std::string_view> parts = split(std::string_view(text).substr(0, colon - 1), ',');
-  if (parts.empty() || parts.size() > 3) throw UsageError(format("--wave needs N or X,Y,Z:N, not '{}'", text));
+  if (parts.empty() || parts.size() > 3) throw UsageError(format("--watch needs N or X,Y,Z:N, not '{}'", text));
   const auto index = [&](std::size_t i) {
-    return i < parts.size() ? std::uint32_t(size_in(parts[i], "--wave", UINT32_MAX)) : 0;
+    return i < parts.size() ? std::uint32_t(size_in(parts[i], "--watch", UINT32_MAX)) : 0;
   };
   options.chosen_workgroup = {index(0), index(1), index(2)};
 }
@@ -215,9 +215,9 @@ RunOptions options_from(const Arguments& arguments) {
   options.profile = arguments.has("--profile");
   options.trace = arguments.has("--trace");
   options.registers_at = arguments.value("--registers-at", "");
-  if (arguments.has("--wave") && !options.trace && options.registers_at.empty())
-    throw UsageError("--wave chooses the wave for --trace or --registers-at");
-  choose_wave(arguments.value("--wave", "0"), options);
+  if (arguments.has("--watch") && !options.trace && options.registers_at.empty())
+    throw UsageError("--watch chooses the wave for --trace or --registers-at");
+  choose_wave(arguments.value("--watch", "0"), options);
   return options;
 }
 
@@ -269,7 +269,7 @@ constexpr Option options[] = {
     {"--profile", "", "Show how often each line runs, and its LDS bank conflicts"},
     {"--trace", "", "Show each instruction of one wave, with the values that it writes"},
     {"--registers-at", "PLACE", "Show that wave's registers at LINE, FILE:LINE or 0xADDRESS"},
-    {"--wave", "[X,Y,Z:]N", "Choose that wave, and its workgroup. The default is the first"},
+    {"--watch", "WAVE", "Choose that wave, as N or X,Y,Z:N with its workgroup. The default is the first"},
     {"--json", "", "Write the count of instructions and the findings as JSON"},
     {"-j", "N", "Use this many threads, and not one for each core"},
     include_option,

@@ -176,8 +176,8 @@ class LineReader {
     for (const Entry& file : header.files) {
       const bool has_directory = file.directory != 0 && file.directory < header.directories.size();
       const std::string_view source = file.source.substr(0, file.source.find('\0'));
-      if ((source_size_ += source.size()) >
-          64 * (sections_.lines.size() + sections_.line_strings.size() + sections_.strings.size()))
+      source_size_ += source.size();
+      if (source_size_ > 64 * (sections_.lines.size() + sections_.line_strings.size() + sections_.strings.size()))
         throw_error("its files share their texts too often");
       unit.files.push_back({file.path, has_directory ? header.directories[file.directory].path : "", file.md5, source});
     }

@@ -35,6 +35,7 @@ class Solver {
 
   void solve() {
     std::vector<Equation> equations;
+    equations.reserve(trace_.uses.size());
     for (const AddressUse& use : trace_.uses) equations.push_back(equation_of(use, true));
     for (TermId id = 0; id < terms_.size(); ++id) {
       if (terms_[id].kind != Kind::address) continue;

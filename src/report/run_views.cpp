@@ -22,6 +22,7 @@ std::string place_text(const CodePlace& place) {
 std::string register_text(const RegisterValue& value) {
   constexpr std::size_t row = 8;
   std::vector<std::string> words;
+  words.reserve(value.lanes.size());
   for (std::size_t lane = 0; lane < value.lanes.size(); ++lane)
     words.push_back((value.unset >> lane & 1) != 0 ? format("{:>8}", "unset") : format("{:08x}", value.lanes[lane]));
   if (std::ranges::count(words, words[0]) == std::ssize(words)) return format("    {:<12} {}\n", value.name, words[0]);

@@ -10,22 +10,17 @@
 #include "analysis/counters.hpp"
 #include "base/format.hpp"
 #include "codec/decode.hpp"
+#include "support/lines.hpp"
 
 namespace wavesmith {
 namespace {
 
 using core::format;
+using test::lines_of;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
-
-std::vector<std::string> lines_of(const std::string& text) {
-  std::vector<std::string> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
 
 std::string joined(const std::vector<std::string>& lines) {
   std::string text;
@@ -150,7 +145,7 @@ TEST(Check, StopsTheAssemblerIfAsked) {
 
 // A random program is repaired, first finding first. Then the loss of any one of those waits must be found.
 TEST(Check, RepairsRandomProgramsWithWaitsThatAreAllNeeded) {
-  std::mt19937 chance(1);  // NOLINT(bugprone-random-generator-seed): a test repeats itself
+  std::mt19937 chance(1);
   for (int round = 0; round < 20; ++round) {
     std::vector<std::string> lines;
     for (int i = 0; i < 24; ++i) {
@@ -200,7 +195,7 @@ TEST(Check, FindsEachWaitThatIsDeletedFromTheExamples) {
 }
 
 TEST(Check, EndsOnRandomCode) {
-  std::mt19937 chance(2);  // NOLINT(bugprone-random-generator-seed): a test repeats itself
+  std::mt19937 chance(2);
   for (const Target& target : processors()) {
     std::string source;
     for (int i = 0; i < 200; ++i) {

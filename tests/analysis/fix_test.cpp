@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "base/format.hpp"
+#include "support/lines.hpp"
 #include "support/scratch.hpp"
 #include "wavesmith/check.hpp"
 #include "wavesmith/wavesmith.h"
@@ -18,15 +19,9 @@ namespace wavesmith {
 namespace {
 
 using core::format;
+using test::lines_of;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-std::vector<std::string> lines_of(const std::string& text) {
-  std::vector<std::string> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
 
 std::string side_of(const std::string& diff, bool with_additions) {
   std::string text;
@@ -258,7 +253,7 @@ std::string random_program(std::mt19937& chance) {
 }
 
 TEST(Fix, MendsRandomProgramsOnEachGeneration) {
-  std::mt19937 chance(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed): the same each time
+  std::mt19937 chance(1);
   for (const char* mcpu : {"gfx803", "gfx900", "gfx942", "gfx1010", "gfx1100", "gfx1200", "gfx1250"}) {
     for (unsigned round = 0; round < 4; ++round) {
       const std::string source = random_program(chance);

@@ -224,7 +224,7 @@ TEST(Launch, SomeFaultsArePlainOnlyOnceLinked) {
 // An object has no bound from the assembler, so linking it reads all the code. The sources are long enough for the
 // cache of lines.
 TEST(Launch, TheBoundOnRegistersHidesNoFault) {
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  std::mt19937 random(7);
   unsigned refused = 0;
   constexpr unsigned rounds = 40;
   for (unsigned round = 0; round < rounds; ++round) {
@@ -249,7 +249,7 @@ TEST(Launch, TheBoundOnRegistersHidesNoFault) {
 
 // Instructions of each length, some of which differ only in their last word, in a table small enough to collide.
 TEST(Launch, TheSweepFindsWhatFollowingTheCodeDoes) {
-  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  std::mt19937 random(3);
   core::RegisterSweep sweep(256);
   for (unsigned round = 0; round < 50; ++round) {
     const File file =

@@ -136,6 +136,14 @@
   v_mov_b32 v1, s0                   ; error sgpr-read: s_wait_alu depctr_va_sdst(0)
   s_endpgm
 
+; on gfx1200 gfx1250:xnack- (the expert mode; a result that the VALU has taken is there)
+  s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2
+  v_add_nc_u32 v1, 1, v0
+  v_add_nc_u32 v2, 1, v1
+  ds_store_b32 v0, v1
+  ds_store_b32 v0, v2                ; error expert-mode: s_wait_alu depctr_va_vdst(0)
+  s_endpgm
+
 ; on gfx1200 gfx1250:xnack- gfx1251:xnack- gfx1310 (the expert mode; a transcendental finishes out of turn)
   s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2
   v_mov_b32 v1, 0

@@ -171,7 +171,7 @@ TEST(Instruction, BuildingNamesWhatIsWrong) {
 }
 
 TEST(Instruction, EveryFormIsBuiltAgainFromItsParts) {
-  std::mt19937 random(2);  // NOLINT(*-random-generator-seed)
+  std::mt19937 random(2);
   std::size_t faults = 0;
   for (const core::Target& engine : core::distinct_targets()) {
     if (engine.true16 != has(engine, core::Feature::true16)) continue;
@@ -204,7 +204,7 @@ TEST(Instruction, EveryFormIsBuiltAgainFromItsParts) {
 }
 
 TEST(Instruction, AnyBytesDecodeToTextThatGivesThemBack) {
-  std::mt19937 random(3);  // NOLINT(*-random-generator-seed)
+  std::mt19937 random(3);
   for (const char* processor : {"gfx600", "gfx900", "gfx950", "gfx1030", "gfx1100", "gfx1250"}) {
     std::vector<std::uint8_t> code(20'003);
     for (std::uint8_t& byte : code) byte = std::uint8_t(random() & (random() % 2 == 0 ? 0xff : random()));

@@ -88,7 +88,7 @@ std::string random_kernel(const Target& target, int number, std::mt19937& random
 }
 
 TEST_F(AbiDirectives, RandomDescriptorsMatchOnEveryProcessor) {
-  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(3);
   for (unsigned processor = 0; processor < processor_count; ++processor) {
     Target target = default_target(processor);
     const std::string_view name = processor_name(target);
@@ -198,7 +198,7 @@ TEST_F(AbiDirectives, AssemblyOutputOfTheExamplesIsLlvms) {
 }
 
 TEST_F(AbiDirectives, RandomLineTablesMatchInEveryVersion) {
-  std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(4);
   const std::string_view options[] = {
       "", "", "is_stmt 0", "is_stmt 1 prologue_end", "basic_block epilogue_begin", "isa 2", "discriminator 300"};
   const std::string_view between[] = {"s_nop 0",          "s_nop 0\n.p2align 6", ".p2align 5\ns_nop 0",

@@ -54,16 +54,15 @@ Declared declared(const std::string& source, const char* mcpu, std::size_t index
   return declared_in(built(source, mcpu), index);
 }
 
-const std::string everything = block(
-                                   "first, workgroup=[8, 4, 2], lds=512, scratch=16|.arg n, u8|.arg y, ptr|.arg inf, "
-                                   "f32[3], align=16|.arg tile, local|"
-                                   ".arg groups, hidden_block_count_y|.input s[4:5], dispatch_ptr|.input s2, "
-                                   "workgroup_id_z|.input s3, workgroup_id_y|"
-                                   ".input v1, workitem_id_z|.input v2, workitem_id_y",
-                                   "v_mov_b32 v9, first.groups") +
-                               block("second");
-
 TEST(KernelBlock, IsCleanAndEqualsItsPlainSource) {
+  const std::string everything = block(
+                                     "first, workgroup=[8, 4, 2], lds=512, scratch=16|.arg n, u8|.arg y, ptr|.arg inf, "
+                                     "f32[3], align=16|.arg tile, local|"
+                                     ".arg groups, hidden_block_count_y|.input s[4:5], dispatch_ptr|.input s2, "
+                                     "workgroup_id_z|.input s3, workgroup_id_y|"
+                                     ".input v1, workitem_id_z|.input v2, workitem_id_y",
+                                     "v_mov_b32 v9, first.groups") +
+                                 block("second");
   const test::Scratch folder;
   for (const char* mcpu : {"gfx600", "gfx700", "gfx802", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1100",
                            "gfx1200", "gfx1250"}) {

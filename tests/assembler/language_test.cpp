@@ -115,7 +115,7 @@ TEST(RepeatedLines, GiveWhatEachGivesAlone) {
       }
     }
   }
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(7);
   std::string source, expected;
   for (int i = 0; i < 6000; ++i) {
     const auto& [line, bytes] = lines[random() % lines.size()];

@@ -75,7 +75,7 @@ TEST(Threads, ShareTheLibraryAndItsValues) {
 }
 
 TEST(Threads, DoNotChangeTheText) {
-  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(2);
   const ByteList code = noise(random, 300'000);
   EXPECT_TRUE(show_raw(code, "gfx950", true, 1) == show_raw(code, "gfx950", true, 5));
 

@@ -101,7 +101,7 @@ TEST(Facts, AgreeWithLlvmOrAreSettled) {
   std::vector<Settled> settled = read_settled();
   std::map<std::string, std::map<std::string, std::set<std::string>>> open;  // processors, by difference and form
   std::size_t compared = 0;
-  std::mt19937 random(1);  // NOLINT(*-random-generator-seed)
+  std::mt19937 random(1);
   for (const core::Target& target : core::distinct_targets()) {
     const std::string processor(processor_name(target));
     if (!llvm_knows_processor(processor)) continue;

@@ -27,7 +27,7 @@ void expect_round_trip(unsigned form, const Target& target, std::mt19937& random
 }
 
 TEST(Forms, EachGoesThroughEncodingDecodingPrintingAndParsing) {
-  std::mt19937 random(1);  // NOLINT(*-random-generator-seed, cert-msc*): the test is meant to repeat
+  std::mt19937 random(1);
   for (const Target& target : distinct_targets()) {
     SCOPED_TRACE(processor_name(target));
     const std::vector<unsigned> forms = leading_forms(target);
@@ -37,7 +37,7 @@ TEST(Forms, EachGoesThroughEncodingDecodingPrintingAndParsing) {
 }
 
 TEST(Forms, SoDoThoseThatOnlyAStandInHas) {
-  std::mt19937 random(1);  // NOLINT(*-random-generator-seed, cert-msc*)
+  std::mt19937 random(1);
   unsigned count = 0;
   for (const Target& native : distinct_targets()) {
     SCOPED_TRACE(processor_name(native));
@@ -55,7 +55,7 @@ TEST(Forms, SoDoThoseThatOnlyAStandInHas) {
 }
 
 TEST(Forms, DamagedCodeDecodesAndPrintsWithinItsBounds) {
-  std::mt19937 random(2);  // NOLINT(*-random-generator-seed, cert-msc*)
+  std::mt19937 random(2);
   for (const Target& target : distinct_targets()) {
     const std::vector<unsigned> forms = leading_forms(target);
     unsigned decoded_count = 0;

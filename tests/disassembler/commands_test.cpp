@@ -167,7 +167,7 @@ TEST(Diff, ShowsMetadataWithItsKernel) {
 }
 
 TEST(Diff, MatchesAsManyLinesAsCanBe) {
-  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(5);
   for (int round = 0; round < 300; ++round) {
     const std::size_t most = round == 0 ? 2000 : 30;
     std::vector<std::uint32_t> a(round == 0 ? most : random() % most), b(random() % most);

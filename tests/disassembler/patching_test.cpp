@@ -194,7 +194,7 @@ std::string edited(const std::string& source, std::mt19937& random) {
 class Idioms : public testing::TestWithParam<Idiom> {};
 
 TEST_P(Idioms, EachEditIsRightOrRefused) {
-  std::mt19937 random(6);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(6);
   const std::string original = program_of(GetParam());
   const std::vector<Trace> wanted = traces_of(build(original));
   ASSERT_GE(wanted[1].size(), 4U);

@@ -19,7 +19,7 @@ bool differs_only_in_fill(const ByteList& a, const ByteList& b) {
 }
 
 TEST(AnyBytes, ComeBackOnEveryProcessor) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   for (const Target& processor : processors()) {
     const std::string mcpu(processor.processor());
     for (const std::size_t size : {0UL, 1 + random() % 19, 12000 + random() % 4}) {
@@ -189,7 +189,7 @@ class Edits : public testing::TestWithParam<const char*> {
     }
   }
 
-  std::mt19937 random_{3};  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random_{3};
   std::vector<Use> uses_;
 };
 
@@ -306,7 +306,7 @@ TEST(Names, MayLookLikeRegisters) {
 }
 
 TEST(Damage, GivesAnErrorOrText) {
-  std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(4);
   const std::string body = ".file 1 \"a.cl\"\n.loc 1 2\ns_getpc_b64 s[0:1]\ns_add_u32 s0, s0, t@rel32@lo+4\ns_branch 0";
   const std::string text = target("gfx1030") + kernel("k", body) + ".data\nt: .quad t\n";
   int shown = 0;

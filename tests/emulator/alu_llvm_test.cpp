@@ -76,7 +76,8 @@ std::string ir_name(const std::string& type) {
 // Floats are finite, and mostly near 1.
 std::uint64_t draw(const std::string& type, std::mt19937_64& random) {
   const unsigned bits = bits_of(type);
-  const std::uint64_t any = random() >> (64 - bits) & (random() % 4 == 0 ? random() & random() : ~0ULL);
+  const std::uint64_t mask = random();
+  const std::uint64_t any = random() >> (64 - bits) & (random() % 4 == 0 ? random() & mask : ~0ULL);
   if (type == "count" || type == "sel") return any & (type == "sel" ? 0x0f0f0f0f : 15);
   if (type != "half" && type != "float" && type != "double") return any;
   const std::uint64_t one = bits == 16 ? 0x3c00 : bits == 32 ? 0x3f800000 : 0x3ff0000000000000;

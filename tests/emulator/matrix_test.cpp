@@ -39,7 +39,7 @@ std::uint64_t code_of(double value, const std::string& type, const Target& targe
           std::uint64_t(std::ldexp(std::abs(value), fraction_bits - exponent)));
 }
 
-unsigned bits_of(const std::string& type) {
+unsigned element_bits(const std::string& type) {
   return unsigned(std::stoul(type.substr(type.find_first_of("0123456789"))));
 }
 
@@ -60,7 +60,7 @@ struct Matrix {
 
   void store(OneWave& gpu, unsigned first) {
     std::map<double, std::uint64_t> codes;
-    const unsigned bits = bits_of(layout.type);
+    const unsigned bits = element_bits(layout.type);
     for (unsigned lane = 0; lane < layout.lanes.size(); ++lane) {
       for (unsigned item = 0; item < layout.items.size(); ++item) {
         const auto [block, row, column] = layout.at(lane, item);

@@ -152,7 +152,7 @@ TEST_F(Containers, DamageNeverHidesTheRest) {
 TEST_F(Containers, RandomDamageGivesOnlyErrors) {
   const File plain = bundle();
   run("llvm-objcopy-22 --strip-sections on.hsaco bare.hsaco && llvm-ar-22 rc lib.a a.o");
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(1);
   run("llvm-ar-22 rc --format=bsd bsd.a a.o");
   const File object = get("on.hsaco");
   for (const File& good :

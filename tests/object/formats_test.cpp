@@ -49,7 +49,7 @@ std::string complaint(std::string_view from, std::string_view to) {
 }
 
 TEST(Descriptor, AnyBytesDecodeToLegalSettingsThatGiveThemBack) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(1);
   for (unsigned processor = 0; processor < processor_count; ++processor) {
     const Target target = default_target(processor);
     for (int round = 0; round < 100; ++round) {
@@ -146,7 +146,7 @@ TEST(Metadata, RepeatedEntriesMeanWhatTheyWouldAlone) {
   constexpr std::array others = {"",    "k:",  "k: v", "k: |",      "k: 'open", "shut'", "k: [", "]",
                                  "-",   "- x", "- k:", "x",         "a: 1",     "- &n",  "- *n", "# c",
                                  "---", "...", "? k",  "k: !str 1", "-  a: 1",  "k: v\r"};
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(1);
   int folded = 0;
   for (int round = 0; round < 4000; ++round) {
     std::string yaml = "first:\n";
@@ -166,7 +166,7 @@ TEST(Metadata, RepeatedEntriesMeanWhatTheyWouldAlone) {
 TEST(Metadata, AnyTextSurvivesYamlAndStaysOnOneLine) {
   const std::vector<std::string> pieces = {"a",  "1", " ", "\n", "\t", ":",    "#",   "'",   "\"",   "\\",     ";",
                                            "//", "-", "é", "[",  ",",  "true", "nan", "...", "\x1b", "\u2028", "0x"};
-  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(2);
   for (int round = 0; round < 3000; ++round) {
     std::string text;
     for (auto count = random() % 4; count > 0; --count) text += pieces[random() % pieces.size()];

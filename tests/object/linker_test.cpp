@@ -239,7 +239,7 @@ TEST_F(Linker, CorruptObjectsAreLinkedOrRefused) {
   add(SourceMaker(5).make(0));
   const File good = files_[0];
   const std::size_t tables = ElfFile(good).find_section(".eh_frame")->offset;
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(1);
   int refused = 0;
   constexpr int rounds = 5000;
   for (int round = 0; round < rounds; ++round) {

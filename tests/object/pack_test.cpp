@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "base/format.hpp"
 #include "object/containers.hpp"
 #include "wavesmith/wavesmith.h"
 
@@ -184,8 +185,9 @@ TEST_F(Pack, HostFilesStillRun) {
   const File smaller = grown("one", "gfx900 -mattr=+xnack", 0, "smaller.co");
   for (const std::string linker : {"--ld-path=ld.bfd", "--ld-path=ld.lld-22 -Wl,-z,pack-relative-relocs"}) {
     for (const std::string kind : {"-shared", "main.o -pie", "main.o -no-pie"}) {
-      SCOPED_TRACE(linker + " " + kind);
-      run("clang-22 fat.o show.o -o host " + linker + " " + kind);
+      const std::string command = core::format("clang-22 fat.o show.o -o host {} {}", linker, kind);
+      SCOPED_TRACE(command);
+      run(command);
       const std::string start = kind == "-shared" ? "./main" : "./host";
       if (kind == "-shared") run("clang-22 main.o ./host -o main");
       const std::size_t size = get("host").size();
@@ -277,7 +279,7 @@ TEST_F(Pack, RandomDamageGivesOnlyErrors) {
   windows_library(get("one"), {}, "w.dll");
   run("ld.lld-22 -shared fat.o -o host.so && llvm-ar-22 rcs lib.a fat.o");
   const File old = grown("one", "gfx1030", 0, "old.co"), fresh = grown("one", "gfx1030", 2000, "new.co");
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
+  std::mt19937 random(1);
   for (const File& good : {get("host.so"), get("lib.a"), get("w.dll"), kpack({{"x#0", "gfx1030", old}}, false),
                            offload_binary({{"gfx1030", old}})}) {
     int refused = 0;

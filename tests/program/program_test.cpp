@@ -55,6 +55,7 @@ TEST(Program, KernelsHaveTheirOwnWaveSizesAndOtherFunctionsTheFirst) {
   const Built built("gfx1100", ".Lwavesmith.wave_size = 64\n" + kernel("wide", 0) + ".Lwavesmith.wave_size = 32\n" +
                                    kernel("narrow", 1) + ".text\n.type f,@function\nf: s_setpc_b64 s[30:31]\n");
   std::vector<std::string> found;
+  found.reserve(built.program.functions.size());
   for (const Function& each : built.program.functions)
     found.push_back(format("{} {}", each.name, each.target.wave32 ? 32 : 64));
   EXPECT_THAT(found, ElementsAre("wide 64", "narrow 32", "f 64"));

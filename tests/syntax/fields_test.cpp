@@ -78,7 +78,7 @@ int sweep(const Sample& sample, const Slot& slot, const Target& target) {
 }
 
 TEST(Fields, EveryNumberAtItsLimitsIsStoredWholeOrRefused) {
-  std::mt19937 random(3);  // NOLINT(*-random-generator-seed, cert-msc*): the test is meant to repeat
+  std::mt19937 random(3);
   std::set<const Slot*> swept;
   int refused = 0;
   for (const Target& target : distinct_targets()) {

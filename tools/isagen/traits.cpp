@@ -60,6 +60,7 @@ unsigned trait_for_mnemonic(Description& description, const Line& line, const st
 
 unsigned add_traits(const Scope& scope, Pools& pools) {
   std::vector<bool> holds;
+  holds.reserve(scope.description.traits.size());
   for (const Trait& trait : scope.description.traits) holds.push_back(!trait.condition && scope.has_tag(trait.name));
   const auto [known, fresh] =
       pools.known_traits.try_emplace(std::to_string(scope.variant.processor) + bit_words(holds));

@@ -4,12 +4,12 @@
 #include "analysis/check.hpp"
 #include "analysis/registers.hpp"
 #include "base/format.hpp"
+#include "codec/rules.hpp"
 
 namespace wavesmith::core {
 namespace {
 
-// A compiler reads such a register wherever any value will do, as in the unused half of a pair. That is never so for
-// the address of a scalar load.
+// A compiler reads such a register wherever any value will do. That is never so for the address of a scalar load.
 void check_unset_reads(const Cfg& cfg, Reporter& reporter) {
   for (const auto& [step, use] : find_unset_reads(cfg)) {
     // A message need not have a payload.
@@ -92,9 +92,21 @@ void check_wide_shifts(const Cfg& cfg, Reporter& reporter) {
   }
 }
 
+// LLVM 22 assembles these.
+void check_scale_formats(const Cfg& cfg, Reporter& reporter) {
+  for (const Step& step : cfg.steps) {
+    if (!step.is(Trait::loads_scales)) continue;
+    const Instruction instruction = cfg.instruction(step);
+    if (find_slot(pattern_of(instruction.form), SlotName::matrix_a_fmt) == nullptr) continue;
+    if (const char* message = check_rules(instruction, mask_of(Rule::scale_formats), cfg.target()).message)
+      reporter.at(step.offset, Severity::warning, "scale-formats", message);
+  }
+}
+
 }  // namespace
 
 void check_values(const Cfg& cfg, Reporter& reporter) {
+  check_scale_formats(cfg, reporter);
   if (cfg.function->allocation) check_unset_reads(cfg, reporter);
   check_carries(cfg, reporter);
   if (has(cfg.target(), Feature::faulty_wide_shifts)) check_wide_shifts(cfg, reporter);

@@ -384,8 +384,18 @@ class Waits {
     }
   }
 
+  // The VALU waits for its own results in any mode, so one that it has read or replaced is there for all.
+  void take_results(const Step& step) {
+    retire([&](const Busy& each) {
+      return counter_of(each.counted()).expert && each.is_result() && cfg_.steps[each.cause].is(Trait::valu) &&
+             std::ranges::any_of(cfg_.uses_of(step),
+                                 [&](const Use& use) { return each.overlaps(use) && (use.halves & each.halves) != 0; });
+    });
+  }
+
   bool settle(const Step& step, Reporter* reporter) {
     needs_.clear();
+    if (expert_ && step.is(Trait::valu)) take_results(step);
     for (const Busy& busy : busy_) find_needs(step, busy);
     for (const Need& need : needs_) {
       if (reporter != nullptr) {

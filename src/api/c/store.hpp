@@ -21,7 +21,7 @@ class Store {
   auto array(const List& list, Convert convert) {
     using Item = decltype(convert(*std::begin(list)));
     Item* items = allocator_.allocate_object<Item>(std::size(list) + 1);
-    for (Item* next = items; const auto& each : list) new (next++) Item(convert(each));
+    for (Item* next = items; const auto& each : list) std::construct_at(next++, convert(each));
     return static_cast<const Item*>(items);
   }
 

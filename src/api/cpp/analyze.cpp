@@ -15,7 +15,7 @@ std::vector<Diagnostic> visit_in_turn(const AssemblyInput& input, const CheckOpt
       if (options.progress) options.progress(i + 1, count);
     }
   };
-  return visit_input(input, options, each_in_turn, files);
+  return visit_input(input, options, each_in_turn, files, Purpose::analyzing);
 }
 
 // `load` shows each program to the visitor that it is given.

@@ -7,7 +7,7 @@ namespace {
 
 CheckReport find_all(const AssemblyInput& input, const CheckOptions& options) {
   CheckReport report;
-  report.diagnostics = visit_input(input, options, core::checker(options, report), report.files);
+  report.diagnostics = visit_input(input, options, core::checker(options, report), report.files, Purpose::checking);
   return report;
 }
 

@@ -26,7 +26,7 @@ RunReport run(const AssemblyInput& input, const std::vector<RunArgument>& argume
   return run_loaded(arguments, options,
                     [&](const CheckOptions& choice, RunReport& report, const core::ProgramVisitor& visit) {
                       const auto take = [&](std::size_t, const core::ProgramLoader& load) { load(0, visit); };
-                      report.diagnostics = visit_input(input, choice, take, report.files, true);
+                      report.diagnostics = visit_input(input, choice, take, report.files, Purpose::running);
                     });
 }
 

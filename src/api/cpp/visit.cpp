@@ -18,7 +18,7 @@ void visit_object(const CodeObject& object, const CheckOptions& options, const P
 }
 
 std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options, const InputVisitor& take,
-                                    std::vector<std::string>& files, bool only_one) {
+                                    std::vector<std::string>& files, Purpose purpose) {
   if (options.input.insert_waits)
     throw_error("`insert_waits` is only for assembling: do that first, and pass the result");
   const std::string name = display_name(input);
@@ -33,7 +33,8 @@ std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptio
     std::ranges::move(binary.files(), std::back_inserter(files));
     const std::string& mcpu = options.input.target.mcpu;
     const std::vector<std::size_t> chosen = binary.find({mcpu, binary.size() > 1 ? options.kernel : ""});
-    if (only_one && chosen.size() > 1) (void)binary.select({mcpu, options.kernel});  // throws, and lists them
+    if (purpose == Purpose::running && chosen.size() > 1)
+      (void)binary.select({mcpu, options.kernel});  // throws, and lists them
     take(chosen.size(), [&](std::size_t i, const ProgramVisitor& visit) {
       visit_object(binary.object(chosen[i], mcpu), options, visit);
     });
@@ -44,7 +45,8 @@ std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptio
     return {{Severity::warning, {name}, "some entries are skipped:" + list_candidates(lines)}};
   }
   SourceMap map;
-  const Unit unit = assemble_unit(input, file.text(), options.input, &map);
+  const Unit unit =
+      assemble_unit(input, file.text(), options.input, &map, nullptr, {.checking = purpose == Purpose::checking});
   files.insert(files.end(), unit.as->dependencies.begin(), unit.as->dependencies.end());
   if (unit.as->error_count == 0)
     take(1, [&](std::size_t, const ProgramVisitor& visit) {

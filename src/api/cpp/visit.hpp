@@ -9,11 +9,12 @@ namespace wavesmith {
 
 void visit_object(const CodeObject& object, const CheckOptions& options, const core::ProgramVisitor& visit);
 
+enum class Purpose : std::uint8_t { analyzing, checking, running };
+
 /// Visits a source, or each chosen object of a binary. Returns the assembler's messages, and adds what it read to
-/// `files`. With `only_one` it is an error if several objects are chosen.
+/// `files`. It is an error if several objects are chosen for running.
 std::vector<Diagnostic> visit_input(const AssemblyInput& input, const CheckOptions& options,
-                                    const core::InputVisitor& take, std::vector<std::string>& files,
-                                    bool only_one = false);
+                                    const core::InputVisitor& take, std::vector<std::string>& files, Purpose purpose);
 
 bool has_error(std::span<const Diagnostic> diagnostics);
 /// Throws if a baseline's diagnostics have one.

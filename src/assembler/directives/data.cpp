@@ -1,8 +1,6 @@
 // Directives that emit numbers, strings, padding and relocations.
 #include <elf.h>
 
-#include <elf.h>
-
 #include <algorithm>
 #include <cstdlib>
 

@@ -268,7 +268,8 @@ class SpanPrinter {
     cache_.start(target_, section_.header.size);
     Instruction instruction;
     for (std::uint64_t at = span.begin, size = 0; at < span.end; at += size) {
-      if (!banked && !object_.colour && (at = print_plain_run(at, span.end)) == span.end) break;
+      if (!banked && !object_.colour) at = print_plain_run(at, span.end);
+      if (at == span.end) break;
       const Bytes rest = code.subspan(at);
       if (banked) [[unlikely]]
         banks_ = banks_at(section_.banks, at);

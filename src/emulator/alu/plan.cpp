@@ -74,7 +74,8 @@ bool can_write_in_place(std::span<const Pass> passes, const Destination& destina
 
 Place Plan::reserve(Place::Space space, unsigned dwords) {
   if (space == constant) constants_.resize(constants_.size() + dwords);
-  if (space == temporary && (temporaries_ += dwords) > max_temporaries) refuse(decoded_, "it has too many modifiers");
+  if (space == temporary) temporaries_ += dwords;
+  if (temporaries_ > max_temporaries) refuse(decoded_, "it has too many modifiers");
   return {std::uint16_t((space == constant ? constants_.size() : temporaries_) - dwords), space};
 }
 

@@ -28,7 +28,7 @@ enum SourceName : std::uint8_t { a, b, c };
 #define FLAG wave.scc()
 #define SET_FLAG(value) wave.set_scc(value)
 
-Run scalar_function(unsigned body) {
+Run scalar_function(unsigned body) {  // NOLINT(readability-function-size): its cases are generated
   switch (body) {
 #define FORMULA(number, has_flags, ...)              \
   case number:                                       \

@@ -102,7 +102,7 @@ void abridge(Notes& notes) {
     return;
   std::vector<std::uint16_t> all;
   for (const Touch& touch : notes.touches) {
-    for (std::uint16_t number = touch.first; number < touch.end(); ++number) {
+    for (unsigned number = touch.first; number < touch.end(); ++number) {
       if (std::ranges::find(all, number) == all.end()) all.push_back(number);
     }
   }

@@ -153,7 +153,7 @@ void UnsetBits::compute(Wave& wave, const Step& step, const Notes& notes, LaneMa
 
   probed_.clear();
   for (const Touch& touch : notes.touches) {
-    for (std::uint16_t number = touch.first; number < touch.end(); ++number) {
+    for (unsigned number = touch.first; number < touch.end(); ++number) {
       auto known = std::ranges::find(probed_, number, &Probed::number);
       if (known == probed_.end()) known = probed_.emplace(known, number, false);
       known->written |= touch.is(Role::written);

@@ -144,7 +144,8 @@ void add_terms(std::array<std::string, 8>& terms, std::span<const LayoutBit> bit
     std::string term(name);
     if (first != 0) term += format(" / {}", 1U << first);
     if (end != used) term += format(" % {}", 1U << (end - first));
-    if (bits[first].bit != 0) term = format("{} * {}", 1U << bits[first].bit, term == name ? term : '(' + term + ')');
+    if (bits[first].bit != 0)
+      term = format("{} * {}", 1U << bits[first].bit, term == name ? term : format("({})", term));
     terms[bits[first].bit] = term;
   }
 }

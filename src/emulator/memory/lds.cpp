@@ -176,7 +176,8 @@ void transpose(Wave& wave, const Transposition& transposition, LaneMask loading)
     // `step` runs through the numbers that have only the bits `spread`.
     for (unsigned i = 0, step = 0, filled = 0, dword = 0; i < count; ++i, step = (step - spread) & spread) {
       gathered |= (element[first | step] >> position % 32 & low_bits(bits)) << filled;
-      if ((filled += bits) < 32) continue;
+      filled += bits;
+      if (filled < 32) continue;
       result[dword % transposition.result_dwords].lane[lane + dword / transposition.result_dwords * 32] =
           std::uint32_t(gathered);
       gathered >>= 32;

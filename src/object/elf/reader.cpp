@@ -184,7 +184,7 @@ std::vector<Relocation> read_compact_relocations(const ElfSection& table) try {
 void read_notes(const ElfSection& section, std::vector<ElfNote>& notes) {
   const std::string whole = format("section '{}'", section.name);
   for (std::uint64_t at = 0; at < section.data.size();) {
-    if (text_of(section.data.subspan(at)) == std::string_view("\0\0\0", 4)) break;  // the section's own padding
+    if (text_of(section.data.subspan(at)) == std::string_view("\0\0\0\0", 4)) break;  // the section's own padding
     const auto header = load_checked<Elf64_Nhdr>(section.data, at, "a note's header", whole);
     const std::string_view name =
         text_of(slice(section.data, at + sizeof header, header.n_namesz, "a note's name", whole));

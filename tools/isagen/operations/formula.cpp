@@ -91,7 +91,8 @@ Value call_function(const std::string& name, const Function& function, const Val
     } else if (type == "mode" || type == argument->format || (type == "truth" && argument->kind == Kind::truth)) {
       parts.push_back(argument);
     } else {
-      throw TypeError("'" + name + "' takes " + type + ", not " + argument->type_name());
+      throw TypeError(std::string("'").append(name).append("' takes ").append(type).append(", not ") +
+                      argument->type_name());
     }
   }
   const std::string& result = function.result;
@@ -136,7 +137,7 @@ struct Compiler {
     const Value word = integer_call(std::string(wide ? "SOURCE_PAIR(" : "SOURCE(") + char('a' + position) + ", " +
                                         std::to_string(offset / 32) + ')',
                                     {}, {wide ? 64U : 32U, false});
-    const Value bits = wrap(binary(">>", word, constant(offset % 32)), integer_of(type));
+    Value bits = wrap(binary(">>", word, constant(offset % 32)), integer_of(type));
     if (type.element == Element::iu) {
       const Value is_signed = binary("&", binary(">>", table(), constant(position)), constant(1));
       const Value sign = binary("<<", is_signed, constant(type.element_bits - 1));
