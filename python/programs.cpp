@@ -133,7 +133,7 @@ nb::object fix_text(nb::handle source, nb::handle reading, std::vector<std::stri
       messages(fixed.diagnostics));
 }
 
-nb::object kernel_record(const KernelAnalysis& k) {
+nb::object analysis_record(const KernelAnalysis& k) {
   const nb::object make_count = record("RegisterCount"), make_instruction = record("AnalyzedInstruction");
   const auto count = [&](RegisterCount each) { return make_count(each.vgprs, each.agprs, each.sgprs); };
   const auto instruction = [&](const AnalyzedInstruction& each) {
@@ -162,7 +162,7 @@ nb::object analyze_input(nb::handle input, nb::handle reading, nb::handle kernel
     return record("KernelChange")(to_str(each.kernel), each.target, each.figure, each.before, each.after,
                                   each.is_regression);
   };
-  return record("Analysis")(analysis.ok, messages(analysis.diagnostics), to_tuple(analysis.kernels, kernel_record),
+  return record("Analysis")(analysis.ok, messages(analysis.diagnostics), to_tuple(analysis.kernels, analysis_record),
                             to_tuple(analysis.changes, change));
 }
 

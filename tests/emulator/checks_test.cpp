@@ -177,6 +177,7 @@ TEST(RunViews, RegistersAreShownEachTimeAtALine) {
   const std::string loop = "s_mov_b32 s8, 3\n1: v_mov_b32 v2, s8\ns_sub_u32 s8, s8, 1\ns_cbranch_scc0 1b";
   const Launched launched("gfx942", loop, {.registers_at = std::to_string(Launched::lines_before + 2)});
   std::vector<std::uint32_t> counts;
+  counts.reserve(launched.report.snapshots.size());
   for (const WaveState& each : launched.report.snapshots) counts.push_back(each.registers.at(8).lanes.at(0));
   EXPECT_THAT(counts, testing::ElementsAre(3, 2, 1, 0));
   EXPECT_EQ(std::ranges::find(launched.report.snapshots[0].registers, "v2", &RegisterValue::name)->unset, ~0ULL);
