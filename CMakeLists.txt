@@ -22,6 +22,7 @@ include(cmake/Unity.cmake)
 include(cmake/IsaTables.cmake)
 if(WAVESMITH_SANITIZE)
   add_compile_options(-fsanitize=${WAVESMITH_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignore.txt>)
   # Clang reports what libstdc++ 12 calls inside itself.
   add_compile_options(-Wno-deprecated-declarations)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

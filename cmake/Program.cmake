@@ -21,8 +21,6 @@ if(WAVESMITH_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 if(WAVESMITH_SANITIZE)
   target_precompile_headers(wavesmith_program PRIVATE ${WAVESMITH_COMMON_HEADERS})
-  target_compile_options(wavesmith_program PRIVATE
-    $<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignore.txt>)
 endif()
 # Libraries are linked by name (`yaml`, `z`), not by the path of a shared object, so that this picks their archives.
 if(WAVESMITH_STATIC_PROGRAM)
