@@ -25,7 +25,7 @@ std::string block_after(const std::string& text, const std::string& start, std::
 }
 
 // The lines of a diff that have one of these marks.
-std::string side_of(const std::string& diff, std::string_view marks) {
+std::string lines_marked(const std::string& diff, std::string_view marks) {
   std::string text;
   std::istringstream lines(diff);
   for (std::string line; std::getline(lines, line);) {
@@ -46,9 +46,9 @@ std::vector<std::string> rules_in(const std::string& input, const TargetOptions&
 std::vector<std::string> rules_in_example(const std::string& diff, const char* marks, std::string kernel) {
   const std::string heading = diff.substr(0, diff.find('\n'));
   const std::string body = diff.substr(heading.size() + 1);
-  const std::string text = side_of(body, marks);
+  const std::string text = lines_marked(body, marks);
   if (heading == "the kernel above") {
-    const std::string right = side_of(body, "+");
+    const std::string right = lines_marked(body, "+");
     return rules_in(kernel.replace(kernel.find(right), right.size(), text));
   }
   if (heading == "linking the kernel above") {

@@ -32,7 +32,7 @@ TEST(SureText, AlwaysReadsBack) {
   for (const Target& set : distinct_targets()) {
     Target target = at_least_llvm(in_dialect(set, Dialect()), llvm_versions[random() % std::size(llvm_versions)]);
     target.true16 = has(target, Feature::true16);
-    for (const unsigned form : leading_forms(target)) {
+    for (const unsigned form : leading_forms(set)) {
       const std::optional<Sample> sample = random() % 4 == 0 ? sample_form(form, set, random) : std::nullopt;
       for (unsigned round = 0; sample && round < 8; ++round) {
         Instruction changed = sample->instruction, decoded;
