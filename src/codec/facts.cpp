@@ -27,7 +27,8 @@ bool returns_nothing(const Instruction& instruction) {
           1) == 0;
 }
 
-void add_operand(Accesses& accesses, const Instruction& instruction, const Slot& slot, const Target& target) {
+[[gnu::noinline]] void add_operand(Accesses& accesses, const Instruction& instruction, const Slot& slot,
+                                   const Target& target) {
   if (slot.kind == SlotKind::addresses) {
     const AddressList list = address_list(instruction, slot, target);
     for (unsigned i = 0; i < list.entries; ++i) {
@@ -57,6 +58,27 @@ void add_operand(Accesses& accesses, const Instruction& instruction, const Slot&
   access.partial = access.written && is_vector(value.code) &&
                    (slot.is(SlotFlag::partial) || value.half != Half::whole || preserves_rest(instruction));
   accesses.list[accesses.count++] = access;
+}
+
+void add_operands(Accesses& accesses, const Instruction& instruction, unsigned form, const Target& target) {
+  const Pattern& pattern = pattern_of(form);
+  const unsigned sgprs = instruction_set(target).sgpr_count;
+  const bool is_usual = !has_trait(instruction.form, Trait::sdwa) && !has_trait(instruction.form, Trait::atomic);
+  for (const std::uint16_t index : std::span(slot_lists + pattern.first_slot, pattern.operand_count)) {
+    const Slot& slot = slot_table[index];
+    // Most operands are whole registers, which their own field names.
+    if (is_usual &&
+        (slot.flags & mask_of(SlotFlag::common, SlotFlag::echo, SlotFlag::partial)) == mask_of(SlotFlag::common) &&
+        slot.dwords != 0) {
+      if (const unsigned code = read_code(instruction, slot); is_vector(code) || code < sgprs) {
+        accesses.list[accesses.count++] = {
+            std::uint16_t(code),        slot.dwords, Half::whole, slot.is(SlotFlag::read),
+            slot.is(SlotFlag::written), false,       &slot};
+        continue;
+      }
+    }
+    add_operand(accesses, instruction, slot, target);
+  }
 }
 
 constexpr unsigned quality_if(Quality quality, bool holds) { return holds ? unsigned(mask_of(quality)) : 0; }
@@ -190,15 +212,17 @@ bool writes_operand(const Instruction& instruction, const Slot& slot) {
 
 Accesses accesses_of(const Instruction& instruction, const Target& target) {
   Accesses accesses;
-  for (const unsigned form : {instruction.form, instruction.second}) {
-    for (unsigned i = 0; form != 0 && i < pattern_of(form).operand_count; ++i)
-      add_operand(accesses, instruction, slot_of(pattern_of(form), i), target);
+  Traits traits = traits_table[form_table[instruction.form].traits];
+  add_operands(accesses, instruction, instruction.form, target);
+  if (instruction.second != 0) {
+    add_operands(accesses, instruction, instruction.second, target);
+    for (unsigned i = 0; i < traits.size(); ++i) traits[i] |= traits_table[form_table[instruction.second].traits][i];
   }
   const auto add = [&](unsigned code, unsigned dwords, bool read, bool written) {
     if (read || written)
       accesses.list[accesses.count++] = {std::uint16_t(code), std::uint8_t(dwords), Half::whole, read, written};
   };
-  const auto is = [&](Trait trait) { return has_trait(instruction, trait); };
+  const auto is = [&](Trait trait) { return (traits[unsigned(trait) / 64] >> unsigned(trait) % 64 & 1) != 0; };
   const unsigned lane_dwords = target.wave32 ? 1 : 2;
   // A scalar instruction that saves exec has one size for each wave size.
   const bool saves_exec = is(Trait::salu) && is(Trait::writes_exec) && accesses.count > 0;
@@ -208,7 +232,8 @@ Accesses accesses_of(const Instruction& instruction, const Target& target) {
   add(scc_code, 1, is(Trait::reads_scc), is(Trait::writes_scc));
   const bool through_m0 = (is(Trait::lds) && read_modifier(instruction, SlotName::gds) != 0) ||
                           (is(Trait::exports) && read_modifier(instruction, SlotName::row_en) != 0);
-  add(m0_code(target), 1, is(Trait::reads_m0) || through_m0, is(Trait::writes_m0));
+  if (is(Trait::reads_m0) || is(Trait::writes_m0) || through_m0)
+    add(m0_code(target), 1, is(Trait::reads_m0) || through_m0, is(Trait::writes_m0));
   add(mode_code, 1, is(Trait::reads_mode), is(Trait::writes_mode));
   if (is(Trait::reads_flat_scratch)) add(flat_scratch_of(target), 2, true, false);
   return accesses;

@@ -33,7 +33,11 @@ struct Access {
 };
 
 struct Accesses {
-  std::array<Access, 24> list;
+  // Clearing the whole list would take longer than filling in the usual four.
+  Accesses() {}  // NOLINT(modernize-use-equals-default)
+  union {
+    std::array<Access, 24> list;
+  };
   unsigned count = 0;
 
   [[nodiscard]] const Access* begin() const { return list.data(); }

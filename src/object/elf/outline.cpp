@@ -12,7 +12,7 @@ namespace wavesmith::core {
 namespace {
 
 // Nothing is checked here but bounds: ElfFile says what is wrong with the headers.
-void fill_section_table(Sketch& sketch, const Elf64_Ehdr& header) {
+void fill_section_table(Sketch& sketch, const Elf64_Ehdr& header, Detail detail) {
   const Bytes bytes = sketch.contents().bytes;
   if (header.e_shoff == 0 || !holds(bytes, header.e_shoff, sizeof(Elf64_Shdr))) return;
   sketch.fill(header.e_shoff, sizeof(Elf64_Shdr));
@@ -23,6 +23,8 @@ void fill_section_table(Sketch& sketch, const Elf64_Ehdr& header) {
   if (names_index >= count || !holds(bytes, header.e_shoff, size)) return;
   sketch.fill(header.e_shoff, size);
   const auto names = load<Elf64_Shdr>(&bytes[header.e_shoff + names_index * sizeof(Elf64_Shdr)]);
+  // In an unlinked object they share a table with the symbols' names, which may be half of the file.
+  if (detail == Detail::target && names.sh_size > 1 << 16) return;
   if (holds(bytes, names.sh_offset, names.sh_size)) sketch.fill(names.sh_offset, names.sh_size);
 }
 
@@ -65,7 +67,7 @@ SharedBytes read_outline(const RangeReader& reader, Range range, Detail detail) 
   // Without section headers, the tables are found by following one to the next.
   if (header.e_shoff == 0 && is_amdgpu_elf(bytes)) return reader.read(range);
   sketch.fill(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
-  fill_section_table(sketch, header);
+  fill_section_table(sketch, header, detail);
   if (detail == Detail::sections) return sketch.contents();
   const ElfFile file(bytes);
   for (const ElfSection& section : file.sections()) {

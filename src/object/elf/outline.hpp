@@ -10,7 +10,7 @@ namespace wavesmith::core {
 /// Each has all that the one before it has.
 enum class Detail : std::uint8_t {
   sections,  ///< Enough to make an ElfFile.
-  target,    ///< And for its target and notes.
+  target,    ///< And for its target and notes, but perhaps without the sections' names.
   kernels,   ///< And for its symbols, and `find_kernels`.
   whole,
 };
