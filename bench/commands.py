@@ -85,15 +85,20 @@ def in_turns(commands: list[Command], folder: Path, runs: int) -> list[Cost]:
 
 def own_inputs(build: Path, folder: Path) -> list[Path]:
     """Random lines never repeat, so they are the worst case for the caches of lines and of texts."""
-    files = sorted(ROOT.glob("examples/*.s"))
+    files = sorted(ROOT.glob("examples/*-gfx*.s"))  # The others have kernel blocks, which LLVM cannot read.
     for mcpu in ("gfx942", "gfx1200"):
         rows = (
             subprocess.check_output([build / "tests/differ_seeds", "forms", str(seed), mcpu], text=True)
             for seed in range(40)
         )
         source, binary = folder / f"random-{mcpu}.s", folder / f"random-{mcpu}.o"
-        source.write_text(TARGET.format(mcpu) + re.sub(r"\t.*", "", "".join(rows)))
-        subprocess.check_call([build / "wavesmith", "as", "-c", source, "-o", binary])
+        lines = (TARGET.format(mcpu) + re.sub(r"\t.*", "", "".join(rows))).splitlines(keepends=True)
+        command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={mcpu}", "-filetype=obj", "-o", str(binary)]
+        # LLVM refuses a few valid lines: see docs/differences.md.
+        errors = subprocess.run(command, input="".join(lines), capture_output=True, text=True, check=False).stderr
+        refused = {int(number) for number in re.findall(r"^<stdin>:(\d+):\d+: error", errors, re.MULTILINE)}
+        source.write_text("".join(line for number, line in enumerate(lines, 1) if number not in refused))
+        subprocess.check_call([*command, source])
         files += [source, binary]
     return files
 

@@ -61,11 +61,11 @@ def strings_in(path: Path) -> Iterator[str]:
 def sources() -> Iterator[tuple[str, str]]:
     """Each with a processor for it."""
     for path in sorted(ROOT.glob("examples/*.s")):
-        yield path.read_text(), path.stem.split("-")[1]
+        yield path.read_text(), path.stem.partition("-")[2] or "gfx942"
     for path in sorted(ROOT.glob("tests/analysis/*.s")):
         for mcpu, case in re.findall(r"^; on (gfx\w+)(.*?)(?=^; on |\Z)", path.read_text(), re.DOTALL | re.MULTILINE):
             yield ";" + case, mcpu
-    for path in sorted(ROOT.glob("tests/*/*.?pp")):
+    for path in sorted(ROOT.glob("tests/**/*.?pp")):
         for text in strings_in(path):
             if re.search(r"^\s*(\.[a-z]+ |[sv]_\w+ )", text, re.MULTILINE):
                 yield text + "\n", "gfx900"
@@ -153,7 +153,7 @@ def add_sources(seeds: Seeds) -> None:
             seeds.add("metadata", yaml.encode(), 0)
         if re.search(r"\.(rept|fill|zero|space|skip|org|p2align) +\S{3}", source):
             continue  # Large results make slow seeds.
-        is_kernel = ".amdhsa_kernel" in source or ".amd_kernel_code_t" in source
+        is_kernel = any(start in source for start in (".amdhsa_kernel", ".amd_kernel_code_t", ".kernel "))
         if not is_kernel and index % 4:
             continue
         for flags in ([], ["-g"]) if is_kernel else ([],):
@@ -180,7 +180,7 @@ def add_sources(seeds: Seeds) -> None:
 
 def write_dictionary(path: Path) -> None:
     """The words that the parsers know."""
-    files = [*ROOT.glob("src/assembler/*"), *ROOT.glob("src/syntax/*"), *ROOT.glob("src/object/metadata*")]
+    files = [file for name in ("assembler", "syntax", "object/metadata") for file in ROOT.glob(f"src/{name}/**/*.?pp")]
     words = {word for file in files for word in re.findall(r'"([.@]?[\w.@]{2,40})"', file.read_text())}
     words |= {
         '.include "self"\n',

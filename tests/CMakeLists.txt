@@ -39,5 +39,8 @@ foreach(job mnemonics aliases words)
   add_test(NAME spelled_${job}_against_llvm COMMAND ${PROJECT_SOURCE_DIR}/tools/differ/spellings.py --build ${PROJECT_BINARY_DIR} ${job})
 endforeach()
 
+# The fuzzers' seeds come from the examples and the tests, and must keep up with them.
+add_test(NAME fuzz_seeds COMMAND ${PROJECT_SOURCE_DIR}/fuzz/seeds.py ${PROJECT_BINARY_DIR} seeds)
+
 include(${PROJECT_SOURCE_DIR}/cmake/Llvm.cmake)
 target_link_libraries(codec_test PRIVATE wavesmith_llvm)

@@ -283,6 +283,13 @@ def status_as_source(case: Case) -> bool:
     return means(case, case.source.replace("scc", "src_scc"))
 
 
+@difference("gfx1200: v_ldexp_f16_e64_dpp v1, v2, 0.15915494 quad_perm:[1,2,0,0]")
+def inverse_two_pi_as_exponent(case: Case) -> bool:
+    if not case.only_we_assemble() or not case.has(r"^v_ldexp_f16\w* .*0\.15915494"):
+        return False
+    return case.llvm.disassemble([case.ours.code])[0].same(case.ours)
+
+
 @difference("gfx1200: s_wait_kmcnt -0.0")
 def negative_zero(case: Case) -> bool:
     return case.has(r"^s_.* -0\.0\b") and means(case, case.source.replace("-0.0", "0"))
