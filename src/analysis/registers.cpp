@@ -54,7 +54,7 @@ void step_back(const Cfg& cfg, const Step& step, Registers& live) {
 template <typename Transfer>
 std::vector<Registers> solve(const Cfg& cfg, bool backwards, const Registers& at_entry, Transfer transfer) {
   std::vector<Registers> inputs(cfg.blocks.size());
-  inputs[cfg.entry_block] = at_entry;
+  if (cfg.has_entry()) inputs[cfg.entry_block] = at_entry;
   Worklist work(cfg.blocks.size(), backwards);
   for (std::uint32_t i = 0; i < cfg.blocks.size(); ++i) work.add(i);
   while (const auto index = work.take()) {

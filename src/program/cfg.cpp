@@ -308,7 +308,8 @@ void CfgBuilder::make_blocks() {
   const auto block_of = [&](const Step* step) {
     return std::uint32_t(std::ranges::lower_bound(leaders, step - steps.data()) - leaders.begin());
   };
-  cfg_.entry_block = block_of(cfg_.step_at(cfg_.function->entry.offset));
+  const Step* entry = cfg_.step_at(cfg_.function->entry.offset);
+  cfg_.entry_block = entry != nullptr ? block_of(entry) : std::uint32_t(blocks.size());
   std::size_t return_edges = 0;
   for (std::uint32_t i = 0; i < blocks.size(); ++i) {
     blocks[i].first = leaders[i];

@@ -81,8 +81,8 @@ struct Cfg {
   const CodeSection* section = nullptr;
   std::vector<Step> steps;  // in the order of their offsets
   std::vector<Use> uses;
-  std::vector<Block> blocks;  // likewise; there are none if nothing can be decoded
-  std::uint32_t entry_block = 0;
+  std::vector<Block> blocks;      // likewise; there are none if nothing can be decoded
+  std::uint32_t entry_block = 0;  // past the last block if the entry is no instruction
   std::vector<DeadEnd> dead_ends;
   bool returns = false;         // so it has a caller
   std::uint32_t undecoded = 0;  // instructions that may run, but have no step
@@ -95,6 +95,7 @@ struct Cfg {
   [[nodiscard]] unsigned address_register(const Step& step) const {
     return step.use_count == 0 ? ~0U : uses[step.first_use].code;
   }
+  [[nodiscard]] bool has_entry() const { return entry_block < blocks.size(); }
   /// Whether only an unknown jump or an unknown instruction leads there.
   [[nodiscard]] bool is_stray(std::uint32_t block) const {
     return block != entry_block && blocks[block].predecessors.empty();

@@ -81,6 +81,12 @@ g:
   v_mov_b32 v2, v1                   ; error missing-wait: s_waitcnt lgkmcnt(0)
   s_endpgm
 
+; on gfx906 (the entry is no instruction)
+  .long 0xffffffff                   ; error unfollowed
+  ds_read_b32 v1, v0
+  v_mov_b32 v2, v1                   ; error missing-wait: s_waitcnt lgkmcnt(0)
+  s_setpc_b64 s[30:31]
+
 ; on gfx906 (what only an unknown jump reaches starts with nothing outstanding)
   ds_read_b32 v3, v0
   s_setpc_b64 s[4:5]                 ; pedantic warning unfollowed: s_waitcnt lgkmcnt(0)

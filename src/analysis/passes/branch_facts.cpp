@@ -178,7 +178,7 @@ BranchFacts::BranchFacts(const Cfg& cfg) : cfg_(cfg), starts_(cfg.blocks.size())
     }
     spread(root);
   };
-  start_at(cfg.entry_block);
+  if (cfg.has_entry()) start_at(cfg.entry_block);
   for (std::uint32_t i = 0; i < cfg.blocks.size(); ++i) start_at(i);
 }
 

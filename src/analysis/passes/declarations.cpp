@@ -127,6 +127,7 @@ void check_wave_size(const Cfg& cfg, Reporter& reporter) {
 
 // Loads with a constant offset, as long as the kernarg pointer is where the kernel got it.
 void check_argument_loads(const Cfg& cfg, unsigned pointer_code, std::uint64_t size, Reporter& reporter) {
+  if (!cfg.has_entry()) return;
   const Use pointer{std::uint16_t(pointer_code), 0, 2};
   const Block& entry = cfg.blocks[cfg.entry_block];
   for (std::uint32_t i = entry.first; i < entry.end && entry.predecessors.empty(); ++i) {

@@ -156,7 +156,8 @@ class Hazards {
     if (possible_.none()) return;
     mending_ = reporter.is_mending();
     std::vector<std::vector<Window>> inputs(cfg_.blocks.size());
-    for (std::size_t i = 0; i < rows_.size() && cfg_.function->origin == Function::Origin::function; ++i) {
+    const bool is_called = cfg_.has_entry() && cfg_.function->origin == Function::Origin::function;
+    for (std::size_t i = 0; i < rows_.size() && is_called; ++i) {
       if (possible_[i] && rows_[i]->from_caller)
         inputs[cfg_.entry_block].push_back({.rule = std::uint16_t(i), .armed = true});
     }

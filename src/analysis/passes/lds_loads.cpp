@@ -48,7 +48,7 @@ class LdsLoads {
 
   void run(Reporter& reporter) {
     std::vector<LdsState> inputs(cfg_.blocks.size());
-    inputs[cfg_.entry_block].is_empty = !cfg_.returns;
+    if (cfg_.has_entry()) inputs[cfg_.entry_block].is_empty = !cfg_.returns;
     Worklist work(cfg_.blocks.size(), false);
     for (std::uint32_t i = 0; i < cfg_.blocks.size(); ++i) work.add(i);
     while (const auto block = work.take()) {

@@ -105,7 +105,7 @@ void execute(const Cfg& cfg, const Step& step, SgprState& state, Reporter* repor
 
 void check_sgpr_reads(const Cfg& cfg, Reporter& reporter) {
   std::vector<SgprState> inputs(cfg.blocks.size());
-  if (cfg.returns) inputs[cfg.entry_block].kept.set();
+  if (cfg.returns && cfg.has_entry()) inputs[cfg.entry_block].kept.set();
   const auto walk = [&](std::uint32_t block, Reporter* to) {
     SgprState state = inputs[block];
     unsigned lds_nops = 0;

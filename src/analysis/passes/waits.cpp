@@ -199,7 +199,7 @@ class Waits {
 
   // A caller leaves its loads outstanding, even those of the arguments.
   void study_entry() {
-    if (!cfg_.returns) return;
+    if (!cfg_.returns || !cfg_.has_entry()) return;
     for (const CountRow& row : count_rows) {
       if (available(row, cfg_.target()) && (row.busy & mask_of(Role::written)) != 0 && !counter_of(row).alu)
         shared_[unsigned(row.counter)] = 0;
