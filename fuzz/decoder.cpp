@@ -7,9 +7,14 @@
 namespace wavesmith::fuzzing {
 namespace {
 
-bool assembles_to(std::string_view source, const Target& target, Input code) {
-  const Assembly result = assemble(source, {.target = target.options(), .output = Output::raw, .file_access = false});
-  if (result.ok && std::ranges::equal(result.bytes, code)) return true;
+// The versions of LLVM fill unused sources differently. A source states its version, and a single line does not.
+bool assembles_to(std::string_view source, const Target& target, Input code, std::initializer_list<unsigned> versions) {
+  AssembleOptions options = {.target = target.options(), .output = Output::raw, .file_access = false};
+  for (const unsigned version : versions) {
+    options.target.llvm_version = version;
+    const Assembly result = assemble(source, options);
+    if (result.ok && std::ranges::equal(result.bytes, code)) return true;
+  }
   std::fprintf(stderr, "on %s:\n%.*s\n", target.id().c_str(), int(source.size()), source.data());
   return false;
 }
@@ -39,15 +44,14 @@ void fuzz(Input input) {
   std::string source;
   disassemble_raw(input, {.target = target.options(), .source = true},
                   {.write = [&](std::string_view text) { source += text; }});
-  require(assembles_to(source, target, input), "a source gives back every byte");
+  require(assembles_to(source, target, input, {0}), "a source gives back every byte");
   disassemble_raw(input, {.target = target.options()}, {.write = require_harmless});
 
-  std::string lines;
   for (const Instruction& instruction : decode_all(input, target)) {
-    lines += instruction.text() + '\n';
+    require(assembles_to(instruction.text() + '\n', target, instruction.bytes(), {22, 24}),
+            "an instruction's text gives back its bytes");
     examine(instruction);
   }
-  require(assembles_to(lines, target, input), "an instruction's text gives back its bytes");
 }
 
 }  // namespace wavesmith::fuzzing

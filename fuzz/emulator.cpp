@@ -61,9 +61,11 @@ void fuzz(Input input) {
   const bool is_object = as_text(input).starts_with("\177ELF");
   const std::vector<std::uint8_t> built = is_object ? std::vector<std::uint8_t>() : kernel_around(input, target);
   require(is_object || !built.empty(), "the kernel around the code assembles");
-  const CodeObject object = Binary::view(is_object ? input : built, "<fuzz>", limits).object(0);
-  const std::vector<Kernel> kernels = object.kernels(true);
-  if (!kernels.empty()) launch(object, kernels[choices / 16 % kernels.size()], choices);
+  attempt([&] {
+    const CodeObject object = Binary::view(is_object ? input : built, "<fuzz>", limits).object(0);
+    const std::vector<Kernel> kernels = object.kernels(true);
+    if (!kernels.empty()) launch(object, kernels[choices / 16 % kernels.size()], choices);
+  });
 }
 
 }  // namespace wavesmith::fuzzing

@@ -169,7 +169,7 @@ struct BitField {
 /// the cause, and changes nothing.
 class Instruction {
  public:
-  /// One line of assembly. A value that would lose bits is an error here, not a warning.
+  /// One line of assembly. A value that would lose bits is an error.
   static Instruction parse(const Target& target, std::string_view line);
 
   /// In the shortest encoding that fits, unless the mnemonic has a suffix such as `_e64`. The entries of an address
@@ -184,7 +184,8 @@ class Instruction {
   [[nodiscard]] std::size_t size() const;
   /// They lie inside this object.
   [[nodiscard]] std::span<const std::uint8_t> bytes() const;
-  /// It assembles to exactly these bytes; if no spelling does, it is `.long` with the best reading in a comment.
+  /// It assembles to exactly these bytes, under the `llvm_version` that fills unused sources as they do. If no spelling
+  /// does, it is `.long` with the best reading in a comment.
   [[nodiscard]] std::string text() const;
 
   /// Without a suffix: `v_add_f32`.
