@@ -3,6 +3,8 @@
 #include <deque>
 #include <map>
 
+#include "analysis/tally.hpp"
+
 namespace wavesmith::core {
 namespace {
 
@@ -50,15 +52,14 @@ std::vector<KernelChange> compare_kernels(std::span<const KernelFigures> before,
   };
   for (const KernelFigures& each : before) ++counts_of(each)[1];
   for (const KernelFigures& each : after) ++counts_of(each)[0];
-  const auto has_twin = [](std::size_t& left) { return std::exchange(left, left - (left != 0 ? 1 : 0)) != 0; };
 
   std::map<Name, std::deque<const KernelFigures*>> unmatched;
   for (const KernelFigures& each : before) {
-    if (!has_twin(counts_of(each)[0])) unmatched[{each.kernel, each.target}].push_back(&each);
+    if (!take_one(counts_of(each)[0])) unmatched[{each.kernel, each.target}].push_back(&each);
   }
   std::vector<KernelChange> changes;
   for (const KernelFigures& each : after) {
-    if (has_twin(counts_of(each)[1])) continue;
+    if (take_one(counts_of(each)[1])) continue;
     std::deque<const KernelFigures*>& earlier = unmatched[{each.kernel, each.target}];
     if (earlier.empty()) {
       changes.push_back({each.kernel, each.target, "exists", 0, 1});

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <mutex>
 
+#include "analysis/tally.hpp"
 #include "base/format.hpp"
 #include "base/spelling.hpp"
 #include "base/thread_pool.hpp"
@@ -229,17 +230,16 @@ void append(CheckReport& report, CheckReport part) {
 
 // Each old finding excuses one new one: in the same kernel if there is one, and otherwise anywhere.
 void subtract_baseline(CheckReport& report, const CheckReport& old) {
-  tsl::robin_map<std::string, std::uint64_t> in_kernel, anywhere;
+  tsl::robin_map<std::string, std::size_t> in_kernel, anywhere;
   for (const Finding& finding : old.findings) {
     ++in_kernel[finding.kernel + '\0' + finding.fingerprint];
     ++anywhere[finding.fingerprint];
   }
-  const auto take = [](std::uint64_t& left) { return std::exchange(left, left - (left != 0 ? 1 : 0)) != 0; };
   report.known += std::erase_if(report.findings, [&](const Finding& finding) {
-    return take(in_kernel[finding.kernel + '\0' + finding.fingerprint]) && take(anywhere[finding.fingerprint]);
+    return take_one(in_kernel[finding.kernel + '\0' + finding.fingerprint]) && take_one(anywhere[finding.fingerprint]);
   });
   report.known +=
-      std::erase_if(report.findings, [&](const Finding& finding) { return take(anywhere[finding.fingerprint]); });
+      std::erase_if(report.findings, [&](const Finding& finding) { return take_one(anywhere[finding.fingerprint]); });
 }
 
 void count_findings(CheckReport& report, std::uint64_t limit) {

@@ -16,7 +16,6 @@
 // Parts with state of their own, such as DWARF, are `Extension`s, which are called before and after layout. An error
 // abandons its statement and reading goes on, but no later step runs.
 #include "assembler/assembler.hpp"
-#include "base/stack.hpp"
 
 #include <elf.h>
 
@@ -24,6 +23,7 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "base/stack.hpp"
 #include "syntax/source_format.hpp"
 
 namespace wavesmith::core {

@@ -222,7 +222,7 @@ Accesses accesses_of(const Instruction& instruction, const Target& target) {
     if (read || written)
       accesses.list[accesses.count++] = {std::uint16_t(code), std::uint8_t(dwords), Half::whole, read, written};
   };
-  const auto is = [&](Trait trait) { return (traits[unsigned(trait) / 64] >> unsigned(trait) % 64 & 1) != 0; };
+  const auto is = [&](Trait trait) { return has_trait_bit(traits, unsigned(trait)); };
   const unsigned lane_dwords = target.wave32 ? 1 : 2;
   // A scalar instruction that saves exec has one size for each wave size.
   const bool saves_exec = is(Trait::salu) && is(Trait::writes_exec) && accesses.count > 0;

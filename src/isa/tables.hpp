@@ -165,8 +165,9 @@ inline const Slot* find_slot(const Pattern& pattern, SlotName name) {
 
 inline bool has_rule(const Pattern& pattern, Rule rule) { return (pattern.rules & mask_of(rule)) != 0; }
 
+inline bool has_trait_bit(const Traits& traits, unsigned bit) { return (traits[bit / 64] >> bit % 64 & 1) != 0; }
 inline bool has_trait_bit(unsigned form, unsigned bit) {
-  return (traits_table[form_table[form].traits][bit / 64] >> bit % 64 & 1) != 0;
+  return has_trait_bit(traits_table[form_table[form].traits], bit);
 }
 inline bool has_trait(unsigned form, Trait trait) { return has_trait_bit(form, unsigned(trait)); }
 

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/format.hpp"
+#include "support/lines.hpp"
 #include "support/scratch.hpp"
 #include "wavesmith/check.hpp"
 #include "wavesmith/wavesmith.h"
@@ -27,8 +28,7 @@ std::string block_after(const std::string& text, const std::string& start, std::
 // The lines of a diff that have one of these marks.
 std::string lines_marked(const std::string& diff, std::string_view marks) {
   std::string text;
-  std::istringstream lines(diff);
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : test::lines_of(diff)) {
     if (marks.find(line.at(0)) != std::string_view::npos) text += line.substr(1) + '\n';
   }
   return text;

@@ -2,8 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <sstream>
-
+#include "support/lines.hpp"
 #include "support/scratch.hpp"
 
 namespace wavesmith::test {
@@ -17,9 +16,8 @@ struct Command {
 // Those of the blocks `sh` and `console`.
 std::vector<Command> commands_of(const std::string& page) {
   std::vector<Command> commands;
-  std::istringstream lines{std::string(core::InputFile::binary(page).text())};
   std::string block;
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : lines_of(std::string(core::InputFile::binary(page).text()))) {
     if (line.starts_with("```")) {
       block = line.substr(3);
     } else if (block != "sh" && block != "console") {

@@ -1,11 +1,11 @@
 // Each edit of a recovered source is right or refused. A small interpreter of gfx9's scalar instructions is the judge:
 // before and after the edit, a kernel must pass the same marks and load the same constants.
-#include <sstream>
 
 #include "disassembler/workbench.hpp"
 #include "object/elf/build_id.hpp"
 #include "object/elf/source_lines.hpp"
 #include "object/kernel/kernels.hpp"
+#include "support/lines.hpp"
 #include "support/scratch.hpp"
 
 namespace wavesmith::test {
@@ -178,10 +178,9 @@ std::string program_of(const Idiom& idiom) {
 // A few lines come and go, anywhere among the code.
 std::string edited(const std::string& source, std::mt19937& random) {
   std::string result;
-  std::istringstream lines(source);
   const unsigned rarity = 2 + random() % 40;
   bool after_code = false;
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : test::lines_of(source)) {
     const bool is_code = line.starts_with("  s_") || line.starts_with("  v_");
     if ((std::exchange(after_code, is_code && line != "  s_endpgm" && !line.starts_with("  s_setpc")) || is_code) &&
         random() % rarity == 0)

@@ -44,7 +44,7 @@ void scan_span(const RecoveredSection& section, const Span& span, Target target,
     if (reads_pc(instruction)) findings.pc_values.push_back(at + size);
     if (reads_pc(instruction) || (distance && has_trait(instruction.form, Trait::call))) {
       findings.readers.push_back(at);
-    } else if (quick && size <= (distance ? 4 : 12)) {
+    } else if (quick && TextCache::has_room_for(size, 0) && (!distance || size == 4)) {
       cache.enter_size(instruction, distance);
     } else {
       cache.remember(rest, instruction, {});
