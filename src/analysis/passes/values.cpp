@@ -92,7 +92,7 @@ void check_wide_shifts(const Cfg& cfg, Reporter& reporter) {
   }
 }
 
-// LLVM 22 assembles these.
+// Only a warning, since LLVM 22 assembles these, and its tests of hazards have them in code that must pass.
 void check_scale_formats(const Cfg& cfg, Reporter& reporter) {
   for (const Step& step : cfg.steps) {
     if (!step.is(Trait::loads_scales)) continue;
